@@ -1,0 +1,112 @@
+dnl Run `autoconf` after changing this file, and commit both.
+AC_INIT([gbt], [0.1.0])
+AC_CONFIG_SRCDIR([src/init.c])
+
+AC_ARG_WITH([cuda],
+  [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@], [require CUDA, from the toolkit in DIR (default: use it if found)])],
+  [], [with_cuda=auto])
+AC_ARG_WITH([cuda-arch],
+  [AS_HELP_STRING([--with-cuda-arch=LIST], [GPU architectures, such as 90 or 80,90 (default: this machine's, else the common ones)])],
+  [], [with_cuda_arch=auto])
+
+: ${R_HOME=`R RHOME`}
+CC=`"${R_HOME}/bin/R" CMD config CC`
+CFLAGS=`"${R_HOME}/bin/R" CMD config CFLAGS`
+CPPFLAGS=`"${R_HOME}/bin/R" CMD config CPPFLAGS`
+LDFLAGS=`"${R_HOME}/bin/R" CMD config LDFLAGS`
+R_CXX=`"${R_HOME}/bin/R" CMD config CXX | cut -d' ' -f1`
+AC_PROG_CC
+
+dnl GBT_TRY_FLAG(flag, action if the compiler refuses it)
+AC_DEFUN([GBT_TRY_FLAG], [
+  AC_MSG_CHECKING([whether $CC accepts $1])
+  saved_flags=$CFLAGS
+  CFLAGS="$CFLAGS -Werror $1"
+  AC_COMPILE_IFELSE([AC_LANG_SOURCE([int main(void) { return 0; }])],
+    [AC_MSG_RESULT([yes]); GBT_CFLAGS="$GBT_CFLAGS $1"], [AC_MSG_RESULT([no]); $2])
+  CFLAGS=$saved_flags
+])
+
+GBT_TRY_FLAG([-ffp-contract=off],
+  [AC_MSG_ERROR([gbt needs -ffp-contract=off: fused arithmetic would change its results])])
+dnl These let loops be vectorised, and change no result.
+GBT_TRY_FLAG([-fno-trapping-math])
+GBT_TRY_FLAG([-fno-math-errno])
+GBT_TRY_FLAG([-fopenmp-simd])
+GBT_TRY_FLAG([-fvect-cost-model=dynamic])
+
+dnl Sets cuda_problem if CUDA cannot be used.
+find_cuda() {
+  AS_CASE([$with_cuda],
+    [auto | yes], [cuda_path="${CUDA_HOME:+$CUDA_HOME/bin:}$PATH:/usr/local/cuda/bin"],
+    [cuda_path="$with_cuda/bin"])
+  AC_PATH_PROG([NVCC], [nvcc], [], [$cuda_path])
+  if test -z "$NVCC"; then
+    cuda_problem="nvcc was not found in $cuda_path"
+    return
+  fi
+
+  known=`"$NVCC" --list-gpu-code`
+  archs=`echo "$with_cuda_arch" | tr ',;' '  '`
+  if test "$with_cuda_arch" = auto; then
+    archs=
+    present=`nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
+      sed -n 's/^\(@<:@0-9@:>@*\)\.\(@<:@0-9@:>@\)$/\1\2/p' | sort -nu`
+    for arch in ${present:-75 80 90 120}; do
+      if test "$arch" -ge 75 && echo "$known" | grep -qx "sm_$arch"; then archs="$archs $arch"; fi
+    done
+  fi
+  CUDA_ARCH=
+  for arch in ${archs:=75}; do
+    if ! echo "$known" | grep -qx "sm_$arch"; then
+      AC_MSG_ERROR([$NVCC cannot build for architecture '$arch'; write it as in --with-cuda-arch=90])
+    fi
+    CUDA_ARCH="$CUDA_ARCH -gencode arch=compute_$arch,code=sm_$arch"
+  done
+  dnl The driver compiles this for cards newer than any listed.
+  CUDA_ARCH="$CUDA_ARCH -gencode arch=compute_$arch,code=compute_$arch"
+
+  dnl R's own compiler may be too new for nvcc.
+  AC_MSG_CHECKING([for a host compiler that nvcc accepts])
+  echo '#include <cub/version.cuh>
+#include <vector>
+__global__ void kernel() {}
+int main() { return 0; }' > conftest.cu
+  CUDA_HOST=
+  for compiler in $CUDAHOSTCXX $R_CXX g++ /usr/bin/g++ g++-14 g++-13 g++-12 clang++; do
+    if "$NVCC" -v -std=c++17 -ccbin "$compiler" conftest.cu -o conftest > conftest.log 2>&1; then
+      CUDA_HOST=$compiler
+      break
+    fi
+    cat conftest.log >&AS_MESSAGE_LOG_FD
+  done
+  AC_MSG_RESULT([${CUDA_HOST:-none}])
+  if test -z "$CUDA_HOST"; then
+    cuda_problem="$NVCC works with no C++ compiler here; name one in CUDAHOSTCXX"
+    return
+  fi
+  cuda_directories=`sed -n 's/^#\$ LIBRARIES=//p' conftest.log | tr -d '"'`
+  CUDA_LIBS="$cuda_directories -lcudart_static -lstdc++ -ldl -lrt -lpthread"
+}
+
+cuda_problem=
+AS_IF([test "$with_cuda" = no], [cuda_problem="--without-cuda was given"], [find_cuda])
+AS_IF([test -z "$cuda_problem"], [
+  GPU_OBJECTS='$(CUDA_OBJECTS)'
+  summary="building for the CPU and for CUDA (architectures: `echo $archs`)"
+], [test "$with_cuda" = auto || test "$with_cuda" = no], [
+  GPU_OBJECTS=cuda/absent.o
+  summary="building for the CPU only, as $cuda_problem"
+], [AC_MSG_ERROR([--with-cuda was given, but $cuda_problem])])
+
+dnl Objects from other flags or architectures must not be linked.
+previous_makevars=`cat src/Makevars 2>/dev/null`
+AC_SUBST([GBT_CFLAGS])
+AC_SUBST([GPU_OBJECTS])
+AC_SUBST([CUDA_ARCH])
+AC_SUBST([CUDA_HOST])
+AC_SUBST([CUDA_LIBS])
+AC_CONFIG_FILES([src/Makevars])
+AC_OUTPUT
+test "$previous_makevars" = "`cat src/Makevars`" || rm -f src/*.o src/*/*.o
+AC_MSG_NOTICE([gbt: $summary])

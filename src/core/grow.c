@@ -1,0 +1,196 @@
+#include "grow.h"
+
+#include "../maths/rng.h"
+#include "../maths/route.h"
+
+// A gain this small beside the scores that it is the difference of is rounding error.
+#define RELATIVE_NOISE 0x1p-48
+
+static int32_t add_node(Grower *grower, int32_t tree, int32_t depth, uint64_t path_key) {
+  grower->nodes[grower->node_count] = (GrowNode){.tree = tree,
+                                                 .depth = depth,
+                                                 .left = NONE,
+                                                 .slot = NONE,
+                                                 .path_key = path_key,
+                                                 .split = no_split()};
+  return grower->node_count++;
+}
+
+static bool awaits_search(const GrowNode *node) { return node->split.score == NO_SCORE; }
+
+static bool child_may_split(const Grower *grower, const GrowNode *node, int32_t side) {
+  double lightest = grower->batch->penalty.min_child_weight * grower->training->shape.outputs;
+  return node->depth + 1 < grower->training->max_depth && node->rows > grower->min_n &&
+         node->split.weight[side] >= 2 * lightest;
+}
+
+static int32_t children_to_search(const Grower *grower, const GrowNode *node) {
+  return child_may_split(grower, node, 0) + child_may_split(grower, node, 1);
+}
+
+static int32_t slots_needed(const Grower *grower, const GrowNode *node) {
+  return awaits_search(node) || node->slot != NONE ? 1 : children_to_search(grower, node);
+}
+
+// If the pending nodes do not all fit, evicts enough that a step is still worth its pass over the
+// rows. The children of an evicted node are both built, which gives the same sums.
+static void make_room(Grower *grower) {
+  HistCache *cache = &grower->cache;
+  int64_t worthwhile = max_i64(2, cache->slots / 4), needed = 0;
+  for (int32_t i = grower->pending_count - 1; i >= 0 && needed < worthwhile; i--) {
+    needed += slots_needed(grower, &grower->nodes[grower->pending[i]]);
+  }
+  while (cache->free_count < min_i64(needed, worthwhile)) {
+    int32_t evicted = hist_cache_evict(cache);
+    if (evicted == NONE) return;
+    grower->nodes[evicted].slot = NONE;
+    needed++;
+  }
+}
+
+static NodeHistogram histogram_of(const Grower *grower, int32_t node, int32_t slot, bool search) {
+  return (NodeHistogram){node, slot, search, grower->nodes[node].path_key};
+}
+
+static int32_t add_build(Grower *grower, int32_t node, bool search) {
+  Build *build = &grower->builds[grower->step.build_count];
+  build->tree = grower->nodes[node].tree;
+  build->nodes[BUILT] = histogram_of(grower, node, hist_cache_take(&grower->cache), search);
+  build->nodes[SIBLING] = (NodeHistogram){.node = NONE, .slot = NONE};
+  return grower->step.build_count++;
+}
+
+// Builds the lighter child and subtracts for the heavier. The hessians are known before any row
+// moves, so one pass over the rows can both partition and build.
+static void plan_subtraction(Grower *grower, const GrowNode *node, Partition *partition) {
+  int32_t light = node->split.weight[1] < node->split.weight[0], heavy = 1 - light;
+  hist_cache_claim(&grower->cache, node->slot);
+  int32_t build = add_build(grower, node->left + light, child_may_split(grower, node, light));
+  grower->builds[build].nodes[SIBLING] = histogram_of(grower, node->left + heavy, node->slot, true);
+  grower->parent_rows[build] = node->rows;
+  partition->build[light] = build;
+}
+
+static void plan_split(Grower *grower, int32_t id) {
+  GrowNode *node = &grower->nodes[id];
+  node->left = add_node(grower, node->tree, node->depth + 1, hash_with(node->path_key, 0));
+  add_node(grower, node->tree, node->depth + 1, hash_with(node->path_key, 1));
+  bool is_factor = grower->training->binning.features[node->split.feature].kind != FEATURE_NUMERIC;
+  Partition *partition = &grower->partitions[grower->step.partition_count++];
+  *partition = (Partition){.tree = node->tree,
+                           .node = id,
+                           .left = node->left,
+                           .rows = node->rows,
+                           .feature = node->split.feature,
+                           .position = node->split.position,
+                           .missing_left = node->split.missing == MISSING_LEFT,
+                           .level_set = is_factor ? grower->level_sets + node->level_set : NULL,
+                           .build = {NONE, NONE}};
+  if (node->slot != NONE) {
+    plan_subtraction(grower, node, partition);
+    return;
+  }
+  for (int32_t side = 0; side < 2; side++) {
+    if (child_may_split(grower, node, side)) {
+      partition->build[side] = add_build(grower, node->left + side, true);
+    }
+  }
+}
+
+// Takes the newest pending nodes first: a whole level if it fits, else depth first, which frees
+// slots soonest.
+static bool plan_step(Grower *grower) {
+  Job *job = grower->job;
+  int64_t most_nodes = grower->node_count + 2 * (int64_t)grower->pending_count;
+  if (most_nodes > INT32_MAX) return job_fail(job, "The trees are too large. Lower `tree_depth`.");
+  RESERVE(job, grower->nodes, most_nodes);
+  RESERVE(job, grower->partitions, grower->pending_count);
+  grower->step = (Step){.partitions = grower->partitions, .builds = grower->builds};
+  make_room(grower);
+  while (grower->pending_count > 0) {
+    int32_t id = grower->pending[grower->pending_count - 1];
+    int32_t needed = slots_needed(grower, &grower->nodes[id]);
+    if (needed > grower->cache.free_count) break;
+    if (grower->step.build_count + needed > MAX_STEP_BUILDS) break;
+    grower->pending_count--;
+    if (awaits_search(&grower->nodes[id])) {
+      add_build(grower, id, true);
+    } else {
+      plan_split(grower, id);
+    }
+  }
+  grower->step.node_count = grower->node_count;
+  return true;
+}
+
+static bool is_worth_splitting(const Grower *grower, const GrowNode *node, const Split *split) {
+  double gain = split->score - split->parent;
+  return split->score != NO_SCORE && node->rows >= grower->min_n &&
+         gain > split->score * RELATIVE_NOISE && gain >= grower->min_gain;
+}
+
+static bool accept_split(Grower *grower, int32_t id, int64_t answer) {
+  const Binning *binning = &grower->training->binning;
+  GrowNode *node = &grower->nodes[id];
+  Split *split = &node->split;
+  *split = grower->step.splits[answer];
+  if (split->missing == MISSING_UNSEEN) {
+    split->missing = split->weight[0] >= split->weight[1] ? MISSING_LEFT : MISSING_RIGHT;
+  }
+  int32_t words = level_set_words(&binning->features[split->feature]);
+  if (words > 0) {
+    node->level_set = grower->level_words;
+    grower->level_words += words;
+    RESERVE(grower->job, grower->level_sets, grower->level_words);
+    uint32_t *set = grower->level_sets + node->level_set;
+    COPY(set, grower->step.level_sets + answer * binning->widest_set, words);
+    if (split->missing == MISSING_LEFT) set_add(set, MISSING_BIN);
+  }
+  grower->pending[grower->pending_count++] = id;
+  return true;
+}
+
+static bool read_answer(Grower *grower, int32_t build, int32_t which) {
+  const NodeHistogram *histogram = &grower->builds[build].nodes[which];
+  if (histogram->node == NONE) return true;
+  GrowNode *node = &grower->nodes[histogram->node];
+  int32_t built_rows = grower->step.built_rows[build];
+  node->rows = which == BUILT ? built_rows : grower->parent_rows[build] - built_rows;
+  int64_t answer = 2 * (int64_t)build + which;
+  if (histogram->is_searched && is_worth_splitting(grower, node, &grower->step.splits[answer])) {
+    TRY(accept_split(grower, histogram->node, answer));
+    if (children_to_search(grower, node) > 0) node->slot = histogram->slot;
+  }
+  if (node->slot == NONE) {
+    hist_cache_release(&grower->cache, histogram->slot);
+  } else {
+    hist_cache_keep(&grower->cache, node->slot, histogram->node);
+  }
+  return true;
+}
+
+bool grow_trees(Grower *grower, const Batch *batch, const uint64_t *column_keys, double min_gain) {
+  Job *job = grower->job;
+  grower->batch = batch;
+  grower->min_gain = min_gain;
+  grower->node_count = grower->pending_count = 0;
+  grower->level_words = 0;
+  RESERVE(job, grower->builds, MAX_STEP_BUILDS);
+  RESERVE(job, grower->parent_rows, MAX_STEP_BUILDS);
+  RESERVE(job, grower->nodes, batch->trees);
+  RESERVE(job, grower->pending, batch->trees);
+  for (int32_t tree = 0; tree < batch->trees; tree++) {
+    grower->pending[grower->pending_count++] = add_node(grower, tree, 0, column_keys[tree]);
+  }
+  TRY(grower->backend->plant(grower->engine, batch));
+  while (grower->pending_count > 0) {
+    TRY(plan_step(grower));
+    TRY(grower->backend->step(grower->engine, &grower->step));
+    RESERVE(job, grower->pending, grower->pending_count + 2 * (int64_t)grower->step.build_count);
+    for (int32_t build = 0; build < grower->step.build_count; build++) {
+      TRY(read_answer(grower, build, BUILT) && read_answer(grower, build, SIBLING));
+    }
+    TRY(job_poll(job));
+  }
+  return true;
+}

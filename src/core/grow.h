@@ -1,0 +1,45 @@
+// The driver: grows a batch of trees on any back end.
+#ifndef GBT_CORE_GROW_H
+#define GBT_CORE_GROW_H
+
+#include "backend.h"
+#include "hist_cache.h"
+
+typedef struct {
+  int32_t tree;
+  int32_t depth;
+  int32_t rows;
+  int32_t left;  // NONE in a leaf; the right child is next to it
+  int32_t slot;  // of its kept histogram, or NONE
+  uint64_t path_key;
+  Split split;
+  int64_t level_set;  // where its set lies in the grower's, if it splits a factor
+} GrowNode;
+
+typedef struct {
+  Job *job;
+  const Backend *backend;
+  Engine *engine;
+  const Training *training;
+  int32_t min_n;
+  HistCache cache;
+
+  const Batch *batch;
+  double min_gain;
+  GrowNode *nodes;
+  int32_t node_count;
+  uint32_t *level_sets;
+  int64_t level_words;
+  int32_t *pending;  // a stack of roots to search and nodes to split
+  int32_t pending_count;
+
+  Partition *partitions;
+  Build *builds;
+  int32_t *parent_rows;  // [build]
+  Step step;
+} Grower;
+
+// Leaves the trees in `nodes`, and every row in its leaf. `min_gain` is in the channels' units.
+bool grow_trees(Grower *grower, const Batch *batch, const uint64_t *column_keys, double min_gain);
+
+#endif

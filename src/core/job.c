@@ -1,0 +1,77 @@
+#include "job.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "system.h"
+
+struct Allocation {
+  Allocation *previous;
+  Allocation *next;
+  size_t bytes;
+};
+
+static size_t bytes_held, peak_bytes;
+
+bool job_fail(Job *job, const char *format, ...) {
+  if (!job_ok(job)) return false;
+  va_list arguments;
+  va_start(arguments, format);
+  vsnprintf(job->message, sizeof job->message, format, arguments);
+  va_end(arguments);
+  job->status = JOB_FAILED;
+  return false;
+}
+
+bool job_poll(Job *job) {
+  if (job_ok(job) && !job->may_continue(job->owner)) job->status = JOB_STOPPED;
+  return job_ok(job);
+}
+
+// The record takes the cache line before the memory.
+static Allocation *record_of(void *memory) {
+  return (Allocation *)(void *)((char *)memory - CACHE_LINE);
+}
+
+void *job_reserve(Job *job, void *memory, int64_t count, size_t size) {
+  size_t held = memory ? record_of(memory)->bytes : 0;
+  bool is_sane = count >= 0 && (uint64_t)count <= SIZE_MAX / 4 / size;
+  size_t bytes = is_sane ? (size_t)count * size : 0;
+  if (is_sane && memory && bytes <= held) return memory;
+  if (bytes < held + held / 2) bytes = held + held / 2;
+  Allocation *record = is_sane ? system_allocate(CACHE_LINE + bytes) : NULL;
+  if (!record) {
+    job_fail(job, "Out of memory: another %.0f MB could not be allocated.",
+             (double)count * (double)size / 1e6);
+    return memory;
+  }
+  *record = (Allocation){.next = job->allocations, .bytes = bytes};
+  if (record->next) record->next->previous = record;
+  job->allocations = record;
+  bytes_held += bytes;
+  if (bytes_held > peak_bytes) peak_bytes = bytes_held;
+  char *grown = (char *)record + CACHE_LINE;
+  if (memory) memcpy(grown, memory, held);
+  job_free(job, memory);
+  return grown;
+}
+
+void job_free(Job *job, void *memory) {
+  if (!memory) return;
+  Allocation *record = record_of(memory);
+  *(record->previous ? &record->previous->next : &job->allocations) = record->next;
+  if (record->next) record->next->previous = record->previous;
+  bytes_held -= record->bytes;
+  system_free(record);
+}
+
+void job_free_all(Job *job) {
+  while (job->allocations) job_free(job, (char *)job->allocations + CACHE_LINE);
+}
+
+void job_memory_use(double *held, double *peak) {
+  *held = (double)bytes_held;
+  *peak = (double)peak_bytes;
+  peak_bytes = bytes_held;
+}

@@ -1,0 +1,47 @@
+#include "quantiser.h"
+
+// Large values stay under 2^30 and number under 2^20, so every coarse sum stays under 2^51.
+enum { LARGE_BITS = 30, FEWEST_LARGE = 16, MOST_LARGE = 1 << 20, ROWS_PER_LARGE = 1000 };
+
+static int32_t ordinary_bits(int64_t rows) {
+  return (int32_t)min_i64(LARGE_BITS - 1, 31 - bit_length((uint64_t)min_i64(rows, FLUSH_ROWS)));
+}
+
+int32_t quantiser_ordinary_limit(int64_t rows) { return 1 << ordinary_bits(rows); }
+
+// The exponent field of the k-th largest magnitude; 0 if there are fewer than k.
+static int32_t kth_exponent(const uint32_t *counts, int64_t k) {
+  int32_t field = EXPONENTS - 1;
+  for (; field > 0; field--) {
+    k -= counts[field];
+    if (k <= 0) break;
+  }
+  return field;
+}
+
+bool quantiser_scale(Job *job, const uint32_t *exponent_counts, int64_t rows, int32_t outputs,
+                     int32_t planes, Channel *channels, double *gradient_scale) {
+  // A scale set by the maximum alone would let one outlier round all the other rows to nothing.
+  int64_t outliers = clamp_i64(rows / ROWS_PER_LARGE, FEWEST_LARGE, MOST_LARGE);
+  int32_t top_gradient = 0;
+  for (int32_t plane = 0; plane < planes; plane++) {
+    const uint32_t *counts = exponent_counts + (int64_t)plane * EXPONENTS;
+    int32_t top = kth_exponent(counts, 1);
+    if (top == EXPONENTS - 1) {
+      return job_fail(job,
+                      "The gradients overflowed. Rescale the outcome or the weights, lower "
+                      "`learn_rate`, or set `max_step`.");
+    }
+    double scale = smaller(scale_under(top, LARGE_BITS),
+                           scale_under(kth_exponent(counts, outliers), ordinary_bits(rows)));
+    channels[plane] = (Channel){.plane = plane,
+                                .is_hessian = plane >= outputs,
+                                .coarse_scale = scale,
+                                .fine_scale = sum_scale(top, rows),
+                                .unit = 1 / scale};
+    if (plane < outputs && top > top_gradient) top_gradient = top;
+  }
+  *gradient_scale = scale_under(top_gradient, 0);
+  for (int32_t plane = 0; plane < outputs; plane++) channels[plane].unit *= *gradient_scale;
+  return true;
+}

@@ -1,0 +1,16 @@
+// Chooses each round's fixed-point scales from the exponents of its gradients.
+#ifndef GBT_CORE_QUANTISER_H
+#define GBT_CORE_QUANTISER_H
+
+#include "../maths/fixed.h"
+#include "job.h"
+
+// The largest coarse value that a 32-bit accumulator may take: 2^15, or more if rows are few.
+int32_t quantiser_ordinary_limit(int64_t rows);
+
+// Fills one channel for each plane: `outputs` gradients, then hessians. The gradients' units are
+// multiplied by `*gradient_scale`, a power of two that keeps their squares within range.
+bool quantiser_scale(Job *job, const uint32_t *exponent_counts, int64_t rows, int32_t outputs,
+                     int32_t planes, Channel *channels, double *gradient_scale);
+
+#endif

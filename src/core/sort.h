@@ -1,0 +1,20 @@
+// Radix sort. On wide data, sorting each column's sample is most of the time before training.
+#ifndef GBT_CORE_SORT_H
+#define GBT_CORE_SORT_H
+
+#include "../maths/portable.h"
+
+// `spare` has room for `count` keys, and `count` is below 2^32.
+void sort_keys(uint64_t *keys, uint64_t *spare, int64_t count);
+
+// Keys are in the order of their numbers, and both zeros have one key.
+static inline uint64_t key_of(double x) {
+  uint64_t bits = bits_of(x + 0.0);
+  return bits ^ (-(bits >> 63) | 1ULL << 63);
+}
+
+static inline double number_of(uint64_t key) {
+  return double_of(key >> 63 ? key ^ 1ULL << 63 : ~key);
+}
+
+#endif

@@ -1,0 +1,28 @@
+#include "system.h"
+
+#include <stdlib.h>
+
+#ifdef _WIN32
+#include <malloc.h>
+
+void *system_allocate(size_t bytes) { return _aligned_malloc(bytes, CACHE_LINE); }
+void system_free(void *memory) { _aligned_free(memory); }
+
+#else
+#include <sys/mman.h>
+
+enum { HUGE_PAGE = 2 << 20 };
+
+void *system_allocate(size_t bytes) {
+  void *memory = NULL;
+  int is_large = bytes >= 2 * (size_t)HUGE_PAGE;
+  if (posix_memalign(&memory, is_large ? HUGE_PAGE : CACHE_LINE, bytes) != 0) return NULL;
+#ifdef MADV_HUGEPAGE
+  // Histograms gather rows from all over an array, which would miss the TLB with small pages.
+  if (is_large) madvise(memory, bytes, MADV_HUGEPAGE);
+#endif
+  return memory;
+}
+
+void system_free(void *memory) { free(memory); }
+#endif

@@ -1,0 +1,122 @@
+// Sets up a fit on the CPU.
+#include "engine.h"
+
+#define CACHE_BYTES 1e9
+
+// Several trees at once pay only where one is too little work to share among threads.
+enum { MIN_BLOCK_ROWS = 1024, ROWS_IN_FLIGHT = 1 << 16, MOST_TREES = 16 };
+
+Isa cpu_widest_isa(void) {
+#ifdef HAS_X86_DISPATCH
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return ISA_PORTABLE;
+  bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vl") &&
+                    __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+  return has_avx512 ? ISA_AVX512 : ISA_AVX2;
+#else
+  return ISA_PORTABLE;
+#endif
+}
+
+static bool cut_blocks(Engine *engine) {
+  Job *job = engine->job;
+  int64_t even_share = round_up(divide_up(engine->training_rows, 4LL * job->threads), LANES);
+  int64_t block_rows = clamp_i64(even_share, MIN_BLOCK_ROWS, MAX_BLOCK_ROWS);
+  RESERVE(job, engine->blocks, engine->all_rows / block_rows + SETS);
+  for (int32_t set = 0; set < SETS; set++) {
+    int64_t rows = engine->training->sets[set].table.rows;
+    for (int64_t first = 0; first < rows; first += block_rows) {
+      engine->blocks[engine->block_count++] =
+          (Block){set, (int32_t)min_i64(block_rows, rows - first), first,
+                  first + set * engine->training_rows};
+    }
+    if (set == TRAINING_SET) engine->training_blocks = engine->block_count;
+  }
+  RESERVE(job, engine->segments, engine->block_count);
+  CLEAR(engine->segments, engine->block_count);
+  RESERVE(job, engine->block_sums, engine->block_count);
+  return true;
+}
+
+static bool allocate_matrix(Job *job, int64_t rows, int64_t columns, MutableView *matrix) {
+  double *data = NULL;
+  RESERVE(job, data, rows * columns);
+  *matrix = mutable_matrix(data, rows, columns);
+  return true;
+}
+
+static bool allocate_rows(Engine *engine, int64_t trees) {
+  Job *job = engine->job;
+  const Training *training = engine->training;
+  int32_t channels = training->shape.channels;
+  engine->lanes = channels == 2 ? 2 : (int32_t)round_up(channels, VECTOR_LANES);
+  TRY(allocate_matrix(job, engine->all_rows, training->outputs, &engine->scores));
+  TRY(allocate_matrix(job, engine->training_rows, training->planes, &engine->gradients));
+  RESERVE(job, engine->row_losses, engine->all_rows);
+  RESERVE(job, engine->coarse, trees * engine->training_rows * engine->lanes);
+  RESERVE(job, engine->lists, trees * engine->all_rows);
+  RESERVE(job, engine->leaf_of_row, trees * engine->all_rows);
+  RESERVE(job, engine->scratch, job->threads);
+  CLEAR(engine->scratch, job->threads);
+  for (int32_t thread = 0; thread < job->threads; thread++) {
+    Scratch *scratch = &engine->scratch[thread];
+    RESERVE(job, scratch->rights, MAX_BLOCK_ROWS);
+    RESERVE(job, scratch->exponent_counts, (int64_t)training->planes * EXPONENTS);
+  }
+  return true;
+}
+
+static void start_scores(void *context, int64_t task, int32_t thread) {
+  (void)thread;
+  const Engine *engine = context;
+  const Block *block = &engine->blocks[task];
+  for (int32_t k = 0; k < engine->training->outputs; k++) {
+    double *score = mutable_column(&engine->scores, block->start, k);
+    for (int32_t i = 0; i < block->rows; i++) score[i] = engine->training->intercept[k];
+  }
+}
+
+static bool cpu_open(Job *job, int32_t isa, const Training *training, Engine **opened,
+                     Capacity *capacity) {
+  RESERVE(job, *opened, 1);
+  Engine *engine = *opened;
+  int64_t rows = training->sets[TRAINING_SET].table.rows;
+  *engine = (Engine){.job = job,
+                     .isa = (Isa)isa,
+                     .training = training,
+                     .training_rows = rows,
+                     .all_rows = rows + training->sets[VALIDATION_SET].table.rows};
+  *capacity = plan_capacity(training, min_i64(ROWS_IN_FLIGHT / rows, MOST_TREES), CACHE_BYTES);
+  TRY(cut_blocks(engine) && allocate_rows(engine, capacity->trees));
+  RESERVE(job, engine->histograms, capacity->slots * histogram_size(training));
+  TRY(cpu_prepare_histograms(engine) && cpu_prepare_search(engine) && cpu_bin(engine));
+  parallel_for(job, engine->block_count, (double)shape_size(&engine->scores.shape), start_scores,
+               engine);
+  return true;
+}
+
+// The job owns all of the engine's memory.
+static void cpu_close(Engine *engine) { (void)engine; }
+
+static bool cpu_read_histogram(Engine *engine, int32_t slot, int64_t *histogram) {
+  COPY(histogram, slot_histogram(engine, slot), histogram_size(engine->training));
+  return true;
+}
+
+static bool cpu_read_view(Job *job, int32_t isa, View view, int64_t span, Order order,
+                          double *out) {
+  (void)job, (void)isa, (void)span;
+  for (int64_t i = 0; i < shape_size(&view.shape); i++) out[i] = view_read_flat(&view, i, order);
+  return true;
+}
+
+const Backend cpu_backend = {.open = cpu_open,
+                             .close = cpu_close,
+                             .gradients = cpu_gradients,
+                             .plant = cpu_plant,
+                             .step = cpu_step,
+                             .sum_leaves = cpu_sum_leaves,
+                             .add_leaves = cpu_add_leaves,
+                             .total_loss = cpu_total_loss,
+                             .read_histogram = cpu_read_histogram,
+                             .predict = cpu_predict,
+                             .read_view = cpu_read_view};

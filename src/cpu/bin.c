@@ -1,0 +1,49 @@
+// Bins the raw data by column, then copies the narrow features by row.
+#include "engine.h"
+
+enum { SEARCH_ROWS = 64, TRANSPOSE_ROWS = 256 };
+
+KERNEL void bin_block(void *context, int64_t task, int32_t thread) {
+  (void)thread;
+  const Engine *engine = context;
+  const Binning *binning = &engine->training->binning;
+  const Block *block = &engine->blocks[task % engine->block_count];
+  int32_t column = (int32_t)(task / engine->block_count);
+  const Feature feature = binning->features[column];
+  const Table *table = &engine->training->sets[block->set].table;
+  uint8_t *cells = column_cells(engine, &feature, block->start);
+  for (int32_t first = 0; first < block->rows; first += SEARCH_ROWS) {
+    double buffer[SEARCH_ROWS];
+    uint32_t bins[SEARCH_ROWS];
+    int32_t count = (int32_t)min_i64(SEARCH_ROWS, block->rows - first);
+    find_bins(&feature, binning->cuts,
+              table_read(table, column, block->first + first, count, buffer), count, bins);
+    for (int32_t i = 0; i < count; i++) store_bin(cells, feature.width, first + i, bins[i]);
+  }
+}
+SIMD_TASK(bin_block);
+
+static void transpose_rows(void *context, int64_t task, int32_t thread) {
+  (void)thread;
+  const Engine *engine = context;
+  int64_t narrow = engine->training->binning.narrow, first = task * TRANSPOSE_ROWS;
+  int64_t count = min_i64(TRANSPOSE_ROWS, engine->training_rows - first);
+  for (int64_t place = 0; place < narrow; place++) {
+    const uint8_t *from = engine->by_column + place * engine->column_stride + first;
+    uint8_t *to = engine->by_row + first * narrow + place;
+    for (int64_t i = 0; i < count; i++) to[i * narrow] = from[i];
+  }
+}
+
+bool cpu_bin(Engine *engine) {
+  Job *job = engine->job;
+  const Binning *binning = &engine->training->binning;
+  engine->column_stride = round_up(engine->all_rows, 4);
+  RESERVE(job, engine->by_column, engine->column_stride * binning->row_bytes);
+  RESERVE(job, engine->by_row, engine->training_rows * binning->narrow);
+  double cells = (double)engine->all_rows * binning->count;
+  return parallel_for_long(job, (int64_t)engine->block_count * binning->count, 4 * cells,
+                           bin_block_for[engine->isa], engine) &&
+         parallel_for_long(job, divide_up(engine->training_rows, TRANSPOSE_ROWS), cells,
+                           transpose_rows, engine);
+}

@@ -1,0 +1,168 @@
+// The state of a fit on the CPU.
+#ifndef GBT_CPU_ENGINE_H
+#define GBT_CPU_ENGINE_H
+
+#include "../maths/levels.h"
+#include "simd.h"
+
+enum {
+  MAX_BLOCK_ROWS = 32768,
+  CHUNK_ROWS = 1024,  // gathered at a time for histograms
+  VECTOR_LANES = 8
+};
+
+// Rows are cut into blocks that are partitioned apart, each within one core's cache.
+typedef struct {
+  int32_t set;
+  int32_t rows;
+  int64_t first;  // within its set
+  int64_t start;  // among all rows, where validation follows training
+} Block;
+
+typedef struct {
+  uint16_t begin;
+  uint16_t count;
+} Segment;
+
+enum { SAMPLED, RIDING, LISTS };
+
+// Adjacent stored features, whose histograms are adjacent too.
+typedef struct {
+  int32_t begin;
+  int32_t end;
+} Span;
+
+typedef struct {
+  Span span;
+  int32_t build;
+  int32_t first_block;
+  int32_t end_block;
+} PartTask;
+
+typedef struct {
+  Span span;
+  int32_t build;
+  int32_t first_part;  // no parts: the task builds the histogram itself
+  int32_t parts;
+  Split best[2];
+} SearchTask;
+
+typedef struct {
+  uint16_t *rights;
+  int64_t *rows;  // a chunk's
+  uint64_t *pairs;
+  void *accumulators;
+  uint32_t *exponent_counts;
+  int64_t *leaf_sums;
+  int64_t *ladder;
+  RankedLevel *ranked;
+  double *workspace;
+} Scratch;
+
+struct Engine {
+  Job *job;
+  Isa isa;
+  const Training *training;
+  int64_t training_rows;
+  int64_t all_rows;
+  Block *blocks;
+  int32_t block_count;
+  int32_t training_blocks;
+  Scratch *scratch;  // [thread]
+
+  int64_t column_stride;  // rows, padded
+  uint8_t *by_column;     // every feature and row, for partitioning
+  uint8_t *by_row;        // the narrow features of training rows, for histograms
+  MutableView scores;
+  MutableView gradients;
+  double *row_losses;
+  int64_t *block_sums;
+
+  const Batch *batch;
+  int32_t lanes;       // channels, padded for SIMD
+  int32_t *coarse;     // [tree][training row][lane]
+  uint16_t *lists;     // [tree][row], local to its block and grouped by node
+  Segment **segments;  // [block][node][SAMPLED or RIDING]
+  int32_t *node_tree;
+  int32_t *leaf_of_row;  // [tree][row]
+  const Leaves *leaves;
+  const double *leaf_values;
+
+  Step *step;
+  int64_t *histograms;  // [slot]
+  int32_t span_width;
+  int64_t part_size;
+  int64_t *parts;
+  PartTask *part_tasks;
+  SearchTask *search_tasks;
+  int32_t *built_rows;
+  Split *splits;
+  uint32_t *all_level_sets;  // [build][2][level_words]
+  uint32_t *level_sets;
+};
+
+static inline const Feature *stored_feature(const Engine *engine, int32_t place) {
+  const Binning *binning = &engine->training->binning;
+  return &binning->features[binning->stored[place]];
+}
+
+static inline uint8_t *column_cells(const Engine *engine, const Feature *feature, int64_t row) {
+  return engine->by_column + feature->bytes_before * engine->column_stride + row * feature->width;
+}
+
+static inline uint16_t *block_list(const Engine *engine, int32_t tree, const Block *block) {
+  return engine->lists + tree * engine->all_rows + block->start;
+}
+
+static inline Segment *node_segments(const Engine *engine, int64_t block, int32_t node) {
+  return engine->segments[block] + (int64_t)node * LISTS;
+}
+
+// Where a span's first feature lies in a histogram, and how many numbers the span takes.
+static inline int64_t span_offset(const Engine *engine, Span span) {
+  return histogram_offset(stored_feature(engine, span.begin), engine->training->shape.channels, 0);
+}
+
+static inline int64_t span_size(const Engine *engine, Span span) {
+  int32_t channels = engine->training->shape.channels;
+  return histogram_offset(stored_feature(engine, span.end - 1), channels, channels) -
+         span_offset(engine, span);
+}
+
+static inline int64_t *slot_histogram(const Engine *engine, int32_t slot) {
+  return engine->histograms + slot * histogram_size(engine->training);
+}
+
+// bin.c
+bool cpu_bin(Engine *engine);
+
+// gradient.c
+bool cpu_gradients(Engine *engine, const uint32_t **exponent_counts);
+bool cpu_total_loss(Engine *engine, int32_t set, double *total);
+
+// partition.c
+bool cpu_plant(Engine *engine, const Batch *batch);
+bool cpu_partition(Engine *engine);
+
+// histogram.c: sums the rows of part->build that lie in its blocks into `histogram`, the span's.
+bool cpu_prepare_histograms(Engine *engine);
+void cpu_build_histogram(const Engine *engine, const PartTask *part, int64_t *histogram,
+                         int32_t thread);
+
+// split.c: turns a built span into running sums, subtracts for the sibling, and searches both.
+bool cpu_prepare_search(Engine *engine);
+void cpu_search_span(const Engine *engine, SearchTask *task, int32_t thread);
+void cpu_finish_split(const Engine *engine, int32_t build, int32_t which);
+
+// step.c
+bool cpu_step(Engine *engine, Step *step);
+
+// leaves.c
+bool cpu_sum_leaves(Engine *engine, const Leaves *leaves, const int64_t **sums);
+bool cpu_add_leaves(Engine *engine, const double *values);
+
+// predict.c
+bool cpu_predict(Job *job, int32_t isa, const Predictor *predictor, const Table *table,
+                 MutableView out);
+
+#endif

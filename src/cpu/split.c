@@ -1,0 +1,164 @@
+// Searches histograms for splits.
+#include "../maths/rng.h"
+#include "engine.h"
+
+static const Team alone = {0, 1};
+
+bool cpu_prepare_search(Engine *engine) {
+  Job *job = engine->job;
+  TreeShape shape = engine->training->shape;
+  int32_t levels = engine->training->binning.most_levels;
+  for (int32_t thread = 0; thread < job->threads; thread++) {
+    Scratch *scratch = &engine->scratch[thread];
+    RESERVE(job, scratch->ladder, level_ladder_size(shape, levels));
+    RESERVE(job, scratch->ranked, 2 * (int64_t)levels);
+    RESERVE(job, scratch->workspace, ranking_workspace(shape.outputs, levels));
+  }
+  return true;
+}
+
+// Merge sort. Returns the sorted levels, which lie in one of the two buffers.
+static const RankedLevel *sort_levels(RankedLevel *from, RankedLevel *to, int64_t count) {
+  for (int64_t run = 1; run < count; run *= 2) {
+    for (int64_t begin = 0; begin < count; begin += 2 * run) {
+      int64_t middle = min_i64(begin + run, count), end = min_i64(middle + run, count);
+      int64_t a = begin, b = middle, out = begin;
+      while (a < middle && b < end) {
+        bool second = ranks_before(from[b], from[a]);
+        to[out++] = from[second ? b : a];
+        a += !second;
+        b += second;
+      }
+      while (a < middle) to[out++] = from[a++];
+      while (b < end) to[out++] = from[b++];
+    }
+    RankedLevel *sorted = to;
+    to = from;
+    from = sorted;
+  }
+  return from;
+}
+
+KERNEL Split search_one_hot(const SearchRule *rule, const Ladder *levels, int32_t feature,
+                            const Scratch *scratch, uint32_t *set) {
+  Split best = no_split();
+  Ladder ladder = one_hot_ladder(alone, rule, levels, scratch->ladder);
+  search_ladder(alone, rule, &ladder, feature, &best);
+  if (best.position > 0) set_add(set, (uint32_t)best.position);
+  return best;
+}
+
+KERNEL Split search_partition(const SearchRule *rule, const Ladder *levels, int32_t feature,
+                              const Scratch *scratch, uint32_t *set) {
+  int32_t count = 0;
+  for (int32_t level = 1; level <= levels->last; level++) {
+    scratch->ranked[count].level = level;
+    count += level_mass(rule, levels, level) > 0;
+  }
+  rank_levels(alone, rule, levels, scratch->ranked, count, scratch->workspace);
+  const RankedLevel *ranked = sort_levels(scratch->ranked, scratch->ranked + count, count);
+  Ladder ladder = {scratch->ladder, count + 1, count, rule->max_cat_group};
+  for (int32_t c = 0; c < rule->shape.channels; c++) {
+    int64_t *sums = scratch->ladder + c * ladder.stride;
+    sums[0] = ladder_channel(levels, c)[MISSING_BIN];
+    for (int32_t i = 0; i < count; i++)
+      sums[i + 1] = sums[i] + level_sum(levels, c, ranked[i].level);
+  }
+  Split best = no_split();
+  search_ladder(alone, rule, &ladder, feature, &best);
+  LevelRange left = orient_partition(&best, &ladder);
+  for (int32_t i = left.begin; i < left.end; i++) set_add(set, (uint32_t)ranked[i].level);
+  return best;
+}
+
+static SearchRule rule_of(const Engine *engine, const Build *build) {
+  return tree_rule(search_rule(engine->training, engine->batch), build->tree);
+}
+
+static uint32_t *feature_level_set(const Engine *engine, int64_t answer, const Feature *feature) {
+  return engine->all_level_sets + answer * engine->training->binning.level_words +
+         feature->level_word;
+}
+
+KERNEL void search_feature(const Engine *engine, SearchTask *task, int32_t which, int32_t index,
+                           const Scratch *scratch) {
+  const Training *training = engine->training;
+  const Build *build = &engine->step->builds[task->build];
+  const NodeHistogram *node = &build->nodes[which];
+  if (!node->is_searched ||
+      !column_is_sampled(node->column_key, index, training->binning.count, training->mtry)) {
+    return;
+  }
+  const Feature *feature = &training->binning.features[index];
+  SearchRule rule = rule_of(engine, build);
+  Ladder ladder = feature_ladder(slot_histogram(engine, node->slot), feature, rule.shape.channels);
+  if (feature->kind == FEATURE_NUMERIC) {
+    search_ladder(alone, &rule, &ladder, index, &task->best[which]);
+    return;
+  }
+  uint32_t *set = feature_level_set(engine, 2 * (int64_t)task->build + which, feature);
+  CLEAR(set, level_set_words(feature));
+  Split split = feature->kind == FEATURE_ONE_HOT
+                    ? search_one_hot(&rule, &ladder, index, scratch, set)
+                    : search_partition(&rule, &ladder, index, scratch, set);
+  if (split_beats(&split, &task->best[which])) task->best[which] = split;
+}
+
+KERNEL void accumulate_feature(const Engine *engine, const Build *build, const Feature *feature) {
+  int64_t channels = engine->training->shape.channels, bins = padded_bins(feature);
+  int64_t offset = histogram_offset(feature, (int32_t)channels, 0);
+  int64_t *restrict built = slot_histogram(engine, build->nodes[BUILT].slot) + offset;
+  for (int64_t c = 0; c < channels; c++) {
+    int64_t *sums = built + c * bins, running = 0;
+    for (int64_t bin = 0; bin < bins; bin += 4) {
+      sums[bin] = running += sums[bin];
+      sums[bin + 1] = running += sums[bin + 1];
+      sums[bin + 2] = running += sums[bin + 2];
+      sums[bin + 3] = running += sums[bin + 3];
+    }
+  }
+  if (build->nodes[SIBLING].node == NONE) return;
+  int64_t *restrict sibling = slot_histogram(engine, build->nodes[SIBLING].slot) + offset;
+  SIMD_LOOP
+  for (int64_t i = 0; i < channels * bins; i++) sibling[i] -= built[i];
+}
+
+typedef struct {
+  const Engine *engine;
+  SearchTask *task;
+} SearchRequest;
+
+KERNEL void search_span(void *context, int64_t unused, int32_t thread) {
+  (void)unused;
+  const Engine *engine = ((const SearchRequest *)context)->engine;
+  SearchTask *task = ((const SearchRequest *)context)->task;
+  task->best[BUILT] = task->best[SIBLING] = no_split();
+  for (int32_t place = task->span.begin; place < task->span.end; place++) {
+    accumulate_feature(engine, &engine->step->builds[task->build], stored_feature(engine, place));
+    for (int32_t which = BUILT; which <= SIBLING; which++) {
+      search_feature(engine, task, which, engine->training->binning.stored[place],
+                     &engine->scratch[thread]);
+    }
+  }
+}
+SIMD_TASK(search_span);
+
+void cpu_search_span(const Engine *engine, SearchTask *task, int32_t thread) {
+  SearchRequest request = {engine, task};
+  search_span_for[engine->isa](&request, 0, thread);
+}
+
+void cpu_finish_split(const Engine *engine, int32_t build, int32_t which) {
+  const Binning *binning = &engine->training->binning;
+  int64_t answer = 2 * (int64_t)build + which;
+  Split *split = &engine->splits[answer];
+  if (split->score == NO_SCORE) return;
+  const Build *built = &engine->step->builds[build];
+  const Feature *feature = &binning->features[split->feature];
+  SearchRule rule = rule_of(engine, built);
+  Ladder ladder = feature_ladder(slot_histogram(engine, built->nodes[which].slot), feature,
+                                 rule.shape.channels);
+  split->parent = parent_score(&rule, &ladder);
+  COPY(engine->level_sets + answer * binning->widest_set,
+       feature_level_set(engine, answer, feature), level_set_words(feature));
+}

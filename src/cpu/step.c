@@ -1,0 +1,143 @@
+// Cuts a step into tasks. A task builds and searches one span of one node while it is in cache.
+// A node too large for that to keep every thread busy is first built in parts, by blocks of rows.
+#include "engine.h"
+
+enum { TASKS_PER_THREAD = 4, MIN_PART_ROWS = 2048, MERGE_SPAN = 4 };
+
+typedef struct {
+  int32_t parts;
+  int32_t searches;
+  double cells;
+} Plan;
+
+// Narrow features are shared evenly among spans; a wide one has its own.
+static Span next_span(const Engine *engine, int32_t begin, int32_t width) {
+  int32_t remaining = engine->training->binning.narrow - begin;
+  if (remaining <= 0) return (Span){begin, begin + 1};
+  return (Span){begin, begin + (int32_t)divide_up(remaining, divide_up(remaining, width))};
+}
+
+static bool count_rows(Engine *engine, double *total) {
+  const Step *step = engine->step;
+  RESERVE(engine->job, engine->built_rows, step->build_count);
+  CLEAR(engine->built_rows, step->build_count);
+  for (int32_t b = 0; b < engine->training_blocks; b++) {
+    for (int32_t i = 0; i < step->build_count; i++) {
+      engine->built_rows[i] += node_segments(engine, b, step->builds[i].nodes[BUILT].node)->count;
+    }
+  }
+  *total = 0;
+  for (int32_t i = 0; i < step->build_count; i++) *total += engine->built_rows[i];
+  return true;
+}
+
+static bool plan_span(Engine *engine, int32_t build, Span span, int32_t parts, Plan *plan) {
+  Job *job = engine->job;
+  int32_t width = parts > 0 ? MERGE_SPAN : span.end - span.begin;
+  for (int32_t begin = span.begin; begin < span.end; begin += width) {
+    RESERVE(job, engine->search_tasks, (int64_t)plan->searches + 1);
+    Span piece = {begin, (int32_t)min_i64(begin + width, span.end)};
+    engine->search_tasks[plan->searches++] =
+        (SearchTask){.span = piece, .build = build, .first_part = plan->parts, .parts = parts};
+  }
+  RESERVE(job, engine->part_tasks, (int64_t)plan->parts + parts);
+  int64_t blocks = engine->training_blocks;
+  for (int32_t i = 0; i < parts; i++) {
+    engine->part_tasks[plan->parts++] =
+        (PartTask){span, build, (int32_t)(blocks * i / parts), (int32_t)(blocks * (i + 1) / parts)};
+  }
+  return true;
+}
+
+static bool plan_tasks(Engine *engine, Plan *plan) {
+  const Training *training = engine->training;
+  int32_t features = training->binning.count, builds = engine->step->build_count;
+  int64_t wanted = engine->job->threads == 1 ? 1 : TASKS_PER_THREAD * engine->job->threads;
+  double rows = 0;
+  TRY(count_rows(engine, &rows));
+  // Few rows are best shared out by features, which needs no merging.
+  int64_t width = engine->span_width;
+  if (rows < (double)(wanted * MIN_PART_ROWS)) {
+    width = clamp_i64((int64_t)features * builds / wanted, min_i64(MERGE_SPAN, width), width);
+  }
+  double fair_share = larger(1, rows * features / (double)wanted);
+  for (int32_t build = 0; build < builds; build++) {
+    int32_t own_rows = engine->built_rows[build];
+    for (int32_t begin = 0; begin < features;) {
+      Span span = next_span(engine, begin, (int32_t)width);
+      int64_t parts = (int64_t)ceil((double)own_rows * (span.end - begin) / fair_share);
+      parts = min_i64(parts, min_i64(own_rows / MIN_PART_ROWS, engine->training_blocks));
+      TRY(plan_span(engine, build, span, parts > 1 ? (int32_t)parts : 0, plan));
+      begin = span.end;
+    }
+  }
+  plan->cells = rows * features * training->shape.channels / 2;
+  RESERVE(engine->job, engine->parts, plan->parts * engine->part_size);
+  return true;
+}
+
+static void run_part(void *context, int64_t task, int32_t thread) {
+  const Engine *engine = context;
+  cpu_build_histogram(engine, &engine->part_tasks[task], engine->parts + task * engine->part_size,
+                      thread);
+}
+
+KERNEL void run_search(void *context, int64_t index, int32_t thread) {
+  const Engine *engine = context;
+  SearchTask *task = &engine->search_tasks[index];
+  int64_t offset = span_offset(engine, task->span), size = span_size(engine, task->span);
+  int64_t *histogram =
+      slot_histogram(engine, engine->step->builds[task->build].nodes[BUILT].slot) + offset;
+  if (task->parts == 0) {
+    PartTask whole = {task->span, task->build, 0, engine->training_blocks};
+    cpu_build_histogram(engine, &whole, histogram, thread);
+  } else {
+    CLEAR(histogram, size);
+  }
+  for (int32_t p = task->first_part; p < task->first_part + task->parts; p++) {
+    const int64_t *part = engine->parts + p * engine->part_size + offset -
+                          span_offset(engine, engine->part_tasks[p].span);
+    SIMD_LOOP
+    for (int64_t i = 0; i < size; i++) histogram[i] += part[i];
+  }
+  cpu_search_span(engine, task, thread);
+}
+SIMD_TASK(run_search);
+
+static void pick_splits(const Engine *engine, const Plan *plan) {
+  int32_t builds = engine->step->build_count;
+  for (int32_t answer = 0; answer < 2 * builds; answer++) engine->splits[answer] = no_split();
+  for (int32_t i = 0; i < plan->searches; i++) {
+    const SearchTask *task = &engine->search_tasks[i];
+    for (int32_t which = BUILT; which <= SIBLING; which++) {
+      Split *best = &engine->splits[2 * task->build + which];
+      if (split_beats(&task->best[which], best)) *best = task->best[which];
+    }
+  }
+  for (int32_t answer = 0; answer < 2 * builds; answer++) {
+    cpu_finish_split(engine, answer / 2, answer % 2);
+  }
+}
+
+bool cpu_step(Engine *engine, Step *step) {
+  Job *job = engine->job;
+  const Binning *binning = &engine->training->binning;
+  engine->step = step;
+  TRY(cpu_partition(engine));
+  if (step->build_count == 0) return true;
+  int64_t answers = 2 * (int64_t)step->build_count;
+  RESERVE(job, engine->splits, answers);
+  RESERVE(job, engine->all_level_sets, answers * binning->level_words);
+  RESERVE(job, engine->level_sets, answers * binning->widest_set);
+  Plan plan = {0};
+  TRY(plan_tasks(engine, &plan));
+  parallel_for(job, plan.parts, plan.cells, run_part, engine);
+  parallel_for(job, plan.searches,
+               plan.cells + (double)(answers * histogram_size(engine->training)),
+               run_search_for[engine->isa], engine);
+  pick_splits(engine, &plan);
+  step->built_rows = engine->built_rows;
+  step->splits = engine->splits;
+  step->level_sets = engine->level_sets;
+  return true;
+}

@@ -1,0 +1,20 @@
+// Stands in for the CUDA back end in a build without it.
+#include <stdio.h>
+
+#include "gpu.h"
+
+const Backend *gpu_backend(void) { return NULL; }
+
+int32_t gpu_count(char *reason) {
+  snprintf(reason, GPU_TEXT, "gbt was installed without CUDA");
+  return 0;
+}
+
+bool gpu_describe(int32_t device, char *name, double *memory, char *reason) {
+  (void)device;
+  *name = '\0';
+  *memory = 0;
+  return gpu_count(reason) > 0;
+}
+
+double gpu_bytes_held(void) { return 0; }

@@ -1,0 +1,149 @@
+// Sets up a fit on the GPU, and gives the driver its table of functions.
+#include "engine.cuh"
+
+namespace gbt {
+namespace {
+
+constexpr int64_t ROWS_IN_FLIGHT = 1 << 23;
+constexpr int64_t MOST_TREES = 32;
+constexpr double MOST_CACHE_BYTES = 8e9;
+constexpr int THREADS = 256;
+
+__global__ void start_scores(MutableView scores, const double *intercept) {
+  int64_t row = global_thread();
+  if (row >= scores.shape.extent[0]) return;
+  for (int64_t k = 0; k < scores.shape.extent[1]; k++)
+    *mutable_column(&scores, row, k) = intercept[k];
+}
+
+__global__ void flatten_view(View view, Order order, double *out) {
+  int64_t flat = global_thread();
+  if (flat < shape_size(&view.shape)) out[flat] = view_read_flat(&view, flat, order);
+}
+
+}  // namespace
+
+GpuEngine::GpuEngine(Job *owner, int32_t device, const Training &training)
+    : job(owner), training_(training), stream_(device) {
+  fit_.training_rows = training.sets[TRAINING_SET].table.rows;
+  fit_.all_rows = fit_.training_rows + training.sets[VALIDATION_SET].table.rows;
+  fit_.shape = training.shape;
+  fit_.pairs = (training.shape.channels + 1) / 2;
+  fit_.ordinary_limit = training.ordinary_limit;
+  fit_.mtry = training.mtry;
+  fit_.feature_count = training.binning.count;
+  fit_.narrow = training.binning.narrow;
+  fit_.histogram_size = histogram_size(&training);
+}
+
+Capacity GpuEngine::open() {
+  int64_t rows = fit_.training_rows, all_rows = fit_.all_rows, outputs = training_.outputs;
+  scores_ = mutable_matrix(score_cells_.reserve(all_rows * outputs), all_rows, outputs);
+  gradients_ =
+      mutable_matrix(gradient_cells_.reserve(rows * training_.planes), rows, training_.planes);
+  row_losses_.reserve(std::max(rows, all_rows - rows));
+  stream_.launch(start_scores, blocks_for(all_rows, THREADS), THREADS, 0, scores_,
+                 stream_.send(leaf_values_, training_.intercept, outputs));
+
+  Uploader uploader(job, stream_, static_cast<double>(all_rows) * (fit_.feature_count + outputs));
+  bin(uploader);
+  for (int32_t set = 0; set < SETS; set++) {
+    const Dataset &data = training_.sets[set];
+    loss_inputs_[set] = training_loss_input(&training_, set, view_of(scores_));
+    loss_inputs_[set].labels = uploader.send_matrix(data.labels, labels_[set]);
+    loss_inputs_[set].weights = uploader.send_matrix(data.weights, weights_[set]);
+  }
+
+  int64_t trees = plan_capacity(&training_, std::min(ROWS_IN_FLIGHT / rows, MOST_TREES), 0).trees;
+  fit_.positions = positions_.reserve(trees * all_rows);
+  fit_.coarse = coarse_.reserve(trees * fit_.pairs * rows);
+  fit_.listed_rows = listed_rows_.reserve(trees * rows);
+  fit_.listed_coarse = listed_coarse_.reserve(trees * fit_.pairs * rows);
+  prepare_histograms();
+  prepare_search();
+  size_t free_bytes = 0, total_bytes = 0;
+  check(cudaMemGetInfo(&free_bytes, &total_bytes));
+  Capacity capacity =
+      plan_capacity(&training_, trees, std::min(free_bytes / 2.0, MOST_CACHE_BYTES));
+  fit_.histograms = histograms_.reserve(capacity.slots * fit_.histogram_size);
+  return capacity;
+}
+
+void GpuEngine::step(Step &step) {
+  StepBuilds builds = partition(step);
+  if (builds.count == 0) return;
+  build_histograms(builds);
+  search(builds, step);
+}
+
+void GpuEngine::read_histogram(int32_t slot, int64_t *histogram) {
+  stream_.copy(histogram, fit_.histograms + slot * fit_.histogram_size, fit_.histogram_size);
+  stream_.wait();
+}
+
+namespace {
+
+GpuEngine &gpu(Engine *engine) { return *reinterpret_cast<GpuEngine *>(engine); }
+
+void read_view(int32_t device, View view, int64_t span, Order order, double *out) {
+  Stream stream(device);
+  Buffer<char> cells;
+  Buffer<double> flat;
+  int64_t size = shape_size(&view.shape);
+  view.data =
+      stream.send(cells, static_cast<const char *>(view.data), span * element_size(view.type));
+  stream.launch(flatten_view, blocks_for(size, THREADS), THREADS, 0, view, order,
+                flat.reserve(size));
+  stream.copy(out, flat.data(), size);
+  stream.wait();
+}
+
+Backend make_backend() {
+  Backend table;
+  table.open = [](Job *job, int32_t device, const Training *training, Engine **engine,
+                  Capacity *capacity) {
+    return guarded(job, [&] {
+      *engine = reinterpret_cast<Engine *>(new GpuEngine(job, device, *training));
+      *capacity = gpu(*engine).open();
+    });
+  };
+  table.close = [](Engine *engine) { delete &gpu(engine); };
+  table.gradients = [](Engine *engine, const uint32_t **counts) {
+    return guarded(gpu(engine).job, [&] { *counts = gpu(engine).compute_gradients(); });
+  };
+  table.plant = [](Engine *engine, const Batch *batch) {
+    return guarded(gpu(engine).job, [&] { gpu(engine).plant(*batch); });
+  };
+  table.step = [](Engine *engine, Step *step) {
+    return guarded(gpu(engine).job, [&] { gpu(engine).step(*step); });
+  };
+  table.sum_leaves = [](Engine *engine, const Leaves *leaves, const int64_t **sums) {
+    return guarded(gpu(engine).job, [&] { *sums = gpu(engine).sum_leaves(*leaves); });
+  };
+  table.add_leaves = [](Engine *engine, const double *values) {
+    return guarded(gpu(engine).job, [&] { gpu(engine).add_leaves(values); });
+  };
+  table.total_loss = [](Engine *engine, int32_t set, double *total) {
+    return guarded(gpu(engine).job, [&] { *total = gpu(engine).total_loss(set); });
+  };
+  table.read_histogram = [](Engine *engine, int32_t slot, int64_t *histogram) {
+    return guarded(gpu(engine).job, [&] { gpu(engine).read_histogram(slot, histogram); });
+  };
+  table.predict = [](Job *job, int32_t device, const Predictor *predictor, const Table *rows,
+                     MutableView out) {
+    return guarded(job, [&] { predict(job, device, *predictor, *rows, out); });
+  };
+  table.read_view = [](Job *job, int32_t device, View view, int64_t span, Order order,
+                       double *out) {
+    return guarded(job, [&] { read_view(device, view, span, order, out); });
+  };
+  return table;
+}
+
+}  // namespace
+}  // namespace gbt
+
+const Backend *gpu_backend(void) {
+  static const Backend table = gbt::make_backend();
+  return &table;
+}

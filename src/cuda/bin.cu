@@ -1,0 +1,66 @@
+// Bins raw columns as they arrive, then copies the narrow features by row.
+#include "engine.cuh"
+
+namespace gbt {
+namespace {
+
+constexpr int THREADS = 256;
+
+__global__ void bin_pieces(const Piece *pieces, Fit fit, const double *cuts, int64_t start) {
+  const Piece &piece = pieces[blockIdx.y];
+  int64_t row = global_thread();
+  if (row >= piece.column.cells.shape.extent[0]) return;
+  Feature feature = fit.features[piece.index];
+  double value = column_read(&piece.column, row);
+  uint32_t bin;
+  find_bins(&feature, cuts, &value, 1, &bin);
+  store_bin(fit.by_column + feature.bytes_before * fit.column_stride, feature.width,
+            start + piece.first + row, bin);
+}
+
+// A thread writes 16 bytes of a row, and its neighbour the other half of their sector.
+__global__ void transpose_rows(Fit fit) {
+  int64_t halves = min_i64(2, fit.row_stride / HALF_GROUP), row = global_thread() / halves;
+  if (row >= fit.training_rows) return;
+  for (int64_t first = threadIdx.x % halves * HALF_GROUP; first < fit.row_stride; first += GROUP) {
+    uint32_t words[4] = {};
+#pragma unroll
+    for (int j = 0; j < HALF_GROUP; j++) {
+      uint32_t bin =
+          first + j < fit.narrow ? fit.by_column[(first + j) * fit.column_stride + row] : 0;
+      words[j / 4] |= bin << j % 4 * 8;
+    }
+    *reinterpret_cast<uint4 *>(fit.by_row + row * fit.row_stride + first) =
+        make_uint4(words[0], words[1], words[2], words[3]);
+  }
+}
+
+}  // namespace
+
+void GpuEngine::bin(Uploader &uploader) {
+  const Binning &binning = training_.binning;
+  size_t features = layout_.add(binning.features, binning.count);
+  size_t stored = layout_.add(binning.stored, binning.count);
+  size_t cuts = layout_.add(binning.cuts, binning.cut_count);
+  layout_.send(stream_);
+  fit_.features = layout_.find<Feature>(features);
+  fit_.stored = layout_.find<int32_t>(stored);
+  fit_.column_stride = round_up(fit_.all_rows, 128);
+  fit_.row_stride = round_up(binning.narrow, binning.narrow <= HALF_GROUP ? HALF_GROUP : GROUP);
+  fit_.by_column = by_column_.reserve(fit_.column_stride * binning.row_bytes);
+  fit_.by_row = by_row_.reserve(fit_.training_rows * fit_.row_stride);
+  for (int32_t set = 0; set < SETS; set++) {
+    const Table &table = training_.sets[set].table;
+    if (table.rows == 0) continue;
+    uploader.send(table, first_columns(binning.count), 0, table.rows,
+                  [&](const Piece *pieces, dim3 grid) {
+                    stream_.launch(bin_pieces, grid, Uploader::THREADS, 0, pieces, fit_,
+                                   layout_.find<double>(cuts), set * fit_.training_rows);
+                  });
+  }
+  int64_t halves = std::min<int64_t>(2, fit_.row_stride / HALF_GROUP);
+  stream_.launch(transpose_rows, blocks_for(fit_.training_rows * halves, THREADS), THREADS, 0,
+                 fit_);
+}
+
+}  // namespace gbt

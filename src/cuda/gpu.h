@@ -1,0 +1,21 @@
+// The CUDA back end, as C sees it. A build without CUDA links absent.c instead.
+#ifndef GBT_CUDA_GPU_H
+#define GBT_CUDA_GPU_H
+
+#include "../core/backend.h"
+
+enum { GPU_TEXT = 256 };
+
+// Null in a build without CUDA.
+const Backend *gpu_backend(void);
+
+// With no device, writes why.
+int32_t gpu_count(char *reason);
+
+// Whether this build can run on a device. If not, writes why.
+bool gpu_describe(int32_t device, char *name, double *memory, char *reason);
+
+// Bytes of device and pinned memory that the package holds.
+double gpu_bytes_held(void);
+
+#endif

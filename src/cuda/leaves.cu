@@ -1,0 +1,94 @@
+// Sums gradients by leaf at full precision, and adds leaf values to the scores.
+#include "engine.cuh"
+
+namespace gbt {
+namespace {
+
+constexpr int THREADS = 512;
+constexpr int ITEMS = 4;
+constexpr int SHARED_LEAVES = 4096;
+
+// Shared sums are two 32-bit words with a carry, as 64-bit shared atomics are retry loops. Leaves
+// beyond the shared ones are summed in global memory.
+__global__ void __launch_bounds__(THREADS)
+    sum_rows(Fit fit, Batch batch, Leaves leaves, View gradients, int64_t *all_sums) {
+  __shared__ uint32_t low[SHARED_LEAVES], high[SHARED_LEAVES];
+  int64_t channels = fit.shape.channels, c = blockIdx.x, tree = blockIdx.z;
+  int32_t first_leaf = leaves.tree_start[tree];
+  int32_t shared_leaves = min(leaves.tree_start[tree + 1] - first_leaf, SHARED_LEAVES);
+  for (int i = threadIdx.x; i < shared_leaves; i += THREADS) low[i] = high[i] = 0;
+  __syncthreads();
+  Channel channel = batch.channels[tree * channels + c];
+  const double *values = matrix_column(&gradients, 0, channel.plane);
+  const uint32_t *positions = fit.positions + tree * fit.all_rows;
+  int64_t *sums = all_sums + first_leaf * channels + c;
+  for (int64_t first = blockIdx.y * (THREADS * ITEMS) + threadIdx.x; first < fit.training_rows;
+       first += gridDim.y * (THREADS * ITEMS)) {
+    uint32_t position[ITEMS];
+    double value[ITEMS];
+#pragma unroll
+    for (int i = 0; i < ITEMS; i++) {
+      int64_t row = first + i * THREADS;
+      position[i] = row < fit.training_rows ? __ldg(positions + row) : RIDING;
+      value[i] = row < fit.training_rows ? __ldg(values + row) : 0;
+    }
+#pragma unroll
+    for (int i = 0; i < ITEMS; i++) {
+      if (position[i] & RIDING) continue;
+      int32_t leaf = __ldg(leaves.leaf_of_node + position[i]) - first_leaf;
+      int64_t term = to_fine(value[i], channel.fine_scale, channel.is_hessian);
+      if (leaf >= SHARED_LEAVES) {
+        add_atomically(sums + leaf * channels, term);
+        continue;
+      }
+      uint32_t part = term;
+      uint32_t carry = part != 0 && atomicAdd(&low[leaf], part) + part < part;
+      atomicAdd(&high[leaf], static_cast<uint32_t>(term >> 32) + carry);
+    }
+  }
+  __syncthreads();
+  for (int i = threadIdx.x; i < shared_leaves; i += THREADS) {
+    int64_t sum = static_cast<uint64_t>(high[i]) << 32 | low[i];
+    if (sum != 0) add_atomically(sums + i * channels, sum);
+  }
+}
+
+__global__ void add_values(Fit fit, const int32_t *leaf_of_node, const double *values,
+                           MutableView scores) {
+  int64_t row = global_thread(), tree = blockIdx.y, width = fit.shape.outputs;
+  if (row >= fit.all_rows) return;
+  const double *value =
+      values + leaf_of_node[fit.positions[tree * fit.all_rows + row] & ~RIDING] * width;
+#pragma unroll 4
+  for (int64_t k = 0; k < width; k++) *mutable_column(&scores, row, tree + k) += __ldg(value + k);
+}
+
+}  // namespace
+
+const int64_t *GpuEngine::sum_leaves(const Leaves &leaves) {
+  leaf_parcel_.clear();
+  size_t nodes = leaf_parcel_.add(leaves.leaf_of_node, leaves.node_count);
+  size_t starts = leaf_parcel_.add(leaves.tree_start, batch_.trees + 1);
+  leaf_parcel_.send(stream_);
+  leaf_of_node_ = leaf_parcel_.find<int32_t>(nodes);
+  leaf_count_ = leaves.tree_start[batch_.trees];
+  int64_t channels = fit_.shape.channels, size = leaf_count_ * channels;
+  int64_t *sums = stream_.cleared(leaf_sums_, size);
+  // Blocks that read the same positions are neighbours, and share them in the cache.
+  dim3 grid(channels, striding_blocks(fit_.training_rows, THREADS, channels * batch_.trees),
+            batch_.trees);
+  stream_.launch(sum_rows, grid, THREADS, 0, fit_, batch_,
+                 Leaves{leaves.node_count, leaf_of_node_, leaf_parcel_.find<int32_t>(starts)},
+                 view_of(gradients_), sums);
+  return stream_.fetch(fetched_leaf_sums_, sums, size);
+}
+
+void GpuEngine::add_leaves(const double *values) {
+  MutableView scores = scores_;
+  scores.shape = shape_range(scores.shape, 1, batch_.first_output, training_.outputs);
+  int64_t size = static_cast<int64_t>(leaf_count_) * fit_.shape.outputs;
+  stream_.launch(add_values, dim3(blocks_for(fit_.all_rows, THREADS), batch_.trees), THREADS, 0,
+                 fit_, leaf_of_node_, stream_.send(leaf_values_, values, size), scores);
+}
+
+}  // namespace gbt

@@ -1,0 +1,215 @@
+// Puts rows in the roots, moves them down, and lists those whose nodes are to be built.
+#include <cub/block/block_reduce.cuh>
+
+#include "../maths/rng.h"
+#include "engine.cuh"
+
+namespace gbt {
+namespace {
+
+constexpr int PLANT_THREADS = 256;
+constexpr int ROUTE_THREADS = 512;
+constexpr int ROUTE_ITEMS = 4;
+
+__global__ void plant_rows(Fit fit, Batch batch, View gradients, uint64_t rate) {
+  using Reduce = cub::BlockReduce<int32_t, PLANT_THREADS>;
+  __shared__ Reduce::TempStorage storage;
+  int64_t pair = blockIdx.y, tree = blockIdx.z;
+  bool has_second = 2 * pair + 1 < fit.shape.channels;
+  const Channel *channels = batch.channels + tree * fit.shape.channels + 2 * pair;
+  Channel first = channels[0], second = channels[has_second];
+  const double *__restrict__ firsts = matrix_column(&gradients, 0, first.plane);
+  const double *__restrict__ seconds = matrix_column(&gradients, 0, second.plane);
+  int2 *coarse = fit.coarse + (tree * fit.pairs + pair) * fit.training_rows;
+  uint64_t key = batch.row_keys[tree];
+  int32_t sampled = 0;
+#pragma unroll 2
+  for (int64_t row = global_thread(); row < fit.all_rows; row += grid_threads()) {
+    bool is_sampled = row < fit.training_rows && row_is_sampled(key, row, rate);
+    sampled += is_sampled;
+    if (pair == 0) fit.positions[tree * fit.all_rows + row] = tree | (is_sampled ? 0 : RIDING);
+    int2 value = {0, 0};
+    if (is_sampled) {
+      value.x = to_coarse(__ldg(firsts + row), first.coarse_scale, first.is_hessian);
+      if (has_second)
+        value.y = to_coarse(__ldg(seconds + row), second.coarse_scale, second.is_hessian);
+    }
+    if (row < fit.training_rows) coarse[row] = value;
+  }
+  sampled = Reduce(storage).Sum(sampled);
+  if (threadIdx.x == 0 && pair == 0) atomicAdd(&fit.root_rows[tree], sampled);
+}
+
+struct Routing {
+  const Route *routes;  // of the nodes from first_node
+  uint32_t first_node;
+  uint32_t node_count;
+  const uint32_t *level_sets;
+};
+
+__device__ inline Route load_route(const Routing &routing, uint32_t position) {
+  uint32_t index = (position & ~RIDING) - routing.first_node;
+  uint4 bits = {};
+  if (index < routing.node_count)
+    bits = __ldg(reinterpret_cast<const uint4 *>(routing.routes) + index);
+  Route route;
+  memcpy(&route, &bits, sizeof route);
+  return route;
+}
+
+// Each stage issues all of a thread's loads before the next uses them. The order within a list
+// is arbitrary, which integer sums allow.
+__global__ void __launch_bounds__(ROUTE_THREADS)
+    route_rows(Fit fit, Routing routing, StepBuilds step) {
+  extern __shared__ int32_t places[];  // [build]: the block's count, then where its rows start
+  for (int b = threadIdx.x; b < step.count; b += ROUTE_THREADS) places[b] = 0;
+  int64_t tree = blockIdx.y;
+  int64_t first = static_cast<int64_t>(blockIdx.x) * ROUTE_THREADS * ROUTE_ITEMS + threadIdx.x;
+  uint32_t *positions = fit.positions + tree * fit.all_rows;
+  uint32_t position[ROUTE_ITEMS], bin[ROUTE_ITEMS];
+  Route route[ROUTE_ITEMS];
+#pragma unroll
+  for (int i = 0; i < ROUTE_ITEMS; i++) {
+    int64_t row = first + i * ROUTE_THREADS;
+    position[i] = row < fit.all_rows ? positions[row] : ~0U;
+  }
+#pragma unroll
+  for (int i = 0; i < ROUTE_ITEMS; i++) route[i] = load_route(routing, position[i]);
+#pragma unroll
+  for (int i = 0; i < ROUTE_ITEMS; i++) {
+    // An aligned word holds the cell whatever its width, so no branch delays the next load.
+    int64_t byte =
+        route[i].bytes_before * fit.column_stride + (first + i * ROUTE_THREADS) * route[i].width;
+    bin[i] = __ldg(reinterpret_cast<const uint32_t *>(fit.by_column + (byte & ~3LL)));
+  }
+  __syncthreads();
+
+  int32_t build[ROUTE_ITEMS], offset[ROUTE_ITEMS];
+#pragma unroll
+  for (int i = 0; i < ROUTE_ITEMS; i++) {
+    build[i] = NONE;
+    if (route[i].left == 0) continue;
+    uint32_t width = route[i].width, shift = threadIdx.x * width % 4 * 8;
+    uint32_t cell = bin[i] >> shift & ~0U >> (32 - 8 * width);
+    bool left = route[i].is_factor ? set_has(routing.level_sets + route[i].test, cell)
+                                   : bin_goes_left(cell, route[i].test, route[i].missing_left);
+    positions[first + i * ROUTE_THREADS] = (route[i].left + !left) | (position[i] & RIDING);
+    if (!(position[i] & RIDING)) build[i] = (left ? route[i].left_build : route[i].right_build) - 1;
+    if (build[i] != NONE) offset[i] = atomicAdd(&places[build[i]], 1);
+  }
+  if (step.count == 0) return;
+  const int2 *coarse = fit.coarse + tree * fit.pairs * fit.training_rows + first;
+  int2 value[ROUTE_ITEMS];
+#pragma unroll
+  for (int i = 0; i < ROUTE_ITEMS; i++) {
+    if (build[i] != NONE) value[i] = __ldg(coarse + i * ROUTE_THREADS);
+  }
+  __syncthreads();
+
+  for (int b = threadIdx.x; b < step.count; b += ROUTE_THREADS) {
+    int32_t count = places[b];
+    if (count == 0) continue;
+    int32_t before = atomicAdd(&step.rows[b], count), start = step.builds[b].start;
+    places[b] = step.builds[b].kind == ListKind::upward ? start + before : start - before - count;
+  }
+  __syncthreads();
+
+  int2 *listed = fit.listed_coarse + tree * fit.pairs * fit.training_rows;
+#pragma unroll
+  for (int i = 0; i < ROUTE_ITEMS; i++) {
+    if (build[i] == NONE) continue;
+    offset[i] += places[build[i]];
+    fit.listed_rows[tree * fit.training_rows + offset[i]] = first + i * ROUTE_THREADS;
+    listed[offset[i]] = value[i];
+  }
+  for (int64_t pair = 1; pair < fit.pairs; pair++) {
+#pragma unroll
+    for (int i = 0; i < ROUTE_ITEMS; i++) {
+      if (build[i] != NONE) value[i] = __ldg(coarse + pair * fit.training_rows + i * ROUTE_THREADS);
+    }
+#pragma unroll
+    for (int i = 0; i < ROUTE_ITEMS; i++) {
+      if (build[i] != NONE) listed[pair * fit.training_rows + offset[i]] = value[i];
+    }
+  }
+}
+
+}  // namespace
+
+void GpuEngine::plant(const Batch &batch) {
+  batch_parcel_.clear();
+  size_t channels = batch_parcel_.add(batch.channels, batch.trees * fit_.shape.channels);
+  size_t keys = batch_parcel_.add(batch.row_keys, batch.trees);
+  size_t root_rows = batch_parcel_.add(std::vector<int32_t>(batch.trees));
+  batch_parcel_.send(stream_);
+  batch_ = batch;
+  batch_.channels = batch_parcel_.find<Channel>(channels);
+  batch_.row_keys = batch_parcel_.find<uint64_t>(keys);
+  fit_.root_rows = batch_parcel_.find<int32_t>(root_rows);
+  dim3 grid(striding_blocks(fit_.all_rows, PLANT_THREADS, fit_.pairs * batch.trees), fit_.pairs,
+            batch.trees);
+  stream_.launch(plant_rows, grid, PLANT_THREADS, 0, fit_, batch_, view_of(gradients_),
+                 training_.sample_rate);
+}
+
+StepBuilds GpuEngine::partition(const Step &step) {
+  builds_.clear();
+  starting_rows_.clear();
+  most_rows_ = 0;
+  for (int32_t b = 0; b < step.build_count; b++) {
+    bool is_root = step.builds[b].nodes[BUILT].node < batch_.trees;
+    builds_.push_back({step.builds[b], ListKind::root, 0});
+    starting_rows_.push_back(is_root ? fit_.training_rows : 0);
+    most_rows_ += starting_rows_.back();
+  }
+  expected_rows_ = most_rows_;
+
+  int32_t first_node = step.node_count, end_node = 0;
+  for (int32_t p = 0; p < step.partition_count; p++) {
+    first_node = std::min(first_node, step.partitions[p].node);
+    end_node = std::max(end_node, step.partitions[p].node + 1);
+  }
+  routes_.assign(std::max(0, end_node - first_node), Route{});
+  route_sets_.clear();
+  std::vector<int32_t> listed(batch_.trees);
+  for (int32_t p = 0; p < step.partition_count; p++) {
+    const Partition &split = step.partitions[p];
+    const Feature &feature = training_.binning.features[split.feature];
+    Route &route = routes_[split.node - first_node];
+    route.left = split.left;
+    route.test = split.level_set ? route_sets_.size() : split.position;
+    route.bytes_before = feature.bytes_before;
+    route.width = feature.width;
+    route.is_factor = split.level_set != nullptr;
+    route.missing_left = split.missing_left;
+    route.left_build = split.build[0] + 1;
+    route.right_build = split.build[1] + 1;
+    route_sets_.insert(route_sets_.end(), split.level_set,
+                       split.level_set + level_set_words(&feature));
+    for (int side = 0; side < 2; side++) {
+      if (split.build[side] == NONE) continue;
+      builds_[split.build[side]].kind = side == 0 ? ListKind::upward : ListKind::downward;
+      builds_[split.build[side]].start = listed[split.tree] + side * split.rows;
+      expected_rows_ += split.rows / 3;
+    }
+    if (split.build[0] != NONE || split.build[1] != NONE) most_rows_ += split.rows;
+    listed[split.tree] += split.rows;
+  }
+
+  step_parcel_.clear();
+  size_t routes = step_parcel_.add(routes_), sets = step_parcel_.add(route_sets_);
+  size_t builds = step_parcel_.add(builds_), rows = step_parcel_.add(starting_rows_);
+  step_parcel_.send(stream_);
+  StepBuilds sent{step_parcel_.find<ListedBuild>(builds), step_parcel_.find<int32_t>(rows),
+                  step.build_count};
+  if (step.partition_count > 0) {
+    Routing routing{step_parcel_.find<Route>(routes), static_cast<uint32_t>(first_node),
+                    static_cast<uint32_t>(routes_.size()), step_parcel_.find<uint32_t>(sets)};
+    dim3 grid(blocks_for(fit_.all_rows, ROUTE_THREADS * ROUTE_ITEMS), batch_.trees);
+    stream_.launch(route_rows, grid, ROUTE_THREADS, sent.count * sizeof(int32_t), fit_, routing,
+                   sent);
+  }
+  return sent;
+}
+
+}  // namespace gbt

@@ -1,0 +1,178 @@
+// CUDA's errors, streams and memory, as C++ objects. Exceptions end at `guarded`.
+#ifndef GBT_CUDA_RUNTIME_CUH
+#define GBT_CUDA_RUNTIME_CUH
+
+#include <cuda_runtime.h>
+
+#include <algorithm>
+#include <cfloat>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <stdexcept>
+#include <vector>
+
+extern "C" {
+#include "../core/parallel.h"
+#include "gpu.h"
+}
+
+namespace gbt {
+
+constexpr int WARP = 32;
+constexpr unsigned WHOLE_WARP = 0xFFFFFFFF;
+
+void check(cudaError_t status);
+
+// For a call into the core, which has already set the job's status if it failed.
+inline void require(bool succeeded) {
+  if (!succeeded) throw std::runtime_error("the job has ended");
+}
+
+template <class Body>
+bool guarded(Job *job, Body body) {
+  try {
+    body();
+    return true;
+  } catch (const std::exception &error) {
+    return job_fail(job, "%s", error.what());
+  }
+}
+
+enum class Place { device, pinned };
+void *allocate(Place place, size_t bytes);
+void release(Place place, void *memory, size_t bytes);
+
+template <class T, Place place = Place::device>
+class Buffer {
+ public:
+  Buffer() = default;
+  Buffer(const Buffer &) = delete;
+  Buffer &operator=(const Buffer &) = delete;
+  ~Buffer() { release(place, data_, bytes_); }
+
+  // Growing loses the contents.
+  T *reserve(int64_t count) {
+    size_t bytes = std::max(static_cast<size_t>(count) * sizeof(T), SMALLEST);
+    if (bytes <= bytes_) return data_;
+    bytes = std::max(bytes, 2 * bytes_);
+    release(place, data_, bytes_);
+    data_ = nullptr;
+    bytes_ = 0;
+    data_ = static_cast<T *>(allocate(place, bytes));
+    bytes_ = bytes;
+    return data_;
+  }
+
+  T *data() const { return data_; }
+
+ private:
+  static constexpr size_t SMALLEST = 1 << 14;  // allocating is slow, so avoid early regrowth
+  T *data_ = nullptr;
+  size_t bytes_ = 0;
+};
+
+// Kernels may write to pinned memory directly.
+template <class T>
+using Pinned = Buffer<T, Place::pinned>;
+
+// A device, and a private stream on it.
+class Stream {
+ public:
+  explicit Stream(int32_t device);
+  Stream(const Stream &) = delete;
+  Stream &operator=(const Stream &) = delete;
+  ~Stream();
+
+  operator cudaStream_t() const { return stream_; }
+  void wait() const { check(cudaStreamSynchronize(stream_)); }
+
+  template <class... Parameters, class... Arguments>
+  void launch(void (*kernel)(Parameters...), dim3 grid, int threads, size_t shared_bytes,
+              const Arguments &...arguments) const {
+    if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
+    kernel<<<grid, threads, shared_bytes, stream_>>>(arguments...);
+    check(cudaGetLastError());
+  }
+
+  // Pageable memory may be reused as soon as this returns.
+  template <class T>
+  void copy(T *target, const T *source, int64_t count) const {
+    if (count == 0) return;
+    check(cudaMemcpyAsync(target, source, count * sizeof(T), cudaMemcpyDefault, stream_));
+  }
+
+  template <class T>
+  T *send(Buffer<T> &buffer, const T *source, int64_t count) const {
+    copy(buffer.reserve(count), source, count);
+    return buffer.data();
+  }
+
+  template <class T>
+  T *cleared(Buffer<T> &buffer, int64_t count) const {
+    check(cudaMemsetAsync(buffer.reserve(count), 0, count * sizeof(T), stream_));
+    return buffer.data();
+  }
+
+  // Waits for the stream.
+  template <class T>
+  const T *fetch(Pinned<T> &buffer, const T *source, int64_t count) const {
+    copy(buffer.reserve(count), source, count);
+    wait();
+    return buffer.data();
+  }
+
+  int multiprocessors = 0;
+
+ private:
+  cudaStream_t stream_ = nullptr;
+};
+
+// Several small arrays that cross the bus in one copy.
+class Parcel {
+ public:
+  void clear() { host_.clear(); }
+
+  // Returns a ticket for `find`.
+  template <class T>
+  size_t add(const T *items, int64_t count) {
+    size_t ticket = host_.size();
+    host_.resize(ticket + round_up(count * sizeof(T), 16));
+    if (count > 0) memcpy(host_.data() + ticket, items, count * sizeof(T));
+    return ticket;
+  }
+
+  template <class T>
+  size_t add(const std::vector<T> &items) {
+    return add(items.data(), items.size());
+  }
+
+  void send(const Stream &stream) { stream.send(device_, host_.data(), host_.size()); }
+
+  template <class T>
+  T *find(size_t ticket) const {
+    return reinterpret_cast<T *>(device_.data() + ticket);
+  }
+
+ private:
+  std::vector<char> host_;
+  Buffer<char> device_;
+};
+
+inline unsigned blocks_for(int64_t items, int64_t per_block) {
+  return static_cast<unsigned>(divide_up(items, per_block));
+}
+
+__device__ inline int64_t global_thread() {
+  return static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
+}
+
+__device__ inline int64_t grid_threads() { return static_cast<int64_t>(gridDim.x) * blockDim.x; }
+
+__device__ inline void add_atomically(int64_t *sum, int64_t value) {
+  atomicAdd(reinterpret_cast<unsigned long long *>(sum), static_cast<unsigned long long>(value));
+}
+
+}  // namespace gbt
+
+#endif

@@ -1,0 +1,335 @@
+// Turns histograms into running sums, subtracts for the siblings, and searches for splits.
+#include <cub/block/block_reduce.cuh>
+#include <cub/block/block_scan.cuh>
+#include <cub/warp/warp_scan.cuh>
+
+#include "../maths/levels.h"
+#include "../maths/rng.h"
+#include "engine.cuh"
+
+namespace gbt {
+namespace {
+
+constexpr int THREADS = 256;
+constexpr int SHARED_LEVELS = 2048;
+constexpr double MOST_SCRATCH_BYTES = 256e6;
+
+using WarpScan = cub::WarpScan<int64_t>;
+using SplitReduce = cub::BlockReduce<Split, THREADS>;
+
+// An answer is a build's node: 2 * build + BUILT or SIBLING.
+struct Search {
+  SearchRule rule;
+  Split *candidates;     // [answer][feature][warp]
+  int32_t warps;         // that search one node's feature
+  uint32_t *level_sets;  // [answer][level_words]
+  int32_t level_words;
+
+  __device__ Split *candidates_of(const Fit &fit, int64_t answer, int32_t feature) const {
+    return candidates + (answer * fit.feature_count + feature) * warps;
+  }
+
+  __device__ uint32_t *level_set_of(int64_t answer, const Feature &feature) const {
+    return level_sets + answer * level_words + feature.level_word;
+  }
+};
+
+__device__ Ladder node_ladder(const Fit &fit, const NodeHistogram &node, const Feature &feature) {
+  return feature_ladder(fit.histograms + node.slot * fit.histogram_size, &feature,
+                        fit.shape.channels);
+}
+
+__device__ bool is_candidate(const Fit &fit, const NodeHistogram &node, int32_t feature) {
+  return node.is_searched &&
+         column_is_sampled(node.column_key, feature, fit.feature_count, fit.mtry);
+}
+
+// A warp takes one channel of one feature, two bins to a lane.
+__device__ void accumulate(longlong2 *built, longlong2 *sibling, int32_t length,
+                           WarpScan::TempStorage &storage) {
+  constexpr int ITEMS = BYTE_BINS / 2 / WARP;
+  int64_t carried = 0;
+  for (int32_t start = 0; start < length; start += ITEMS * WARP) {
+    longlong2 own[ITEMS], parent[ITEMS];
+#pragma unroll
+    for (int i = 0; i < ITEMS; i++) {
+      int32_t at = start + i * WARP + threadIdx.x % WARP;
+      own[i] = at < length ? built[at] : longlong2{};
+      if (sibling && at < length) parent[i] = sibling[at];
+    }
+#pragma unroll
+    for (int i = 0; i < ITEMS; i++) {
+      int32_t at = start + i * WARP + threadIdx.x % WARP;
+      int64_t running, total;
+      WarpScan(storage).InclusiveSum(static_cast<int64_t>(own[i].x + own[i].y), running, total);
+      longlong2 sums = {carried + running - own[i].y, carried + running};
+      carried += total;
+      if (at < length) built[at] = sums;
+      if (sibling && at < length) sibling[at] = {parent[i].x - sums.x, parent[i].y - sums.y};
+    }
+  }
+}
+
+// True in one lane: the first that holds the best of a warp's splits of one feature.
+__device__ bool holds_warp_best(const Split &split) {
+  double top = split.score;
+  for (int step = WARP / 2; step > 0; step /= 2)
+    top = larger(top, __shfl_xor_sync(WHOLE_WARP, top, step));
+  // A lane's best at a position is already the better of its two sides.
+  int32_t own = split.score == top ? split.position : INT32_MAX, first = own;
+  for (int step = WARP / 2; step > 0; step /= 2)
+    first = min(first, __shfl_xor_sync(WHOLE_WARP, first, step));
+  return threadIdx.x % WARP == __ffs(__ballot_sync(WHOLE_WARP, own == first)) - 1U;
+}
+
+// A block takes one feature of one build. Half of its warps search each of the two nodes.
+template <int WARPS, bool IS_SCALAR>
+__global__ void __launch_bounds__(2 * WARPS * WARP, IS_SCALAR ? 16 : 2)
+    search_numbers(Fit fit, StepBuilds step, Search search) {
+  __shared__ WarpScan::TempStorage storage[2 * WARPS];
+  // A shape that the compiler knows removes the loops over outputs.
+  if (IS_SCALAR) search.rule.shape = fit.shape = {1, 2};
+  const Build &build = step.builds[blockIdx.y].build;
+  int32_t index = blockIdx.x, warp = threadIdx.x / WARP;
+  Feature feature = fit.features[index];
+  for (int32_t c = warp; c < fit.shape.channels; c += 2 * WARPS) {
+    int64_t *sums = fit.histograms + histogram_offset(&feature, fit.shape.channels, c);
+    auto of = [&](int which) {
+      return reinterpret_cast<longlong2 *>(sums + build.nodes[which].slot * fit.histogram_size);
+    };
+    accumulate(of(BUILT), build.nodes[SIBLING].node == NONE ? nullptr : of(SIBLING),
+               padded_bins(&feature) / 2, storage[warp]);
+  }
+  __syncthreads();
+  int32_t which = warp / WARPS;
+  const NodeHistogram &node = build.nodes[which];
+  Split best = no_split();
+  if (feature.kind == FEATURE_NUMERIC && is_candidate(fit, node, index)) {
+    SearchRule rule = tree_rule(search.rule, build.tree);
+    Ladder ladder = node_ladder(fit, node, feature);
+    Team team = {static_cast<int32_t>(threadIdx.x) % (WARPS * WARP), WARPS * WARP};
+    search_ladder(team, &rule, &ladder, index, &best);
+  }
+  if (holds_warp_best(best))
+    search.candidates_of(fit, 2 * blockIdx.y + which, index)[warp % WARPS] = best;
+}
+
+// In thread 0.
+__device__ Split block_best(const Split &split, SplitReduce::TempStorage &storage) {
+  return SplitReduce(storage).Reduce(
+      split, [](const Split &a, const Split &b) { return split_beats(&b, &a) ? b : a; });
+}
+
+struct FactorScratch {
+  const int32_t *factors;
+  int32_t factor_count;
+  char *memory;  // [block]: ranked levels, a ladder, and the ranking's workspace
+  int64_t ranked_bytes;
+  int64_t ladder_bytes;
+  int64_t block_bytes;
+};
+
+struct FactorShared {
+  RankedLevel ranked[SHARED_LEVELS];
+  cub::BlockScan<int32_t, THREADS>::TempStorage scan;
+  WarpScan::TempStorage warp_scans[THREADS / WARP];
+  SplitReduce::TempStorage reduce;
+  LevelRange left;
+};
+
+__device__ int32_t list_present_levels(const SearchRule &rule, const Ladder &levels,
+                                       RankedLevel *ranked, FactorShared &shared) {
+  int32_t count = 0;
+  for (int32_t first = 1; first <= levels.last; first += THREADS) {
+    int32_t level = first + threadIdx.x, before, found;
+    int32_t is_present = level <= levels.last && level_mass(&rule, &levels, level) > 0;
+    cub::BlockScan<int32_t, THREADS>(shared.scan).ExclusiveSum(is_present, before, found);
+    if (is_present) ranked[count + before].level = level;
+    count += found;
+    __syncthreads();
+  }
+  return count;
+}
+
+// A bitonic network in which every comparison points the same way, so the count needs no padding.
+__device__ void sort_levels(RankedLevel *ranked, int32_t count) {
+  for (int32_t run = 1; run < count; run *= 2) {
+    for (int32_t gap = run; gap > 0; gap /= 2) {
+      for (int32_t low = threadIdx.x; low < count; low += THREADS) {
+        int32_t high = low ^ (gap == run ? 2 * run - 1 : gap);
+        if (high < low || high >= count) continue;
+        RankedLevel a = ranked[low], b = ranked[high];
+        if (!ranks_before(b, a)) continue;
+        ranked[low] = b;
+        ranked[high] = a;
+      }
+      __syncthreads();
+    }
+  }
+}
+
+__device__ Ladder partition_ladder(const SearchRule &rule, const Ladder &levels,
+                                   const RankedLevel *ranked, int32_t count, int64_t *sums,
+                                   FactorShared &shared) {
+  int32_t warp = threadIdx.x / WARP;
+  for (int32_t c = warp; c < rule.shape.channels; c += THREADS / WARP) {
+    int64_t carried = ladder_channel(&levels, c)[MISSING_BIN];
+    for (int32_t first = 0; first <= count; first += WARP) {
+      int32_t p = first + threadIdx.x % WARP;
+      int64_t own = p > 0 && p <= count ? level_sum(&levels, c, ranked[p - 1].level) : 0;
+      int64_t running, total;
+      WarpScan(shared.warp_scans[warp]).InclusiveSum(own, running, total);
+      if (p <= count) sums[c * (count + 1LL) + p] = carried + running;
+      carried += total;
+    }
+  }
+  __syncthreads();
+  return {sums, count + 1, count, rule.max_cat_group};
+}
+
+__global__ void __launch_bounds__(THREADS)
+    search_factors(Fit fit, StepBuilds step, Search search, FactorScratch scratch) {
+  __shared__ FactorShared shared;
+  char *memory = scratch.memory + blockIdx.x * scratch.block_bytes;
+  auto *sums = reinterpret_cast<int64_t *>(memory + scratch.ranked_bytes);
+  auto *workspace =
+      reinterpret_cast<double *>(memory + scratch.ranked_bytes + scratch.ladder_bytes);
+  Team team = {static_cast<int32_t>(threadIdx.x), THREADS};
+  for (int64_t task = blockIdx.x; task < 2LL * step.count * scratch.factor_count;
+       task += gridDim.x) {
+    int32_t answer = task / scratch.factor_count,
+            index = scratch.factors[task % scratch.factor_count];
+    const Build &build = step.builds[answer / 2].build;
+    if (!is_candidate(fit, build.nodes[answer % 2], index)) continue;
+    Feature feature = fit.features[index];
+    SearchRule rule = tree_rule(search.rule, build.tree);
+    Ladder levels = node_ladder(fit, build.nodes[answer % 2], feature), ladder;
+    uint32_t *set = search.level_set_of(answer, feature);
+    for (int32_t i = threadIdx.x; i < level_set_words(&feature); i += THREADS) set[i] = 0;
+    auto *ranked =
+        levels.last <= SHARED_LEVELS ? shared.ranked : reinterpret_cast<RankedLevel *>(memory);
+    if (feature.kind == FEATURE_ONE_HOT) {
+      ladder = one_hot_ladder(team, &rule, &levels, sums);
+    } else {
+      int32_t count = list_present_levels(rule, levels, ranked, shared);
+      rank_levels(team, &rule, &levels, ranked, count, workspace);
+      sort_levels(ranked, count);
+      ladder = partition_ladder(rule, levels, ranked, count, sums, shared);
+    }
+    Split best = no_split();
+    search_ladder(team, &rule, &ladder, index, &best);
+    best = block_best(best, shared.reduce);
+    if (threadIdx.x == 0) {
+      shared.left =
+          feature.kind == FEATURE_ONE_HOT ? LevelRange{} : orient_partition(&best, &ladder);
+      if (feature.kind == FEATURE_ONE_HOT && best.position > 0) set_add(set, best.position);
+      *search.candidates_of(fit, answer, index) = best;
+    }
+    __syncthreads();
+    for (int32_t i = shared.left.begin + threadIdx.x; i < shared.left.end; i += THREADS) {
+      atomicOr(set + ranked[i].level / 32, 1U << ranked[i].level % 32);
+    }
+    __syncthreads();
+  }
+}
+
+// In pinned memory.
+struct Answers {
+  Split *splits;
+  int32_t *built_rows;
+  uint32_t *level_sets;
+  int32_t widest_set;
+};
+
+__global__ void __launch_bounds__(THREADS)
+    pick_splits(Fit fit, StepBuilds step, Search search, Answers answers) {
+  __shared__ SplitReduce::TempStorage storage;
+  __shared__ int32_t winner;
+  int64_t answer = blockIdx.x;
+  const ListedBuild &listed = step.builds[answer / 2];
+  const NodeHistogram &node = listed.build.nodes[answer % 2];
+  if (threadIdx.x == 0 && answer % 2 == BUILT) {
+    answers.built_rows[answer / 2] =
+        listed.kind == ListKind::root ? fit.root_rows[listed.build.tree] : step.rows[answer / 2];
+  }
+  if (!node.is_searched) return;
+  const Split *candidates = search.candidates_of(fit, answer, 0);
+  Split best = no_split();
+  for (int64_t i = threadIdx.x; i < static_cast<int64_t>(fit.feature_count) * search.warps;
+       i += THREADS) {
+    Split candidate = candidates[i];
+    if (split_beats(&candidate, &best)) best = candidate;
+  }
+  best = block_best(best, storage);
+  if (threadIdx.x == 0) {
+    winner = best.score == NO_SCORE ? NONE : best.feature;
+    SearchRule rule = tree_rule(search.rule, listed.build.tree);
+    Ladder ladder = node_ladder(fit, node, fit.features[0]);
+    best.parent = parent_score(&rule, &ladder);
+    answers.splits[answer] = best;
+  }
+  __syncthreads();
+  if (winner == NONE) return;
+  const Feature &feature = fit.features[winner];
+  for (int32_t i = threadIdx.x; i < level_set_words(&feature); i += THREADS) {
+    answers.level_sets[answer * answers.widest_set + i] = search.level_set_of(answer, feature)[i];
+  }
+}
+
+FactorScratch size_scratch(const Training &training) {
+  int32_t levels = training.binning.most_levels;
+  FactorScratch scratch{};
+  scratch.factor_count = training.binning.factors;
+  scratch.ranked_bytes = levels * sizeof(RankedLevel);
+  scratch.ladder_bytes = level_ladder_size(training.shape, levels) * sizeof(int64_t);
+  scratch.block_bytes = scratch.ranked_bytes + scratch.ladder_bytes +
+                        ranking_workspace(training.shape.outputs, levels) * sizeof(double);
+  return scratch;
+}
+
+}  // namespace
+
+void GpuEngine::prepare_search() {
+  std::vector<int32_t> factors;
+  for (int32_t j = 0; j < fit_.feature_count; j++) {
+    if (training_.binning.features[j].kind != FEATURE_NUMERIC) factors.push_back(j);
+  }
+  if (factors.empty()) return;
+  stream_.send(factors_, factors.data(), factors.size());
+  int64_t block_bytes = size_scratch(training_).block_bytes;
+  factor_blocks_ = clamp_i64(MOST_SCRATCH_BYTES / block_bytes, 1, 6 * stream_.multiprocessors);
+  factor_scratch_.reserve(factor_blocks_ * block_bytes);
+}
+
+void GpuEngine::search(const StepBuilds &builds, Step &step) {
+  constexpr int VECTOR_WARPS = BYTE_BINS / WARP;
+  const Binning &binning = training_.binning;
+  int64_t answer_count = 2 * builds.count;
+  bool is_scalar = fit_.shape.outputs == 1;
+  int32_t warps = is_scalar ? 1 : VECTOR_WARPS;
+  Search search{search_rule(&training_, &batch_),
+                candidates_.reserve(answer_count * binning.count * warps), warps,
+                all_level_sets_.reserve(answer_count * binning.level_words), binning.level_words};
+  stream_.launch(is_scalar ? search_numbers<1, true> : search_numbers<VECTOR_WARPS, false>,
+                 dim3(binning.count, builds.count), 2 * warps * WARP, 0, fit_, builds, search);
+
+  FactorScratch scratch = size_scratch(training_);
+  scratch.factors = factors_.data();
+  scratch.memory = factor_scratch_.data();
+  stream_.launch(search_factors, min_i64(factor_blocks_, answer_count * binning.factors), THREADS,
+                 0, fit_, builds, search, scratch);
+
+  Answers answers{};
+  answers.widest_set = binning.widest_set;
+  answers.splits = reinterpret_cast<Split *>(answers_.reserve(
+      answer_count * (sizeof(Split) + (1 + binning.widest_set) * sizeof(int32_t))));
+  answers.built_rows = reinterpret_cast<int32_t *>(answers.splits + answer_count);
+  answers.level_sets = reinterpret_cast<uint32_t *>(answers.built_rows + builds.count);
+  stream_.launch(pick_splits, answer_count, THREADS, 0, fit_, builds, search, answers);
+  stream_.wait();
+  step.splits = answers.splits;
+  step.built_rows = answers.built_rows;
+  step.level_sets = answers.level_sets;
+}
+
+}  // namespace gbt

@@ -1,0 +1,84 @@
+// One predictor: how its raw cells are read, and how they are binned and stored.
+#ifndef GBT_MATHS_COLUMN_H
+#define GBT_MATHS_COLUMN_H
+
+#include "tensor.h"
+
+typedef struct {
+  View cells;  // rank 1
+  // For a factor, the model's code (from 1; below 1 for missing) of each of the cells' codes.
+  const int32_t *recode;
+  int32_t recode_length;
+} Column;
+
+MATHS double column_read(const Column *column, int64_t row) {
+  const View *cells = &column->cells;
+  int64_t offset = cells->shape.origin + row * cells->shape.stride[0];
+  if (!column->recode) return view_read(cells, offset);
+  int32_t code = ((const int32_t *)cells->data)[offset];
+  if (code < 1 || code > column->recode_length || column->recode[code - 1] < 1) return (double)NAN;
+  return column->recode[code - 1];
+}
+
+typedef enum { FEATURE_NUMERIC, FEATURE_ONE_HOT, FEATURE_PARTITION } FeatureKind;
+
+enum { MISSING_BIN = 0, BYTE_BINS = 256 };
+
+// Bin 0 is for missing values. A factor's other bins are its codes; a number's follow its cuts.
+typedef struct {
+  FeatureKind kind;
+  int32_t bins;
+  int32_t width;          // bytes a cell: 1, 2 or 4
+  int32_t bytes_before;   // sum of the widths of the features stored before it
+  int32_t cut_start;      // of its bins - 2 cuts
+  int32_t level_word;     // where its set lies among the level sets of all factors
+  int64_t histogram_bin;  // bins before it in a histogram
+} Feature;
+
+// Keeps each channel of a histogram on a 32-byte boundary.
+MATHS int32_t padded_bins(const Feature *feature) { return (feature->bins + 3) & ~3; }
+
+MATHS int32_t level_set_words(const Feature *feature) {
+  return feature->kind == FEATURE_NUMERIC ? 0 : (feature->bins + 31) / 32;
+}
+
+// A histogram is laid out [feature][channel][bin].
+MATHS int64_t histogram_offset(const Feature *feature, int32_t channels, int32_t channel) {
+  return feature->histogram_bin * channels + (int64_t)channel * padded_bins(feature);
+}
+
+// Bins `count` values. The searches advance in step, so that their loads overlap.
+MATHS void find_bins(const Feature *feature, const double *all_cuts, const double *value,
+                     int32_t count, uint32_t *bin) {
+  if (feature->kind != FEATURE_NUMERIC) {
+    for (int32_t i = 0; i < count; i++) bin[i] = isnan(value[i]) ? 0 : (uint32_t)value[i];
+    return;
+  }
+  const double *cuts = all_cuts + feature->cut_start;
+  for (int32_t i = 0; i < count; i++) bin[i] = 0;
+  for (uint32_t span = (uint32_t)feature->bins - 1; span > 1; span -= span / 2) {
+    uint32_t half = span / 2;
+    for (int32_t i = 0; i < count; i++) {
+      bin[i] += half & -(uint32_t)(cuts[bin[i] + half - 1] <= value[i]);
+    }
+  }
+  for (int32_t i = 0; i < count; i++) bin[i] = isnan(value[i]) ? 0 : bin[i] + 1;
+}
+
+MATHS uint32_t load_bin(const uint8_t *cells, int32_t width, int64_t row) {
+  if (width == 1) return cells[row];
+  if (width == 2) return ((const uint16_t *)(const void *)cells)[row];
+  return ((const uint32_t *)(const void *)cells)[row];
+}
+
+MATHS void store_bin(uint8_t *cells, int32_t width, int64_t row, uint32_t bin) {
+  if (width == 1) {
+    cells[row] = (uint8_t)bin;
+  } else if (width == 2) {
+    ((uint16_t *)(void *)cells)[row] = (uint16_t)bin;
+  } else {
+    ((uint32_t *)(void *)cells)[row] = bin;
+  }
+}
+
+#endif

@@ -1,0 +1,191 @@
+// Splits of a factor: the order in which its levels are scanned, and the set that goes left.
+#ifndef GBT_MATHS_LEVELS_H
+#define GBT_MATHS_LEVELS_H
+
+#include "gain.h"
+
+enum { POWER_ITERATIONS = 6 };
+
+typedef struct {
+  double key;
+  int32_t level;
+} RankedLevel;
+
+MATHS bool ranks_before(RankedLevel a, RankedLevel b) {
+  return a.key < b.key || (a.key == b.key && a.level < b.level);
+}
+
+MATHS int64_t level_sum(const Ladder *ladder, int32_t channel, int32_t level) {
+  const int64_t *sums = ladder_channel(ladder, channel);
+  return sums[level] - sums[level - 1];
+}
+
+MATHS double level_value(const SearchRule *rule, const Ladder *ladder, int32_t channel,
+                         int32_t level) {
+  return coarse_to_double(level_sum(ladder, channel, level)) * rule->channel[channel].unit;
+}
+
+// Zero if and only if the node has no row of this level.
+MATHS double level_mass(const SearchRule *rule, const Ladder *ladder, int32_t level) {
+  double mass = 0;
+  for (int32_t c = rule->shape.outputs; c < rule->shape.channels; c++) {
+    mass += level_value(rule, ladder, c, level);
+  }
+  return mass;
+}
+
+MATHS double level_weight(const SearchRule *rule, const Ladder *ladder, int32_t output,
+                          int32_t level) {
+  return unclipped_weight(&rule->penalty, level_value(rule, ladder, output, level),
+                          level_value(rule, ladder, hessian_channel(rule->shape, output), level));
+}
+
+// Doubles of workspace that rank_levels needs.
+MATHS int64_t ranking_workspace(int32_t outputs, int32_t levels) {
+  return outputs == 1 ? 0 : (int64_t)(outputs + 1) * levels + outputs;
+}
+
+// Each level's weights less the mean level's, [level][output].
+typedef struct {
+  int32_t outputs;
+  int32_t count;
+  double *direction;
+  double *mass;
+  double *offset;
+} LevelCloud;
+
+MATHS void centre_levels(Team team, const SearchRule *rule, const Ladder *ladder,
+                         const RankedLevel *ranked, const LevelCloud *cloud) {
+  int64_t outputs = cloud->outputs;
+  for (int32_t i = team.member; i < cloud->count; i += team.size) {
+    cloud->mass[i] = level_mass(rule, ladder, ranked[i].level);
+    for (int32_t k = 0; k < outputs; k++) {
+      cloud->offset[i * outputs + k] = level_weight(rule, ladder, k, ranked[i].level);
+    }
+  }
+  team_sync();
+  for (int32_t k = team.member; k < outputs; k += team.size) {
+    double moment = 0, mass = 0;
+    for (int32_t i = 0; i < cloud->count; i++) {
+      moment += cloud->mass[i] * cloud->offset[i * outputs + k];
+      mass += cloud->mass[i];
+    }
+    for (int32_t i = 0; i < cloud->count; i++) cloud->offset[i * outputs + k] -= moment / mass;
+  }
+  team_sync();
+}
+
+// The level that adds most to the variance gives the first guess.
+MATHS void guess_direction(Team team, RankedLevel *ranked, const LevelCloud *cloud) {
+  int64_t outputs = cloud->outputs;
+  for (int32_t i = team.member; i < cloud->count; i += team.size) {
+    const double *offset = cloud->offset + i * outputs;
+    ranked[i].key = 0;
+    for (int32_t k = 0; k < outputs; k++) ranked[i].key += cloud->mass[i] * offset[k] * offset[k];
+  }
+  team_sync();
+  for (int32_t k = team.member; k < outputs; k += team.size) {
+    int32_t farthest = 0;
+    for (int32_t i = 1; i < cloud->count; i++) {
+      if (ranked[i].key > ranked[farthest].key) farthest = i;
+    }
+    cloud->direction[k] = cloud->offset[farthest * outputs + k];
+  }
+  team_sync();
+}
+
+MATHS void project_levels(Team team, RankedLevel *ranked, const LevelCloud *cloud) {
+  int64_t outputs = cloud->outputs;
+  for (int32_t i = team.member; i < cloud->count; i += team.size) {
+    double length = DBL_MIN, key = 0;
+    for (int32_t k = 0; k < outputs; k++) length = larger(length, fabs(cloud->direction[k]));
+    double inverse = 1 / length;
+    for (int32_t k = 0; k < outputs; k++) {
+      key += cloud->direction[k] * inverse * cloud->offset[i * outputs + k];
+    }
+    ranked[i].key = isnan(key) ? 0 : key;  // sorting needs a total order, even after an overflow
+  }
+  team_sync();
+}
+
+MATHS void refine_direction(Team team, const RankedLevel *ranked, const LevelCloud *cloud) {
+  int64_t outputs = cloud->outputs;
+  for (int32_t k = team.member; k < outputs; k += team.size) {
+    double sum = 0;
+    for (int32_t i = 0; i < cloud->count; i++) {
+      sum += cloud->mass[i] * ranked[i].key * cloud->offset[i * outputs + k];
+    }
+    cloud->direction[k] = sum;
+  }
+  team_sync();
+}
+
+// Keys the levels present in a node, which come in the order of their codes. With one output the
+// key is the level's weight. With several it is the projection of its weights on the levels' first
+// principal direction, which, unlike the parent's weight, does not vanish when that is near zero.
+MATHS void rank_levels(Team team, const SearchRule *rule, const Ladder *ladder, RankedLevel *ranked,
+                       int32_t count, double *workspace) {
+  int32_t outputs = rule->shape.outputs;
+  if (count == 0) return;
+  if (outputs == 1) {
+    for (int32_t i = team.member; i < count; i += team.size) {
+      ranked[i].key = level_weight(rule, ladder, 0, ranked[i].level);
+    }
+    team_sync();
+    return;
+  }
+  LevelCloud cloud = {outputs, count, workspace, workspace + outputs, workspace + outputs + count};
+  centre_levels(team, rule, ladder, ranked, &cloud);
+  guess_direction(team, ranked, &cloud);
+  project_levels(team, ranked, &cloud);
+  for (int32_t pass = 0; pass < POWER_ITERATIONS; pass++) {
+    refine_direction(team, ranked, &cloud);
+    project_levels(team, ranked, &cloud);
+  }
+}
+
+// Room for a ladder of rearranged levels.
+MATHS int64_t level_ladder_size(TreeShape shape, int32_t levels) {
+  return ((int64_t)levels + 2) * shape.channels;
+}
+
+// A ladder on which position p sends level p, and no other, left.
+MATHS Ladder one_hot_ladder(Team team, const SearchRule *rule, const Ladder *source,
+                            int64_t *sums) {
+  Ladder ladder = {sums, source->last + 2, source->last + 1, INT32_MAX};
+  for (int32_t c = 0; c < rule->shape.channels; c++) {
+    const int64_t *from = ladder_channel(source, c);
+    for (int32_t p = team.member; p <= ladder.last; p += team.size) {
+      int64_t own = p == 0 || p == ladder.last ? 0 : level_sum(source, c, p);
+      sums[c * ladder.stride + p] = own + from[p == ladder.last ? source->last : MISSING_BIN];
+    }
+  }
+  team_sync();
+  return ladder;
+}
+
+typedef struct {
+  int32_t begin;
+  int32_t end;
+} LevelRange;
+
+// The ranked levels that go left. Levels absent from the node go right, so the sides are swapped
+// where that puts the heavier on the right, and wherever the left would be beyond reach.
+MATHS LevelRange orient_partition(Split *split, const Ladder *ladder) {
+  int32_t position = split->position;
+  LevelRange range = {0, position};
+  bool may_swap = position > 0 && ladder->last - position < ladder->reach;
+  if (may_swap && (position >= ladder->reach || split->weight[0] > split->weight[1])) {
+    double left = split->weight[0];
+    split->weight[0] = split->weight[1];
+    split->weight[1] = left;
+    if (split->missing != MISSING_UNSEEN) {
+      split->missing = split->missing == MISSING_LEFT ? MISSING_RIGHT : MISSING_LEFT;
+    }
+    range.begin = position;
+    range.end = ladder->last;
+  }
+  return range;
+}
+
+#endif

@@ -1,0 +1,65 @@
+// What lets the headers of this folder compile as both C11 and CUDA.
+#ifndef GBT_MATHS_PORTABLE_H
+#define GBT_MATHS_PORTABLE_H
+
+#include <float.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+// A formula over up to LANES items is a SIMD loop on the host and one thread's item on the device.
+#ifdef __CUDACC__
+#define MATHS __host__ __device__ __forceinline__
+#define LANES 1
+#define SIMD_LOOP
+#else
+#define MATHS static inline __attribute__((always_inline))
+#define LANES 256
+#define SIMD_LOOP _Pragma("omp simd")
+#endif
+
+// Workers that share a job: a block of threads on the device, one thread on the host.
+typedef struct {
+  int32_t member;
+  int32_t size;
+} Team;
+
+MATHS void team_sync(void) {
+#ifdef __CUDA_ARCH__
+  __syncthreads();
+#endif
+}
+
+MATHS uint64_t bits_of(double x) {
+  uint64_t bits;
+  memcpy(&bits, &x, sizeof bits);
+  return bits;
+}
+
+MATHS double double_of(uint64_t bits) {
+  double x;
+  memcpy(&x, &bits, sizeof x);
+  return x;
+}
+
+// Unlike fmax and fmin, these vectorise, and treat NaN and signed zeros alike on every device.
+MATHS double larger(double a, double b) { return a > b ? a : b; }
+MATHS double smaller(double a, double b) { return a < b ? a : b; }
+
+MATHS int64_t max_i64(int64_t a, int64_t b) { return a > b ? a : b; }
+MATHS int64_t min_i64(int64_t a, int64_t b) { return a < b ? a : b; }
+MATHS int64_t clamp_i64(int64_t x, int64_t low, int64_t high) {
+  return min_i64(max_i64(x, low), high);
+}
+MATHS int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
+MATHS int64_t round_up(int64_t a, int64_t step) { return divide_up(a, step) * step; }
+
+// The smallest b with x < 2^b.
+MATHS int32_t bit_length(uint64_t x) {
+  int32_t length = 0;
+  for (; x != 0; x >>= 1) length++;
+  return length;
+}
+
+#endif

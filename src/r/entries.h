@@ -1,0 +1,25 @@
+// The routines that R calls. Each takes one named list.
+#ifndef GBT_R_ENTRIES_H
+#define GBT_R_ENTRIES_H
+
+#define R_NO_REMAP
+#include <Rinternals.h>
+
+#define ENTRIES(ENTRY)    \
+  ENTRY(train)            \
+  ENTRY(predict)          \
+  ENTRY(hold_out)         \
+  ENTRY(cpu_info)         \
+  ENTRY(gpu_info)         \
+  ENTRY(probe_memory)     \
+  ENTRY(probe_view)       \
+  ENTRY(probe_table)      \
+  ENTRY(probe_elementary) \
+  ENTRY(probe_bins)       \
+  ENTRY(probe_cache)      \
+  ENTRY(probe_histograms)
+
+#define DECLARE_ENTRY(name) SEXP entry_##name(SEXP request);
+ENTRIES(DECLARE_ENTRY)
+
+#endif

@@ -1,0 +1,56 @@
+#include "guard.h"
+
+#include <R_ext/Utils.h>
+#include <setjmp.h>
+
+static SEXP check_interrupt(void *unused) {
+  (void)unused;
+  R_CheckUserInterrupt();
+  return R_NilValue;
+}
+
+static void put_off_jump(void *landing, Rboolean is_jumping) {
+  if (is_jumping) longjmp(*(jmp_buf *)landing, 1);
+}
+
+// R's jump stops here. The core returns in order, and guarded_call lets the jump go on.
+static bool may_continue(void *owner) {
+  jmp_buf landing;
+  if (setjmp(landing)) return false;
+  R_UnwindProtect(check_interrupt, NULL, put_off_jump, &landing, ((Call *)owner)->interrupt);
+  return true;
+}
+
+static SEXP run_body(void *data) {
+  Call *call = data;
+  call->body(call);
+  return R_NilValue;
+}
+
+static void clean_up(void *data, Rboolean is_jumping) {
+  (void)is_jumping;
+  Call *call = data;
+  booster_close(&call->booster);
+  job_free_all(&call->job);
+}
+
+SEXP add_result(Call *call, const char *name, SEXP value) {
+  SEXP last = call->result;
+  while (CDR(last) != R_NilValue) last = CDR(last);
+  SETCDR(last, Rf_cons(value, R_NilValue));
+  SET_TAG(CDR(last), Rf_install(name));
+  return value;
+}
+
+SEXP guarded_call(Body body, SEXP request) {
+  Call call = {.request = request, .body = body};
+  call.job = (Job){.threads = 1, .may_continue = may_continue, .owner = &call};
+  call.result = PROTECT(Rf_cons(R_NilValue, R_NilValue));
+  call.interrupt = PROTECT(R_MakeUnwindCont());
+  R_UnwindProtect(run_body, &call, clean_up, &call, PROTECT(R_MakeUnwindCont()));
+  if (call.job.status == JOB_STOPPED) R_ContinueUnwind(call.interrupt);
+  SEXP result =
+      job_ok(&call.job) ? Rf_PairToVectorList(CDR(call.result)) : Rf_mkString(call.job.message);
+  UNPROTECT(3);
+  return result;
+}

@@ -1,0 +1,31 @@
+// Runs native code for R so that everything is freed however the call ends.
+#ifndef GBT_R_GUARD_H
+#define GBT_R_GUARD_H
+
+#include "../core/boost.h"
+#include "entries.h"
+
+typedef struct Call Call;
+
+// May call R, but only from this folder: a jump out of R must not cross the core or a back end.
+typedef bool (*Body)(Call *call);
+
+struct Call {
+  Job job;
+  SEXP request;
+  Booster booster;
+  Body body;
+  SEXP result;     // a pairlist, headed by a dummy
+  SEXP interrupt;  // the jump that a poll has put off
+};
+
+// Returns the body's results as a named list, or the job's message if it failed.
+SEXP guarded_call(Body body, SEXP request);
+
+#define DEFINE_ENTRY(name) \
+  SEXP entry_##name(SEXP request) { return guarded_call(name, request); }
+
+// Adds to the call's results, which protects it.
+SEXP add_result(Call *call, const char *name, SEXP value);
+
+#endif

@@ -1,0 +1,28 @@
+// The entries that describe this machine.
+#include "../core/parallel.h"
+#include "../cpu/cpu.h"
+#include "../cuda/gpu.h"
+#include "view.h"
+
+static bool cpu_info(Call *call) {
+  add_result(call, "threads", Rf_ScalarInteger(parallel_available()));
+  add_result(call, "instruction_set", Rf_ScalarInteger((int)cpu_widest_isa()));
+  add_result(call, "cuda_build", Rf_ScalarLogical(gpu_backend() != NULL));
+  return true;
+}
+DEFINE_ENTRY(cpu_info)
+
+// Counts the devices, and describes the one asked for if it exists.
+static bool gpu_info(Call *call) {
+  char name[GPU_TEXT] = "", reason[GPU_TEXT] = "";
+  double memory = 0;
+  int32_t count = gpu_count(reason), device = int_field(call->request, "device");
+  bool is_usable = device < count && gpu_describe(device, name, &memory, reason);
+  add_result(call, "count", Rf_ScalarInteger(count));
+  add_result(call, "usable", Rf_ScalarLogical(is_usable));
+  add_result(call, "name", Rf_mkString(name));
+  add_result(call, "memory", Rf_ScalarReal(memory));
+  add_result(call, "reason", Rf_mkString(reason));
+  return true;
+}
+DEFINE_ENTRY(gpu_info)

@@ -1,0 +1,48 @@
+#include "model.h"
+
+#define R_TYPE(type) _Generic((type)0, double : REALSXP, int32_t : INTSXP, uint8_t : RAWSXP)
+
+static SEXP new_vector(SEXPTYPE type, const void *values, int64_t count, size_t size) {
+  SEXP vector = Rf_allocVector(type, count);
+  if (count == 0) return vector;
+  void *target = type == REALSXP  ? (void *)REAL(vector)
+                 : type == INTSXP ? (void *)INTEGER(vector)
+                                  : (void *)RAW(vector);
+  memcpy(target, values, (size_t)count * size);
+  return vector;
+}
+
+SEXP new_doubles(const double *values, int64_t count) {
+  return new_vector(REALSXP, values, count, sizeof *values);
+}
+
+SEXP write_ensemble(const Ensemble *ensemble) {
+#define ARRAY_NAME(type, name) #name,
+  const char *names[] = { ENSEMBLE_ARRAYS(ARRAY_NAME) "" };
+  SEXP list = PROTECT(Rf_mkNamed(VECSXP, names));
+  R_xlen_t at = 0;
+#define WRITE_ARRAY(type, name) \
+  SET_VECTOR_ELT(list, at++,    \
+                 new_vector(R_TYPE(type), ensemble->name, ensemble->name##_length, sizeof(type)));
+  ENSEMBLE_ARRAYS(WRITE_ARRAY)
+  UNPROTECT(1);
+  return list;
+}
+
+static const void *read_vector(Job *job, SEXP list, const char *name, SEXPTYPE type,
+                               int64_t *length) {
+  SEXP vector = field(list, name);
+  if ((SEXPTYPE)TYPEOF(vector) != type) {
+    job_fail(job, "The model is damaged: its `%s` is not valid.", name);
+    return NULL;
+  }
+  *length = Rf_xlength(vector);
+  return *length > 0 ? DATAPTR_RO(vector) : NULL;
+}
+
+bool read_ensemble(Job *job, SEXP list, EnsembleView *view) {
+#define READ_ARRAY(type, name) \
+  view->name = read_vector(job, list, #name, R_TYPE(type), &view->name##_length);
+  ENSEMBLE_ARRAYS(READ_ARRAY)
+  return job_ok(job);
+}

@@ -1,0 +1,23 @@
+// Reads R's objects in place. R has checked what users give; a saved model is checked again here.
+#ifndef GBT_R_VIEW_H
+#define GBT_R_VIEW_H
+
+#include "guard.h"
+
+// R_NilValue if the list has no such element.
+SEXP field(SEXP list, const char *name);
+int32_t int_field(SEXP list, const char *name);
+double double_field(SEXP list, const char *name);
+const char *string_field(SEXP list, const char *name);
+
+// A vector or matrix as a matrix of `rows` rows; a view of nothing for NULL.
+View matrix_view(SEXP cells, int64_t rows);
+
+// From what as_table() and as_dataset() make in R.
+bool read_table(Job *job, SEXP source, Table *table);
+bool read_dataset(Job *job, SEXP source, Dataset *set);
+
+// Applies the request's `runtime`: sets the job's threads, and picks a back end and its device.
+const Backend *read_runtime(Call *call, int32_t *device);
+
+#endif
