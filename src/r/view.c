@@ -44,7 +44,12 @@ bool read_table(Job *job, SEXP source, Table *table) {
   for (int32_t j = 0; j < count; j++) {
     int32_t place = INTEGER_ELT(places, j) - 1;
     bool is_list = TYPEOF(cells) == VECSXP;
-    columns[j] = (Column){.cells = matrix_view(is_list ? VECTOR_ELT(cells, place) : cells, rows)};
+    SEXP holder = is_list ? VECTOR_ELT(cells, place) : cells;
+    // In R, a class's own length() can hide the real one.
+    if (Rf_xlength(holder) < rows * (is_list ? 1 : place + 1)) {
+      return job_fail(job, "Column %d has fewer values than the data has rows.", place + 1);
+    }
+    columns[j] = (Column){.cells = matrix_view(holder, rows)};
     columns[j].cells.shape = shape_pick(columns[j].cells.shape, 1, is_list ? 0 : place);
     SEXP recode = recodes == R_NilValue ? R_NilValue : VECTOR_ELT(recodes, j);
     if (recode == R_NilValue) continue;

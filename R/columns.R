@@ -1,0 +1,112 @@
+# Raw predictors: a numeric matrix or a list of columns, which native code reads in place.
+
+check_table <- function(x, label) {
+  if (is.data.frame(x) || (is.matrix(x) && typeof(x) %in% c("double", "integer", "logical"))) {
+    return(invisible())
+  }
+  abort(label, " must be a numeric matrix or a data frame, not ", described(x), ".",
+        if (is.numeric(x) && is.null(dim(x))) " `drop = FALSE` keeps one row or column a matrix.")
+}
+
+# Columns with no name are called after their place.
+filled_names <- function(names, count, prefix = "V") {
+  names <- enc2utf8(names %||% character(count))
+  blank <- which(is.na(names) | names == "")
+  names[blank] <- paste0(prefix, blank)
+  names
+}
+
+find_columns <- function(wanted, available, label) {
+  places <- match(wanted, available)
+  if (anyNA(places)) refuse_absent(wanted[is.na(places)][1], setdiff(available, wanted), label)
+  repeated <- intersect(available[duplicated(available)], wanted)
+  if (length(repeated) > 0) {
+    abort(label, " has more than one column named ", ticked(repeated[1]), ". Rename the others.")
+  }
+  places
+}
+
+# A matrix or a data frame inside a column stands for its own columns.
+flatten_columns <- function(columns) {
+  is_nested <- vapply(columns, function(column) length(dim(column)) == 2, NA)
+  if (!any(is_nested)) return(columns)
+  parts <- lapply(seq_along(columns), function(j) {
+    if (!is_nested[j]) return(columns[j])
+    inner <- as.list(as.data.frame(unclass(columns[[j]]), stringsAsFactors = FALSE))
+    suffixes <- if (length(inner) > 1) filled_names(colnames(columns[[j]]), length(inner), "")
+    names(inner) <- paste0(names(columns)[j], if (length(inner) > 1) ".", suffixes)[seq_along(inner)]
+    inner
+  })
+  do.call(c, parts)
+}
+
+# `cells` holds the columns, and `names` names them; `is_named` says whether the user did.
+raw_matrix <- function(x) {
+  list(cells = x, rows = nrow(x), names = filled_names(colnames(x), ncol(x)),
+       is_named = !is.null(colnames(x)))
+}
+
+raw_columns <- function(columns, rows) {
+  is_named <- !is.null(names(columns))
+  names(columns) <- filled_names(names(columns), length(columns))
+  columns <- flatten_columns(columns)
+  list(cells = columns, rows = rows, names = names(columns), is_named = is_named)
+}
+
+raw_table <- function(x) if (is.matrix(x)) raw_matrix(x) else raw_columns(as.list(x), nrow(x))
+
+kind_descriptions <- c(
+  number = "numbers", factor = "a factor or text", ordered = "an ordered factor", Date = "dates",
+  POSIXt = "date-times", difftime = "time differences"
+)
+
+is_labelled_kind <- function(kind) kind %in% c("factor", "ordered")
+
+# What a column's cells mean; NA if they cannot be a predictor.
+column_kind <- function(column) {
+  if (inherits(column, "POSIXlt")) return("POSIXt")
+  if (is.character(column)) return("factor")
+  if (!typeof(column) %in% c("double", "integer", "logical")) return(NA_character_)
+  kinds <- c("ordered", "factor", "Date", "POSIXt", "difftime")
+  if (is.object(column)) c(kinds[inherits(column, kinds, which = TRUE) > 0], "number")[1] else "number"
+}
+
+raw_kinds <- function(raw, places) {
+  if (is.matrix(raw$cells)) return(rep("number", length(places)))
+  vapply(raw$cells[places], column_kind, "", USE.NAMES = FALSE)
+}
+
+# Gives a column the form that native code reads: numbers, or integer codes with levels.
+readable_column <- function(column, name, rows) {
+  if (inherits(column, "POSIXlt")) column <- as.POSIXct(column)
+  if (inherits(column, "difftime") && units(column) != "secs") units(column) <- "secs"
+  if (is.character(column)) {
+    labels <- unique(unclass(column))
+    column <- structure(match(unclass(column), labels), levels = labels, class = "factor")
+  }
+  if (length(column) != rows) {
+    abort("Column ", ticked(name), " does not have one value for each of the ",
+          counted(rows, "row"), ".")
+  }
+  column
+}
+
+readable_table <- function(raw, places) {
+  if (is.matrix(raw$cells)) return(raw)
+  raw$cells[places] <- Map(readable_column, raw$cells[places], raw$names[places], raw$rows)
+  raw
+}
+
+level_labels <- function(column) enc2utf8(as.character(attr(column, "levels")))
+
+# The labels that occur in the selected rows. The first rows of a long column often show them all.
+used_labels <- function(column, selected = NULL, glance = 65536) {
+  labels <- level_labels(column)
+  first <- if (is.null(selected)) seq_len(min(glance, length(column))) else utils::head(selected, glance)
+  is_used <- tabulate(.subset(column, first), length(labels)) > 0
+  if (!all(is_used | is.na(labels))) {
+    codes <- if (is.null(selected)) column else .subset(column, selected)
+    is_used <- tabulate(codes, length(labels)) > 0
+  }
+  labels[is_used & !is.na(labels)]
+}

@@ -1,0 +1,52 @@
+# Messages are pasted, never interpolated, so that users' names and labels stay text.
+
+abort <- function(...) {
+  stop(errorCondition(paste0(...), class = "gbt_error"))
+}
+
+warn <- function(...) {
+  warning(warningCondition(paste0(...), class = "gbt_warning"))
+}
+
+# A native entry takes one named list, and gives another or the reason that it failed.
+native <- function(entry, request = list()) {
+  result <- .Call(entry, request)
+  if (is.character(result)) abort(result)
+  result
+}
+
+ticked <- function(name) paste0("`", name, "`")
+
+quoted <- function(text) encodeString(text, quote = "\"")
+
+plain_number <- function(x) format(x, big.mark = ",", scientific = FALSE, trim = TRUE)
+
+counted <- function(count, noun, plural = paste0(noun, "s")) {
+  paste(plain_number(count), if (count == 1) noun else plural)
+}
+
+listed <- function(items, last = "and", most = 5) {
+  if (length(items) > most) items <- c(items[seq_len(most)], paste(length(items) - most, "more"))
+  if (length(items) == 1) return(items)
+  paste(paste(items[-length(items)], collapse = ", "), last, items[length(items)])
+}
+
+described <- function(value) {
+  if (is.null(value)) return("NULL")
+  if (is.data.frame(value)) return("a data frame")
+  if (is.object(value) || !is.atomic(value)) {
+    return(paste("an object of class", ticked(class(value)[1])))
+  }
+  if (is.array(value)) return(paste("a", mode(value), class(value)[1]))
+  if (length(value) != 1) return(paste("a", mode(value), "vector of length", length(value)))
+  if (is.character(value)) quoted(value) else format(value)
+}
+
+# A sentence that offers the nearest of the candidates, if any is near.
+suggestion <- function(name, candidates, mark = ticked) {
+  distance <- drop(utils::adist(name, candidates, ignore.case = TRUE))
+  if (!any(distance <= max(2, nchar(name, "bytes") / 2), na.rm = TRUE)) return("")
+  paste0(" Did you mean ", mark(candidates[which.min(distance)]), "?")
+}
+
+`%||%` <- function(value, default) if (is.null(value)) default else value

@@ -1,0 +1,76 @@
+# From the forms in which a user gives data to one form: raw predictors, an outcome and weights.
+
+is_formula <- function(value) inherits(value, "formula")
+
+# Takes the given ones of `x`, `y`, `formula` and `data`, and gives `x` with `y` or `formula`.
+sort_inputs <- function(given) {
+  if ("formula" %in% names(given) && !is_formula(given$formula)) {
+    abort("`formula` must be a formula such as `y ~ .`, not ", described(given$formula), ".")
+  }
+  formulas <- vapply(given, is_formula, NA)
+  if (length(given) != 2 || all(formulas)) {
+    abort("Give predictors and an outcome, as in `gbt_train(x, y)`, or a formula and its data, as ",
+          "in `gbt_train(y ~ ., data)`.")
+  }
+  if (any(formulas)) return(list(x = given[!formulas][[1]], formula = given[formulas][[1]]))
+  # Beside `data =`, the outcome may come first or be named.
+  if ("data" %in% names(given)) list(x = given$data, y = given[names(given) != "data"][[1]]) else given
+}
+
+# An argument that is looked up in the data first. `force` gives its ordinary value.
+column_argument <- function(expression, force, data, env, name) {
+  columns <- if (is.data.frame(data)) names(data) else character()
+  if (!any(free_variables(expression) %in% columns)) {
+    value <- tryCatch(force(), error = function(error) {
+      abort(ticked(name), " could not be computed: ", conditionMessage(error),
+            if (is.name(expression)) paste0(".", suggestion(as.character(expression), columns)))
+    })
+    if (!is_string(value) || !is.data.frame(data)) return(list(value = value))
+    find_columns(value, columns, paste("The data, in which", ticked(name), "is looked up,"))
+    expression <- as.name(value)
+  }
+  inputs <- intersect(free_variables(expression), columns)
+  list(value = evaluate_term(expression, data, env), expression = expression, inputs = inputs,
+       env = env, reserved = if (is.name(expression)) inputs)
+}
+
+# The same argument for other data; NULL if it did not come from columns that this data has too.
+column_argument_in <- function(argument, data) {
+  if (length(argument$inputs) == 0 || !all(argument$inputs %in% names(data))) return(NULL)
+  evaluate_term(argument$expression, data, argument$env)
+}
+
+read_with_formula <- function(formula, data, reserved) {
+  check_table(data, "`data`")
+  if (is.matrix(data)) data <- as.data.frame(data)
+  input <- read_formula(formula, data, reserved)
+  c(input[c("y", "recipe", "response", "env")],
+    list(raw = raw_columns(input$columns, nrow(data)), x_label = "`data`",
+         y_label = ticked(term_label(formula[[2]]))))
+}
+
+read_with_outcome <- function(x, y, reserved) {
+  check_table(x, "`x`")
+  input <- list(y = y, x_label = "`x`", y_label = "`y`", env = baseenv())
+  if (is.matrix(x)) return(c(input, list(raw = raw_matrix(x))))
+  if (is_string(y) && nrow(x) != 1) {
+    input$y <- x[[find_columns(y, names(x), "`x`")]]
+    input$y_label <- ticked(y)
+    input$response <- as.name(y)
+    reserved <- c(reserved, y)
+  }
+  columns <- as.list(x)
+  columns[names(columns) %in% reserved] <- NULL
+  c(input, list(raw = raw_columns(columns, nrow(x))))
+}
+
+read_input <- function(given, weights) {
+  input <- if (is.null(given[["formula"]])) {
+    read_with_outcome(given[["x"]], given[["y"]], weights$reserved)
+  } else {
+    read_with_formula(given[["formula"]], given[["x"]], weights$reserved)
+  }
+  if (input$raw$rows == 0) abort(input$x_label, " has no rows.")
+  input$weights <- weights
+  input
+}

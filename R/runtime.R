@@ -1,0 +1,111 @@
+# Where a job runs: its device, threads and instruction set. None of them changes a result.
+
+instruction_sets <- c("portable", "avx2", "avx512")
+
+process <- new.env(parent = emptyenv())
+
+.onLoad <- function(libname, pkgname) {
+  process$id <- Sys.getpid()
+  process$cpu <- native(C_cpu_info)
+  process$cores <- min(process$cpu$threads, container_cores())
+}
+
+# A container's CPU quota does not show in the number of processors.
+container_cores <- function(limit = "/sys/fs/cgroup/cpu.max") {
+  quota <- if (file.exists(limit)) scan(limit, na.strings = "max", quiet = TRUE) else NA
+  if (is.na(quota[1])) Inf else ceiling(quota[1] / quota[2])
+}
+
+# OpenMP hangs, and CUDA fails, in the fork of a process that has used them.
+is_forked <- function() Sys.getpid() != process$id
+
+default_threads <- function() {
+  is_checked <- nzchar(Sys.getenv("_R_CHECK_PACKAGE_NAME_")) ||
+    !tolower(Sys.getenv("_R_CHECK_LIMIT_CORES_")) %in% c("", "false")
+  min(process$cores, if (is_checked) 2)
+}
+
+choose_threads <- function(threads) {
+  name <- if (is.null(threads)) "options(gbt.threads)" else "threads"
+  threads <- threads %||% getOption("gbt.threads") %||% default_threads()
+  threads <- check_number(threads, name, count_rule(1, 1024))
+  if (is_forked()) 1 else threads
+}
+
+# From 0. The option can only narrow what the processor has.
+choose_instruction_set <- function() {
+  widest <- getOption("gbt.instruction_set", "avx512")
+  widest <- check_choice(widest, "options(gbt.instruction_set)", instruction_sets)
+  min(match(widest, instruction_sets) - 1, process$cpu$instruction_set)
+}
+
+# `reason` is empty if the GPU can be used.
+inspect_gpu <- function(index) {
+  if (is_forked()) {
+    return(list(count = 0L, usable = FALSE, reason = "CUDA does not work in a forked process"))
+  }
+  gpu <- native(C_gpu_info, list(device = index))
+  if (gpu$count > 0 && index >= gpu$count) {
+    gpu$reason <- paste0("this machine has ", counted(gpu$count, "GPU"), ", numbered from 0")
+  }
+  gpu
+}
+
+check_runtime <- function(device, threads) {
+  runtime <- list(threads = choose_threads(threads), instruction_set = choose_instruction_set())
+  if (is_string(device) && grepl("^cuda:[0-9]+$", device)) {
+    runtime$gpu <- as.double(substring(device, nchar("cuda:") + 1))
+  } else {
+    device <- check_option(device, "device", c("auto", "cpu", "cuda"))
+    if (device == "cuda") runtime$gpu <- 0
+  }
+  runtime$is_auto <- device == "auto"
+  if (is.null(runtime$gpu)) return(runtime)
+  gpu <- inspect_gpu(runtime$gpu)
+  if (!gpu$usable) {
+    abort("`device = ", quoted(device), "` cannot be used: ", gpu$reason,
+          ". `device = \"cpu\"` gives the same result.")
+  }
+  runtime
+}
+
+# Starting CUDA takes about this long, so a shorter job never touches it.
+cuda_start_seconds <- 0.5
+
+# Settles `device = "auto"` from rough times: the GPU's, and that of one CPU thread.
+settle_device <- function(runtime, cpu_seconds, gpu_seconds) {
+  gains <- cpu_seconds / runtime$threads > cuda_start_seconds + gpu_seconds
+  if (runtime$is_auto && gains && inspect_gpu(0)$usable) runtime$gpu <- 0
+  runtime
+}
+
+gbt_info <- function() {
+  first <- inspect_gpu(0)
+  gpus <- lapply(seq_len(first$count) - 1, inspect_gpu)
+  devices <- data.frame(
+    device = sprintf("cuda:%d", seq_along(gpus) - 1L),
+    name = vapply(gpus, `[[`, "", "name"),
+    memory = vapply(gpus, `[[`, 0, "memory"),
+    usable = vapply(gpus, `[[`, NA, "usable")
+  )
+  cuda <- any(devices$usable)
+  structure(
+    list(cuda = cuda, cuda_build = process$cpu$cuda_build, devices = devices,
+         reason = if (cuda) NA_character_ else first$reason,
+         threads = as.integer(choose_threads(NULL)),
+         instruction_set = instruction_sets[choose_instruction_set() + 1]),
+    class = "gbt_info"
+  )
+}
+
+print.gbt_info <- function(x, ...) {
+  devices <- x$devices
+  writeLines(c(
+    paste("gbt", utils::packageVersion("gbt")),
+    paste0("CPU: ", counted(x$threads, "thread"), ", ", x$instruction_set, " instructions"),
+    if (!x$cuda) paste("GPU: none, as", x$reason),
+    sprintf("GPU: %s, %s, %.0f GiB%s", devices$device, devices$name, devices$memory / 2^30,
+            ifelse(devices$usable, "", " (not usable)"))
+  ))
+  invisible(x)
+}

@@ -1,0 +1,105 @@
+# What a model remembers of its predictors, and how other data is matched to that.
+
+# An unordered factor's codes come from its sorted labels, so the order of levels changes nothing.
+learn_levels <- function(column, kind, selected) {
+  if (kind == "ordered") return(setdiff(level_labels(column), NA))
+  if (kind == "factor") sort(unique(used_labels(column, selected)), method = "radix")
+}
+
+check_predictors <- function(raw, label) {
+  if (length(raw$names) == 0) abort("There are no predictors to train on.")
+  kinds <- raw_kinds(raw, find_columns(raw$names, raw$names, label))
+  if (anyNA(kinds)) {
+    place <- which(is.na(kinds))[1]
+    abort("Column ", ticked(raw$names[place]), " has type ", typeof(raw$cells[[place]]),
+          ", which cannot be a predictor. Convert it to numbers or a factor, or leave it out.")
+  }
+  kinds
+}
+
+# `raw` is readable, and `selected` lists the training rows.
+learn_schema <- function(raw, kinds, selected, recipe) {
+  levels <- vector("list", length(kinds))
+  for (j in which(is_labelled_kind(kinds))) {
+    levels[[j]] <- learn_levels(raw$cells[[j]], kinds[j], selected)
+  }
+  list(names = raw$names, is_named = raw$is_named, kinds = kinds, levels = levels, recipe = recipe)
+}
+
+is_sound_schema <- function(schema) {
+  is.character(schema$names) && schema$is_named %in% c(TRUE, FALSE) &&
+    all(schema$kinds %in% names(kind_descriptions)) &&
+    all(lengths(schema[c("kinds", "levels")]) == length(schema$names))
+}
+
+# For native code: each factor's number of levels, and 0 for what is split as a number.
+level_counts <- function(schema) lengths(schema$levels) * (schema$kinds == "factor")
+
+# The request for a table. Each factor comes with the model's code for each of its own.
+native_table <- function(schema, raw, places, selected = NULL) {
+  recodes <- vector("list", length(places))
+  for (j in which(is_labelled_kind(schema$kinds) & !is.matrix(raw$cells))) {
+    column <- raw$cells[[places[j]]]
+    if (is.factor(column)) recodes[[j]] <- c(match(level_labels(column), schema$levels[[j]]), NA)
+  }
+  list(cells = raw$cells, places = places, recodes = recodes, rows = raw$rows, selected = selected)
+}
+
+locate_predictors <- function(schema, raw, label) {
+  if (schema$is_named && !raw$is_named) {
+    abort(label, " has no column names, and the model finds its predictors by name: ",
+          listed(ticked(schema$names)), ".")
+  }
+  if (schema$is_named) return(find_columns(schema$names, raw$names, label))
+  if (length(raw$names) != length(schema$names)) {
+    abort(label, " has ", counted(length(raw$names), "column"), ", but the training data had ",
+          length(schema$names), ", with no names to match them by.")
+  }
+  seq_along(schema$names)
+}
+
+# A column of nothing but NA fits any kind.
+reconcile_kinds <- function(schema, raw, places, label) {
+  kinds <- raw_kinds(raw, places)
+  agrees <- kinds == schema$kinds | (is_labelled_kind(kinds) & is_labelled_kind(schema$kinds))
+  for (j in which(!agrees %in% TRUE)) {
+    column <- if (is.matrix(raw$cells)) raw$cells[, places[j]] else raw$cells[[places[j]]]
+    if (!all(is.na(column))) {
+      found <- if (is.na(kinds[j])) paste("type", typeof(column)) else kind_descriptions[[kinds[j]]]
+      abort("Column ", ticked(schema$names[j]), " of ", label, " holds ", found,
+            ", but in training it held ", kind_descriptions[[schema$kinds[j]]], ".")
+    }
+    if (!is.matrix(raw$cells)) raw$cells[[places[j]]] <- rep(NA, raw$rows)
+  }
+  raw
+}
+
+warn_unseen <- function(schema, table, label) {
+  findings <- character()
+  for (j in which(lengths(table$recodes) > 0)) {
+    column <- table$cells[[table$places[j]]]
+    if (all(level_labels(column) %in% c(schema$levels[[j]], NA))) next
+    unseen <- setdiff(used_labels(column, table$selected), schema$levels[[j]])
+    if (length(unseen) == 0) next
+    findings <- c(findings, paste0(ticked(schema$names[j]), " (", listed(quoted(unseen), most = 3), ")"))
+  }
+  if (length(findings) == 0) return(invisible())
+  warn(label, " has levels that were not seen in training, and are treated as missing: ",
+       listed(findings), ".")
+}
+
+# Matches other data to the schema. A formula's functions are looked up from `env`.
+match_table <- function(schema, x, label, env, selected = NULL) {
+  check_table(x, label)
+  raw <- if (is.null(schema$recipe)) {
+    raw_table(x)
+  } else {
+    columns <- as.list(if (is.matrix(x)) as.data.frame(x) else x)
+    raw_columns(apply_recipe(schema$recipe, columns, nrow(x), env, label), nrow(x))
+  }
+  places <- locate_predictors(schema, raw, label)
+  raw <- readable_table(reconcile_kinds(schema, raw, places, label), places)
+  table <- native_table(schema, raw, places, selected)
+  warn_unseen(schema, table, label)
+  table
+}

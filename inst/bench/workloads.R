@@ -1,0 +1,91 @@
+# The benchmarks' data: normal columns, and a signal of linear, sine, product and step terms.
+
+workload <- function(rows, columns, depth, rounds, task = "number", outputs = 1, leaves = "scalar",
+                     levels = integer()) {
+  as.list(environment())
+}
+
+workloads <- list(
+  cuda = list(
+    small = workload(5e4, 50, 6, 500),
+    tall = workload(1e7, 28, 8, 200, "binary"),
+    large = workload(1e7, 100, 8, 200),
+    wide = workload(4e5, 2000, 8, 50, "binary"),
+    factors = workload(1e7, 2, 8, 100, "binary", levels = c(7, 12, 22, 31, 300, 300)),
+    multi = workload(1e6, 100, 6, 30, outputs = 32, leaves = "vector"),
+    classes = workload(5e5, 54, 8, 50, "classes", 7),
+    classes_vector = workload(5e5, 54, 8, 50, "classes", 7, "vector")
+  ),
+  cpu = list(
+    small = workload(5e4, 50, 6, 200),
+    tall = workload(1e6, 28, 8, 50, "binary"),
+    wide = workload(2e4, 2000, 6, 15, "binary"),
+    classes = workload(1e5, 54, 8, 20, "classes", 7),
+    multi = workload(1e5, 100, 6, 10, outputs = 32, leaves = "vector")
+  )
+)
+
+signal_terms <- 40
+held_out_rows <- 1e5
+
+# Columns are windows on one long draw, which is far quicker than a draw each. The cells of a row
+# are still independent.
+normal_matrix <- function(rows, columns, gap = 101) {
+  pool <- rnorm(rows + gap * columns)
+  vapply(seq_len(columns) * gap, function(start) pool[(start + 1):(start + rows)], numeric(rows))
+}
+
+draw_truth <- function(work) {
+  inputs <- work$columns + length(work$levels)
+  list(first = sample(inputs, signal_terms, TRUE), second = sample(inputs, signal_terms, TRUE),
+       weights = matrix(rnorm(signal_terms * work$outputs), signal_terms) / sqrt(signal_terms) * 2,
+       level_effects = lapply(work$levels, rnorm))
+}
+
+# `input(j)` gives the j-th column as numbers.
+signal <- function(truth, input) {
+  terms <- lapply(seq_len(signal_terms), function(term) {
+    a <- input(truth$first[term])
+    switch(term %% 4 + 1, a, sin(2 * a), a * input(truth$second[term]), (a > 0.5) * 2 - 0.6)
+  })
+  do.call(cbind, terms) %*% truth$weights
+}
+
+draw_rows <- function(work, truth, rows) {
+  x <- normal_matrix(rows, work$columns)
+  codes <- lapply(work$levels, function(levels) as.integer(runif(rows) * levels) + 1L)
+  blocks <- lapply(seq(1, rows, by = 1e5), function(first) first:min(rows, first + 1e5 - 1))
+  scores <- do.call(rbind, parallel::mclapply(blocks, function(block) {
+    signal(truth, function(j) {
+      factor <- j - work$columns
+      if (factor < 1) x[block, j] else truth$level_effects[[factor]][codes[[factor]][block]]
+    })
+  }, mc.cores = parallel::detectCores()))
+  scores <- scores + rnorm(length(scores))
+  if (length(codes) > 0) {
+    factors <- Map(function(codes, levels) {
+      structure(codes, levels = sprintf("%03d", seq_len(levels)), class = "factor")
+    }, codes, work$levels)
+    x <- data.frame(x, structure(factors, names = paste0("F", seq_along(factors))))
+  }
+  classes <- function(codes, count) structure(codes, levels = paste0("c", 1:count), class = "factor")
+  list(x = x, y = switch(work$task,
+    number = drop(scores),
+    binary = classes((drop(scores) > 0) + 1L, 2),
+    classes = classes(max.col(scores, "first"), work$outputs)
+  ))
+}
+
+make_data <- function(work) {
+  set.seed(1)
+  truth <- draw_truth(work)
+  list(train = draw_rows(work, truth, work$rows), test = draw_rows(work, truth, held_out_rows))
+}
+
+# RMSE or log loss. For two classes, `predicted` may hold only the second's probability.
+held_out_loss <- function(predicted, y) {
+  if (!is.factor(y)) return(sqrt(mean((predicted - y)^2)))
+  predicted <- matrix(predicted, length(y))
+  if (ncol(predicted) == 1) predicted <- cbind(1 - predicted, predicted)
+  -mean(log(predicted[cbind(seq_along(y), y)]))
+}

@@ -1,0 +1,59 @@
+bins_of <- function(x, ...) native(C_probe_bins, fit_request(x, numeric(nrow(x)), ...))
+
+test_that("each distinct value gets a bin, cut at the midpoint", {
+  expect_equal(bins_of(column(c(5, 1, NA, 2, 5)))$cuts[[1]], c(1.5, 3.5))
+  expect_equal(bins_of(column(c(-Inf, 0, Inf)))$cuts[[1]], c(0, Inf))
+  expect_equal(bins_of(column(255:1))$cuts[[1]], 1:254 + 0.5)
+  expect_length(bins_of(column(c(0, -0, NA)))$cuts[[1]], 0)
+})
+
+test_that("a value too rare for the sample still gets its bin", {
+  x <- rep(c(0, 100), 1e5)
+  x[seq(1000, by = 9000, length.out = 20)] <- 1:20
+  expect_equal(bins_of(column(x))$cuts[[1]], c(0:19 + 0.5, 60))
+})
+
+test_that("many values fill the bins evenly, and a frequent one takes only its own", {
+  withr::local_seed(1)
+  x <- rexp(20000)
+  counts <- tabulate(findInterval(x, bins_of(column(x), max_bins = 50)$cuts[[1]]) + 1)
+  expect_equal(counts, rep(400, 50), tolerance = 0.01)
+  x[1:15000] <- 1
+  counts <- tabulate(findInterval(x, bins_of(column(x), max_bins = 50)$cuts[[1]]) + 1)
+  expect_length(counts, 50)
+  expect_equal(max(counts), 15000)
+  expect_lt(sort(counts)[49], 150)
+})
+
+test_that("a wide column widens only itself", {
+  rows <- 70000
+  x <- data.frame(number = seq_len(rows), a = gl(255, 1, rows), b = gl(256, 1, rows), c = gl(rows, 1))
+  expect_equal(bins_of(x)[c("bins", "widths")],
+               list(bins = c(256, 256, 257, rows + 1), widths = c(1, 1, 2, 4)))
+  expect_equal(bins_of(x, max_bins = 1000)$widths, c(2, 1, 2, 4))
+  expect_equal(unique(bins_of(matrix(seq_len(300 * 400), 300))$widths), 1)
+})
+
+test_on_devices("values keep their precision and range", function(device) {
+  recovers <- function(x, y) {
+    fit <- plain_fit(column(rep(x, 50)), rep(y, 50), device = device)
+    expect_equal((predict(fit, column(x), device = device) - y[1]) / diff(range(y)),
+                 (y - y[1]) / diff(range(y)))
+  }
+  recovers(1.7e9 + 0:1, 0:1)
+  recovers(c(1, 1 + 2^-52), 0:1)
+  recovers(c(-Inf, 1, Inf), 0:2)
+  recovers(c(-Inf, NA), 0:1)
+  recovers(c(1e39, 2e39), 0:1)
+  recovers(c(1L, 2L, NA), c(0, 1, 5))
+  for (y in list(c(0, 1e-6), c(0, 1e25), c(0, 1e-200), c(1e9, 1e9 + 1))) recovers(1:2, y)
+})
+
+test_on_devices("no two levels are merged, however many there are", function(device) {
+  for (levels in c(255, 256, 257, 1000, 70000)) {
+    x <- data.frame(x = gl(levels, 1))
+    y <- seq_len(levels) %% 2
+    fit <- plain_fit(x, y, device = device, control = gbt_control(max_cat_group = Inf))
+    expect_equal(predict(fit, x, device = device), y)
+  }
+})

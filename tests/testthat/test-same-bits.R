@@ -1,0 +1,99 @@
+# Large enough that 16 threads all get work.
+data <- mixed_data(90000)
+
+# Every device must give these. They change only with the algorithm.
+pinned <- c(
+  squared = "d3ba6bff5479934ce190ce80c19a5e4f",
+  targets_scalar = "df3de936cf4af098211472621eeea0b4",
+  targets_vector = "540c01b8ce397cd25c78b16bbb049995",
+  logistic = "1684cd9bf816130536003daca4acd4e3",
+  classes_scalar = "39d6e2287e320d31261c215a9f54b730",
+  classes_vector = "e229d8f4957c41e424996ff10db87636"
+)
+
+fit_and_predict <- function(task, ...) {
+  fit <- busy_fit(data, task, ...)
+  predictions <- lapply(c("response", "link", "leaf"), function(type) {
+    predict(fit, data$x[1:20000, ], type = type, ...)
+  })
+  list(fit = fit, predictions = predictions)
+}
+
+baselines <- lapply(tasks, fit_and_predict, device = "cpu", threads = 1)
+
+test_on_devices("models and predictions have their pinned hashes", function(device) {
+  results <- lapply(tasks, fit_and_predict, device = device)
+  hashes <- vapply(results, function(result) {
+    hash_of(result$fit$ensemble, result$fit$intercept, result$fit$history$value, result$predictions)
+  }, "")
+  expect_identical(hashes, pinned)
+  expect_true(identical(results, baselines, num.eq = FALSE))
+})
+
+test_that("threads change no bit", {
+  skip_if(default_threads() < process$cores, "threads are limited")
+  for (threads in c(2, 16)) {
+    expect_identical(lapply(tasks, fit_and_predict, device = "cpu", threads = threads), baselines)
+  }
+})
+
+for (instruction_set in instruction_sets) {
+  test_that(paste(instruction_set, "instructions change no bit"), {
+    withr::local_options(gbt.instruction_set = instruction_set)
+    skip_if(gbt_info()$instruction_set != instruction_set, "the processor lacks them")
+    expect_identical(lapply(tasks, fit_and_predict, device = "cpu"), baselines)
+  })
+}
+
+test_that("the GPU agrees with the CPU on awkward shapes", {
+  need_cuda()
+  withr::local_seed(1)
+  agrees <- function(x, y, ...) {
+    fits <- lapply(c("cpu", "cuda"), function(device) {
+      fit <- plain_fit(x, y, ..., trees = 2, l2 = 0.01, device = device)
+      list(fit, predict(fit, x, device = device))
+    })
+    expect_identical(fits[[2]], fits[[1]])
+  }
+  wide <- matrix(rnorm(3000 * 300), ncol = 300)
+  agrees(wide, wide[, 300] + rt(3000, 1), mtry = 40)
+  agrees(wide[, 1:20], wide[, 1:70], leaves = "vector", sample_size = 0.5)
+  agrees(wide[, 1:20], gl(40, 1, 3000), leaves = "scalar", tree_depth = 3)
+  agrees(wide[, 1:3], wide[, 4], control = gbt_control(max_bins = 3000))
+  agrees(wide[1, , drop = FALSE], 1)
+  agrees(data$x[1:30000, ], data$number[1:30000], tree_depth = Inf)
+  levels <- data.frame(a = factor(sample(6000, 20000, TRUE)), b = gl(300, 1, 20000))
+  for (max_onehot in c(0, Inf)) {
+    control <- gbt_control(max_onehot = max_onehot)
+    agrees(levels, data$number[1:20000], control = control)
+    agrees(levels, data$classes[1:20000], leaves = "vector", control = control)
+  }
+})
+
+test_that("a forked child gets its parent's answer", {
+  skip_on_os("windows")
+  fit <- function(i) busy_fit(data, tasks$squared, threads = 2)
+  expect_identical(fit(), baselines$squared$fit)
+  for (child in parallel::mclapply(1:2, fit, mc.cores = 2)) {
+    expect_identical(child, baselines$squared$fit)
+  }
+})
+
+test_on_devices("scaling the outcome or a column by 2^k changes no split", function(device) {
+  small <- mixed_data(2000)
+  fit <- function(x, y) plain_fit(x, y, trees = 3, l2 = 1, device = device)
+  expected <- predict(fit(small$x, small$number), small$x)
+  for (scale in 2^c(-300, 300)) {
+    x <- transform(small$x, smooth = smooth * scale)
+    expect_identical(predict(fit(x, small$number * scale), x), expected * scale)
+  }
+})
+
+test_on_devices("of two identical columns the first is chosen", function(device) {
+  small <- mixed_data(2000)
+  twice <- cbind(small$x, copy = small$x)
+  for (task in tasks) {
+    fit <- plain_fit(twice, small[[task$outcome]], leaves = task$leaves, device = device)
+    expect_true(all(as.data.frame(fit)$variable %in% c(names(small$x), NA)))
+  }
+})

@@ -1,0 +1,66 @@
+data <- mixed_data(1000, wide_levels = 10)
+held <- seq(3, 1000, by = 4)
+
+true_metric <- function(fit, x, y, weights) {
+  predicted <- predict(fit, x)
+  if (is.factor(y)) return(weighted.mean(-log(predicted[cbind(seq_along(y), y)]), weights))
+  sqrt(weighted.mean(rowMeans(as.matrix(predicted - y)^2), weights))
+}
+
+test_on_devices("early stopping keeps the best round, and predict() uses it", function(device) {
+  for (task in tasks) {
+    y <- data[[task$outcome]]
+    fit <- gbt_train(data$x, y, preset = "xgboost", learn_rate = 0.6, leaves = task$leaves,
+                     weights = data$weights, validation = held, stop_iter = 3, sample_size = 0.8,
+                     seed = 1, device = device, verbose = FALSE)
+    curves <- split(fit$history$value, fit$history$set)
+    expect_identical(fit$best_iter, which.min(curves$validation))
+    expect_length(curves$validation, fit$best_iter + 3)
+    for (set in c("train", "validation")) {
+      rows <- if (set == "train") -held else held
+      labels <- if (is.matrix(y)) y[rows, ] else y[rows]
+      expect_equal(true_metric(fit, data$x[rows, ], labels, data$weights[rows]),
+                   curves[[set]][fit$best_iter], tolerance = 1e-10)
+    }
+  }
+})
+
+test_on_devices("every form of `validation` gives the same model", function(device) {
+  frame <- cbind(data$x, y = data$classes, w = data$weights)
+  fit <- function(rows, validation) {
+    plain_fit(y ~ ., frame[rows, ], weights = "w", validation = validation, trees = 3, l2 = 1,
+              sample_size = 0.8, device = device)
+  }
+  expected <- fit(TRUE, held)
+  expect_identical(fit(TRUE, 1:1000 %in% held), expected)
+  expect_identical(fit(-held, frame[held, ]), expected)
+  parts <- list(x = rev(data$x[held, ]), y = as.character(data$classes[held]),
+                weights = data$weights[held])
+  expect_identical(fit(-held, parts), expected)
+  expect_identical(fit(-held, NULL)$ensemble, expected$ensemble)
+})
+
+test_that("a share holds out that many rows", {
+  fit <- plain_fit(data$x, data$number, validation = 0.25, trees = 2)
+  expect_equal(nobs(fit), 750)
+  expect_equal(fit$history[1:3], data.frame(
+    iter = c(1, 2, 1, 2), set = rep(c("train", "validation"), each = 2), metric = "rmse"
+  ))
+  expect_identical(fit$best_iter, 2L)
+})
+
+test_that("bad validation is refused", {
+  fit <- function(validation, ...) plain_fit(data$x, data$binary, validation = validation, ...)
+  expect_refusal(fit(NULL, stop_iter = 5), "`stop_iter` needs rows to watch")
+  expect_refusal(fit(20), "must lie between 0 and 1")
+  expect_refusal(fit(c(1, 1001)), "lists row 1001")
+  expect_refusal(fit(1:1000), "leaves no rows")
+  expect_refusal(fit(integer()), "holds out no row")
+  expect_refusal(fit(letters), "must be a share, row numbers")
+  expect_refusal(fit(data$x), "needs its outcome")
+  expect_refusal(fit(list(data$x, data$binary)), "by name")
+  expect_refusal(fit(list(x = data$x, y = data$classes)), "the class \"1\"")
+  expect_refusal(fit(list(x = data$x, y = data$number)), "must hold classes")
+  expect_refusal(fit(list(x = data$x[-1], y = data$binary)), "has no column `smooth`")
+  expect_refusal(plain_fit(mpg ~ ., mtcars, validation = mtcars[-1]), "has no column `mpg`")
+})
