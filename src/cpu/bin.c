@@ -40,7 +40,8 @@ bool cpu_bin(Engine *engine) {
   const Binning *binning = &engine->training->binning;
   engine->column_stride = round_up(engine->all_rows, 4);
   RESERVE(job, engine->by_column, engine->column_stride * binning->row_bytes);
-  RESERVE(job, engine->by_row, engine->training_rows * binning->narrow);
+  // Rows are read in whole words.
+  RESERVE(job, engine->by_row, engine->training_rows * binning->narrow + 8);
   double cells = (double)engine->all_rows * binning->count;
   return parallel_for_long(job, (int64_t)engine->block_count * binning->count, 4 * cells,
                            bin_block_for[engine->isa], engine) &&

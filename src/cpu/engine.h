@@ -50,7 +50,7 @@ typedef struct {
 typedef struct {
   uint16_t *rights;
   int64_t *rows;  // a chunk's
-  uint64_t *pairs;
+  uint64_t *stages;
   void *accumulators;
   uint32_t *exponent_counts;
   int64_t *leaf_sums;

@@ -7,7 +7,11 @@ enum {
   VECTOR_SPAN_BYTES = 1 << 18,  // of its accumulators, with more
   TILE = 8,                     // features whose accumulators stay in the first-level cache
   PAIR_STRIDE = BYTE_BINS + 8,  // keeps the same bin of different features in different cache sets
-  PREFETCH_AHEAD = 24
+  PREFETCH_AHEAD = 16,
+  STRIP_ROWS = 16,
+  // A staged chunk holds its rows' pairs, then each tile's bins.
+  STAGE_STRIDE = CHUNK_ROWS + 8,
+  STAGE_SIZE = (1 + PAIR_SPAN / TILE) * STAGE_STRIDE
 };
 
 typedef int32_t Lanes __attribute__((vector_size(VECTOR_LANES * sizeof(int32_t)), may_alias));
@@ -20,6 +24,9 @@ typedef struct {
   const Scratch *scratch;
   int32_t gathered;
   int32_t unflushed;
+  uint64_t *filling;
+  uint64_t *ready;
+  int32_t ready_rows;
 } Builder;
 
 bool cpu_prepare_histograms(Engine *engine) {
@@ -42,7 +49,7 @@ bool cpu_prepare_histograms(Engine *engine) {
     scratch->accumulators = accumulators;
     RESERVE(job, scratch->rows, CHUNK_ROWS + PREFETCH_AHEAD);
     CLEAR(scratch->rows, CHUNK_ROWS + PREFETCH_AHEAD);
-    RESERVE(job, scratch->pairs, CHUNK_ROWS);
+    RESERVE(job, scratch->stages, 2LL * STAGE_SIZE);
   }
   return true;
 }
@@ -68,61 +75,77 @@ KERNEL void add_directly(const Builder *builder, const int64_t *rows, int32_t co
   }
 }
 
-KERNEL void add_pair_tile(uint64_t *restrict accumulators, const uint8_t *restrict cells,
-                          int64_t stride, const int64_t *restrict rows,
-                          const uint64_t *restrict pairs, int32_t count, int32_t width,
-                          int32_t prefetch_bytes) {
-  for (int32_t i = 0; i < count; i++) {
-    if (prefetch_bytes > 0) {
-      const uint8_t *ahead = cells + rows[i + PREFETCH_AHEAD] * stride;
-      __builtin_prefetch(ahead);
-      __builtin_prefetch(ahead + prefetch_bytes - 1);
-    }
-    const uint8_t *row = cells + rows[i] * stride;
-    uint64_t pair = pairs[i];
-#pragma GCC unroll 16
-    for (int64_t j = 0; j < width; j++) accumulators[j * PAIR_STRIDE + row[j]] += pair;
-  }
-}
-
 // One 64-bit add serves both channels: the hessian is never negative, so it takes the low half.
-KERNEL void add_pairs(const Builder *builder) {
+KERNEL void stage_rows(const Builder *builder, int32_t begin, int32_t end, int32_t tiles) {
   const Engine *engine = builder->engine;
-  int64_t *rows = builder->scratch->rows;
-  uint64_t *pairs = builder->scratch->pairs;
-  int32_t limit = engine->training->ordinary_limit, count = builder->gathered;
-  for (int32_t i = 0; i < count; i++) {
-    int32_t g = builder->coarse[2 * rows[i]], h = builder->coarse[2 * rows[i] + 1];
-    pairs[i] = (uint64_t)g << 32 | (uint32_t)h;
+  const int64_t *restrict rows = builder->scratch->rows;
+  const int32_t *restrict coarse = builder->coarse;
+  const uint8_t *restrict cells = engine->by_row + builder->span.begin;
+  uint64_t *restrict staged = builder->filling;
+  int64_t stride = engine->training->binning.narrow;
+  int32_t limit = engine->training->ordinary_limit;
+  for (int32_t i = begin; i < end; i++) {
+    int64_t ahead = rows[i + PREFETCH_AHEAD], row = rows[i];
+    __builtin_prefetch(coarse + 2 * ahead);
+    __builtin_prefetch(cells + ahead * stride);
+    __builtin_prefetch(cells + ahead * stride + (int64_t)tiles * TILE - 1);
+    int32_t g = coarse[2 * row], h = coarse[2 * row + 1];
+    staged[i] = (uint64_t)g << 32 | (uint32_t)h;
+    for (int64_t t = 0; t < tiles; t++) {
+      memcpy(staged + (t + 1) * STAGE_STRIDE + i, cells + row * stride + t * TILE, TILE);
+    }
     if (__builtin_expect(is_large(g, limit) || h > limit, 0)) {
-      pairs[i] = 0;
+      staged[i] = 0;
       add_directly(builder, rows + i, 1);
     }
   }
-  int64_t stride = engine->training->binning.narrow;
-  int32_t width = builder->span.end - builder->span.begin;
-  for (int32_t done = 0; done < width;) {
-    uint64_t *sums = (uint64_t *)builder->scratch->accumulators + (int64_t)done * PAIR_STRIDE;
-    const uint8_t *cells = engine->by_row + builder->span.begin + done;
-    int32_t tile = (int32_t)min_i64(TILE, width - done), ahead = done == 0 ? width : 0;
-    // A constant width lets the compiler unroll the row.
-#define TILE_OF(n)                                                    \
-  case n:                                                             \
-    add_pair_tile(sums, cells, stride, rows, pairs, count, n, ahead); \
-    break
-    switch (tile) {
-      TILE_OF(1);
-      TILE_OF(2);
-      TILE_OF(3);
-      TILE_OF(4);
-      TILE_OF(5);
-      TILE_OF(6);
-      TILE_OF(7);
-      default:
-        add_pair_tile(sums, cells, stride, rows, pairs, count, TILE, ahead);
-    }
-    done += tile;
+}
+
+KERNEL void add_strip(uint64_t *restrict sums, const uint64_t *restrict pairs,
+                      const uint8_t *restrict bins, int32_t count, int32_t width) {
+  for (int64_t i = 0; i < count; i++) {
+    uint64_t pair = pairs[i];
+#pragma GCC unroll 8
+    for (int64_t j = 0; j < width; j++) sums[j * PAIR_STRIDE + bins[i * TILE + j]] += pair;
   }
+}
+
+// Sums the chunk that was staged last time, tile by tile. Between its strips the gathered rows are
+// staged, a few at a time, so that the wait for their memory hides behind the additions.
+KERNEL void add_pairs(Builder *builder) {
+  int32_t width = builder->span.end - builder->span.begin, tiles = (int32_t)divide_up(width, TILE);
+  int32_t share = (int32_t)divide_up(STRIP_ROWS, tiles), staged = 0;
+  uint64_t *ready = builder->ready;
+  for (int64_t t = 0; t < tiles; t++) {
+    uint64_t *sums = (uint64_t *)builder->scratch->accumulators + t * TILE * PAIR_STRIDE;
+    for (int32_t first = 0; first < builder->ready_rows; first += STRIP_ROWS) {
+      int32_t count = (int32_t)min_i64(STRIP_ROWS, builder->ready_rows - first);
+      int32_t end = (int32_t)min_i64(staged + share, builder->gathered);
+      stage_rows(builder, staged, end, tiles);
+      staged = end;
+      const uint8_t *bins = (const uint8_t *)(ready + (t + 1) * STAGE_STRIDE + first);
+      // A constant width lets the compiler unroll the row.
+#define TILE_OF(n)                                  \
+  case n:                                           \
+    add_strip(sums, ready + first, bins, count, n); \
+    break
+      switch (width - t * TILE) {
+        TILE_OF(1);
+        TILE_OF(2);
+        TILE_OF(3);
+        TILE_OF(4);
+        TILE_OF(5);
+        TILE_OF(6);
+        TILE_OF(7);
+        default:
+          add_strip(sums, ready + first, bins, count, TILE);
+      }
+    }
+  }
+  stage_rows(builder, staged, builder->gathered, tiles);
+  builder->ready = builder->filling;
+  builder->filling = ready;
+  builder->ready_rows = builder->gathered;
 }
 
 KERNEL void flush_pairs(uint64_t *restrict pairs, int64_t *restrict g, int64_t *restrict h,
@@ -191,13 +214,14 @@ KERNEL void add_gathered(Builder *builder) {
   if (builder->span.begin >= builder->engine->training->binning.narrow) {
     add_directly(builder, builder->scratch->rows, builder->gathered);
   } else {
-    if (builder->unflushed + builder->gathered > FLUSH_ROWS) flush(builder);
+    if (builder->unflushed + CHUNK_ROWS > FLUSH_ROWS) flush(builder);
     if (builder->engine->lanes == 2) {
+      builder->unflushed += builder->ready_rows;
       add_pairs(builder);
     } else {
+      builder->unflushed += builder->gathered;
       add_vectors(builder);
     }
-    builder->unflushed += builder->gathered;
   }
   builder->gathered = 0;
 }
@@ -218,7 +242,9 @@ KERNEL void build_part(void *context, int64_t task, int32_t thread) {
                      .span = part->span,
                      .histogram = request->histogram,
                      .coarse = engine->coarse + build->tree * engine->training_rows * engine->lanes,
-                     .scratch = &engine->scratch[thread]};
+                     .scratch = &engine->scratch[thread],
+                     .filling = engine->scratch[thread].stages,
+                     .ready = engine->scratch[thread].stages + STAGE_SIZE};
   CLEAR(builder.histogram, span_size(engine, part->span));
   for (int32_t b = part->first_block; b < part->end_block; b++) {
     Segment segment = node_segments(engine, b, build->nodes[BUILT].node)[SAMPLED];
@@ -233,7 +259,7 @@ KERNEL void build_part(void *context, int64_t task, int32_t thread) {
       if (builder.gathered == CHUNK_ROWS) add_gathered(&builder);
     }
   }
-  add_gathered(&builder);
+  while (builder.gathered + builder.ready_rows > 0) add_gathered(&builder);
   if (builder.unflushed > 0) flush(&builder);
 }
 SIMD_TASK(build_part);

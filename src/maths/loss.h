@@ -144,8 +144,13 @@ MATHS void loss_rows(LossRows *rows, const LossInput *input, int64_t first, int3
   rows->input = input;
   rows->first = first;
   rows->count = count;
-  const double *weight = input->weights.data ? matrix_column(&input->weights, first, 0) : NULL;
-  for (int32_t i = 0; i < count; i++) rows->weight[i] = weight ? weight[i] : 1;
+  // Two loops: one would become masked loads from a null pointer, which are very slow.
+  if (!input->weights.data) {
+    for (int32_t i = 0; i < count; i++) rows->weight[i] = 1;
+    return;
+  }
+  const double *weight = matrix_column(&input->weights, first, 0);
+  for (int32_t i = 0; i < count; i++) rows->weight[i] = weight[i];
 }
 
 MATHS void loss_gradients(const LossInput *input, int64_t first, int32_t count,

@@ -51,6 +51,7 @@ test_that("print() says what was fitted", {
 })
 
 test_that("plot() draws the learning curves", {
+  skip_if(system.file("afm", package = "grDevices") == "", "this R has no font metrics")
   withr::local_pdf(NULL)
   for (trees in c(1, 20)) {
     fit <- busy_fit(data, tasks$squared, trees = trees)
