@@ -34,10 +34,12 @@ MATHS double level_mass(const SearchRule *rule, const Ladder *ladder, int32_t le
   return mass;
 }
 
+// A level too light to be a leaf gets no weight, as in XGBoost: ranking it would fit noise.
 MATHS double level_weight(const SearchRule *rule, const Ladder *ladder, int32_t output,
                           int32_t level) {
-  return unclipped_weight(&rule->penalty, level_value(rule, ladder, output, level),
-                          level_value(rule, ladder, hessian_channel(rule->shape, output), level));
+  double h = level_value(rule, ladder, hessian_channel(rule->shape, output), level);
+  if (h < rule->penalty.min_child_weight) return 0;
+  return unclipped_weight(&rule->penalty, level_value(rule, ladder, output, level), h);
 }
 
 // Doubles of workspace that rank_levels needs.

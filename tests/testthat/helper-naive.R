@@ -23,6 +23,7 @@ naive_candidates <- function(values, node, rule) {
   if (is.factor(values)) {
     key <- function(level) {
       rows <- which(values == level)
+      if (sum(node$h[rows, ]) < rule$min_child_weight) return(0)
       naive_weight(sum(node$g[rows, ]), sum(node$h[rows, ]), replace(rule, "max_step", Inf))
     }
     present <- present[order(vapply(as.character(present), key, 0))]

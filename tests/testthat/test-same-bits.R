@@ -3,12 +3,12 @@ data <- mixed_data(90000)
 
 # Every device must give these. They change only with the algorithm.
 pinned <- c(
-  squared = "d3ba6bff5479934ce190ce80c19a5e4f",
-  targets_scalar = "df3de936cf4af098211472621eeea0b4",
-  targets_vector = "540c01b8ce397cd25c78b16bbb049995",
-  logistic = "1684cd9bf816130536003daca4acd4e3",
-  classes_scalar = "39d6e2287e320d31261c215a9f54b730",
-  classes_vector = "e229d8f4957c41e424996ff10db87636"
+  squared = "9622b88bf6985f04463c4a430d861123",
+  targets_scalar = "eed44876a2fedb48db45a233e664602e",
+  targets_vector = "66594b923d119986b757be930169e66c",
+  logistic = "51a5923a3dda026a8219f8311e17e180",
+  classes_scalar = "e61ab11e27c1051f07a3151ed1a26ba9",
+  classes_vector = "1e6dea0fb2d46208b9770b6a0bc87d1e"
 )
 
 fit_and_predict <- function(task, ...) {

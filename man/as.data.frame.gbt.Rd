@@ -1,0 +1,29 @@
+\name{as.data.frame.gbt}
+\alias{as.data.frame.gbt}
+\title{List a model's nodes}
+\description{
+Gives a row for each node of each tree, those after the best round included. With scalar leaves,
+each round has a tree for each output in turn.
+}
+\usage{
+\method{as.data.frame}{gbt}(x, ...)
+}
+\arguments{
+  \item{x}{A model from \code{\link{gbt_train}}.}
+  \item{...}{Not used.}
+}
+\value{
+A data frame:
+  \item{tree, node}{Numbers from 1. Nodes are numbered breadth first.}
+  \item{variable}{The variable that is split; \code{NA} in a leaf.}
+  \item{threshold}{Values below it go left; \code{NA} for an unordered factor.}
+  \item{levels}{A list: for a factor, the labels that go left.}
+  \item{missing}{Where missing values go: \code{"left"} or \code{"right"}.}
+  \item{left, right}{The children's \code{node}.}
+  \item{gain}{The children's scores less their parent's.}
+  \item{cover}{The sum of hessians, averaged over outputs.}
+  \item{value}{What a leaf adds to the score; a matrix for vector leaves.}
+}
+\examples{
+as.data.frame(gbt_train(Sepal.Length ~ ., iris, trees = 1, tree_depth = 2, seed = 1))
+}
