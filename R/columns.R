@@ -32,10 +32,10 @@ flatten_columns <- function(columns) {
   if (!any(is_nested)) return(columns)
   parts <- lapply(seq_along(columns), function(j) {
     if (!is_nested[j]) return(columns[j])
-    inner <- as.list(as.data.frame(unclass(columns[[j]]), stringsAsFactors = FALSE))
-    suffixes <- if (length(inner) > 1) filled_names(colnames(columns[[j]]), length(inner), "")
-    names(inner) <- paste0(names(columns)[j], if (length(inner) > 1) ".", suffixes)[seq_along(inner)]
-    inner
+    inner <- as.list(as.data.frame(unclass(columns[[j]])))
+    suffixes <- paste0(".", filled_names(colnames(columns[[j]]), length(inner), ""))
+    if (length(inner) == 1) suffixes <- ""
+    structure(inner, names = paste0(names(columns)[j], suffixes)[seq_along(inner)])
   })
   do.call(c, parts)
 }
@@ -68,7 +68,7 @@ column_kind <- function(column) {
   if (is.character(column)) return("factor")
   if (!typeof(column) %in% c("double", "integer", "logical")) return(NA_character_)
   kinds <- c("ordered", "factor", "Date", "POSIXt", "difftime")
-  if (is.object(column)) c(kinds[inherits(column, kinds, which = TRUE) > 0], "number")[1] else "number"
+  c(kinds[inherits(column, kinds, which = TRUE) > 0], "number")[1]
 }
 
 raw_kinds <- function(raw, places) {
@@ -102,7 +102,7 @@ level_labels <- function(column) enc2utf8(as.character(attr(column, "levels")))
 # The labels that occur in the selected rows. The first rows of a long column often show them all.
 used_labels <- function(column, selected = NULL, glance = 65536) {
   labels <- level_labels(column)
-  first <- if (is.null(selected)) seq_len(min(glance, length(column))) else utils::head(selected, glance)
+  first <- utils::head(selected %||% seq_along(column), glance)
   is_used <- tabulate(.subset(column, first), length(labels)) > 0
   if (!all(is_used | is.na(labels))) {
     codes <- if (is.null(selected)) column else .subset(column, selected)

@@ -61,7 +61,8 @@ held_out_places <- function(validation, kept, rows, seed) {
   }
   if (length(validation) == 1) {
     if (!is_number(validation) || validation <= 0 || validation >= 1) {
-      abort("As a share, `validation` must lie between 0 and 1, not be ", described(validation), ".")
+      abort("As a share, `validation` must lie between 0 and 1, not be ", described(validation),
+            ".")
     }
     size <- max(1, round(validation * length(kept)))
     return(native(C_hold_out, list(rows = length(kept), size = size, seed = seed))$rows + 1L)

@@ -105,7 +105,8 @@ apply_recipe <- function(recipe, columns, rows, env, label) {
   computed <- lapply(recipe$calls, evaluate_term, columns, env)
   wrong <- which(vapply(computed, NROW, 0) != rows)
   if (length(wrong) > 0) {
-    abort(ticked(names(computed)[wrong[1]]), " gives ", counted(NROW(computed[[wrong[1]]]), "value"),
+    abort(ticked(names(computed)[wrong[1]]), " gives ",
+          counted(NROW(computed[[wrong[1]]]), "value"),
           ", but ", label, " has ", counted(rows, "row"), ".")
   }
   c(computed, columns)[recipe$labels]

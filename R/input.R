@@ -14,7 +14,8 @@ sort_inputs <- function(given) {
   }
   if (any(formulas)) return(list(x = given[!formulas][[1]], formula = given[formulas][[1]]))
   # Beside `data =`, the outcome may come first or be named.
-  if ("data" %in% names(given)) list(x = given$data, y = given[names(given) != "data"][[1]]) else given
+  is_data <- names(given) == "data"
+  if (any(is_data)) list(x = given$data, y = given[!is_data][[1]]) else given
 }
 
 # An argument that is looked up in the data first. `force` gives its ordinary value.

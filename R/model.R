@@ -69,9 +69,11 @@ print.gbt <- function(x, ...) {
            if (factors > 0) paste0(" (", counted(factors, "factor"), ")")),
     paste0("  Trees:    ", plain_number(trees), " in ", counted(max(x$history$iter), "round"),
            if (leaf_width(x) > 1) ", with vector leaves",
-           if (!is.null(x$settings$stop_iter)) paste("; predictions stop at the best,", x$best_iter)),
+           if (!is.null(x$settings$stop_iter)) paste("; predictions stop at the best,",
+                                                     x$best_iter)),
     paste0("  Settings: ", paste(names(shown), "=", vapply(shown, format, ""), collapse = ", ")),
-    paste0("  Score:    ", paste(best$set, best$metric, format(best$value, digits = 5), collapse = ", "))
+    paste0("  Score:    ",
+           paste(best$set, best$metric, format(best$value, digits = 5), collapse = ", "))
   ))
   invisible(x)
 }

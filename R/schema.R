@@ -81,7 +81,8 @@ warn_unseen <- function(schema, table, label) {
     if (all(level_labels(column) %in% c(schema$levels[[j]], NA))) next
     unseen <- setdiff(used_labels(column, table$selected), schema$levels[[j]])
     if (length(unseen) == 0) next
-    findings <- c(findings, paste0(ticked(schema$names[j]), " (", listed(quoted(unseen), most = 3), ")"))
+    findings <- c(findings,
+                  paste0(ticked(schema$names[j]), " (", listed(quoted(unseen), most = 3), ")"))
   }
   if (length(findings) == 0) return(invisible())
   warn(label, " has levels that were not seen in training, and are treated as missing: ",

@@ -7,5 +7,6 @@ results <- as.data.frame(testthat::test_dir(
 ))
 failed <- results$failed > 0 | results$error | results$warning > 0
 skipped <- results$skipped & !failed
-cat(sprintf("%d passed, %d failed, %d skipped\n", sum(!failed & !skipped), sum(failed), sum(skipped)))
+cat(sprintf("%d passed, %d failed, %d skipped\n", sum(!failed & !skipped), sum(failed),
+            sum(skipped)))
 quit(status = as.integer(any(failed)))

@@ -49,7 +49,9 @@ train_catboost <- function(work, data, threads) {
   pool <- catboost::catboost.load_pool(data$x, label = numeric_label(data$y))
   fit <- catboost::catboost.train(pool, params = params)
   type <- if (work$task == "number") "RawFormulaVal" else "Probability"
-  function(x) catboost::catboost.predict(fit, catboost::catboost.load_pool(x), prediction_type = type)
+  function(x) {
+    catboost::catboost.predict(fit, catboost::catboost.load_pool(x), prediction_type = type)
+  }
 }
 
 learners <- list(gbt = train_gbt, xgboost = train_xgboost, lightgbm = train_lightgbm,

@@ -68,7 +68,9 @@ draw_rows <- function(work, truth, rows) {
     }, codes, work$levels)
     x <- data.frame(x, structure(factors, names = paste0("F", seq_along(factors))))
   }
-  classes <- function(codes, count) structure(codes, levels = paste0("c", 1:count), class = "factor")
+  classes <- function(codes, count) {
+    structure(codes, levels = paste0("c", 1:count), class = "factor")
+  }
   list(x = x, y = switch(work$task,
     number = drop(scores),
     binary = classes((drop(scores) > 0) + 1L, 2),

@@ -27,12 +27,10 @@ static bool cut_blocks(Engine *engine) {
     for (int64_t first = 0; first < rows; first += block_rows) {
       engine->blocks[engine->block_count++] =
           (Block){set, (int32_t)min_i64(block_rows, rows - first), first,
-                  first + set * engine->training_rows};
+                  first + set * engine->training_rows, NULL};
     }
     if (set == TRAINING_SET) engine->training_blocks = engine->block_count;
   }
-  RESERVE(job, engine->segments, engine->block_count);
-  CLEAR(engine->segments, engine->block_count);
   RESERVE(job, engine->block_sums, engine->block_count);
   return true;
 }

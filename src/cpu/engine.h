@@ -11,18 +11,19 @@ enum {
   VECTOR_LANES = 8
 };
 
-// Rows are cut into blocks that are partitioned apart, each within one core's cache.
-typedef struct {
-  int32_t set;
-  int32_t rows;
-  int64_t first;  // within its set
-  int64_t start;  // among all rows, where validation follows training
-} Block;
-
 typedef struct {
   uint16_t begin;
   uint16_t count;
 } Segment;
+
+// Rows are cut into blocks that are partitioned apart, each within one core's cache.
+typedef struct {
+  int32_t set;
+  int32_t rows;
+  int64_t first;      // within its set
+  int64_t start;      // among all rows, where validation follows training
+  Segment *segments;  // [node][SAMPLED or RIDING]
+} Block;
 
 enum { SAMPLED, RIDING, LISTS };
 
@@ -79,10 +80,9 @@ struct Engine {
   int64_t *block_sums;
 
   const Batch *batch;
-  int32_t lanes;       // channels, padded for SIMD
-  int32_t *coarse;     // [tree][training row][lane]
-  uint16_t *lists;     // [tree][row], local to its block and grouped by node
-  Segment **segments;  // [block][node][SAMPLED or RIDING]
+  int32_t lanes;    // channels, padded for SIMD
+  int32_t *coarse;  // [tree][training row][lane]
+  uint16_t *lists;  // [tree][row], local to its block and grouped by node
   int32_t *node_tree;
   int32_t *leaf_of_row;  // [tree][row]
   const Leaves *leaves;
@@ -115,7 +115,7 @@ static inline uint16_t *block_list(const Engine *engine, int32_t tree, const Blo
 }
 
 static inline Segment *node_segments(const Engine *engine, int64_t block, int32_t node) {
-  return engine->segments[block] + (int64_t)node * LISTS;
+  return engine->blocks[block].segments + (int64_t)node * LISTS;
 }
 
 // Where a span's first feature lies in a histogram, and how many numbers the span takes.

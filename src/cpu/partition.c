@@ -5,7 +5,7 @@
 static bool reserve_nodes(Engine *engine, int64_t nodes) {
   RESERVE(engine->job, engine->node_tree, nodes);
   for (int32_t b = 0; b < engine->block_count; b++) {
-    RESERVE(engine->job, engine->segments[b], nodes * LISTS);
+    RESERVE(engine->job, engine->blocks[b].segments, nodes * LISTS);
   }
   return true;
 }

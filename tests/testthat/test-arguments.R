@@ -15,7 +15,8 @@ test_that("every numeric setting refuses what is not in its range", {
   for (name in names(setting_rules)) {
     caller <- if (name %in% names(formals(gbt_control))) gbt_control else fit
     for (bad in list(-1e17, -Inf, NA, NaN, "1", c(1, 1), TRUE, numeric())) {
-      expect_refusal(do.call(caller, structure(list(bad), names = name)), paste0("`", name, "` must"))
+      expect_refusal(do.call(caller, structure(list(bad), names = name)),
+                     paste0("`", name, "` must"))
     }
   }
   expect_refusal(fit(trees = 2.5), "`trees` must be a whole number of at least 1, not 2.5.")
@@ -48,7 +49,8 @@ test_that("a preset fills only the settings left NULL", {
     fit(preset = "xgboost", seed = 1)$settings[c("trees", "learn_rate", "tree_depth", "max_bins")],
     list(trees = 100, learn_rate = 0.3, tree_depth = 6, max_bins = 255)
   )
-  given <- list(trees = 3, learn_rate = 0.7, min_n = 4, sample_size = 1, mtry = 2, leaves = "scalar")
+  given <- list(trees = 3, learn_rate = 0.7, min_n = 4, sample_size = 1, mtry = 2,
+                leaves = "scalar")
   expect_equal(do.call(fit, given)$settings[names(given)], given)
   expect_identical(fit(trees = 3L, seed = 1L), fit(trees = 3, seed = 1))
 })

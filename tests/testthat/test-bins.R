@@ -27,7 +27,8 @@ test_that("many values fill the bins evenly, and a frequent one takes only its o
 
 test_that("a wide column widens only itself", {
   rows <- 70000
-  x <- data.frame(number = seq_len(rows), a = gl(255, 1, rows), b = gl(256, 1, rows), c = gl(rows, 1))
+  x <- data.frame(number = seq_len(rows), a = gl(255, 1, rows), b = gl(256, 1, rows),
+                  c = gl(rows, 1))
   expect_equal(bins_of(x)[c("bins", "widths")],
                list(bins = c(256, 256, 257, rows + 1), widths = c(1, 1, 2, 4)))
   expect_equal(bins_of(x, max_bins = 1000)$widths, c(2, 1, 2, 4))

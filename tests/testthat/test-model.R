@@ -35,7 +35,9 @@ test_that("a damaged or newer model is an error", {
       damaged(c("ensemble", part), replace(fit$ensemble[[part]], 1, index))
     }
   }
-  for (part in c("format_version", "settings", "schema", "outcome", "intercept")) damaged(part, NULL)
+  for (part in c("format_version", "settings", "schema", "outcome", "intercept")) {
+    damaged(part, NULL)
+  }
   damaged("best_iter", 99L)
   fit$format_version <- 99L
   expect_refusal(predict(fit, data$x), "newer gbt")

@@ -3,7 +3,9 @@ fit <- plain_fit(data$x, data$number, trees = 3, l2 = 1)
 expected <- predict(fit, data$x)
 
 test_on_devices("new data is matched by name and label", function(device) {
-  same <- function(x, rows = TRUE) expect_identical(predict(fit, x, device = device), expected[rows])
+  same <- function(x, rows = TRUE) {
+    expect_identical(predict(fit, x, device = device), expected[rows])
+  }
   same(rev(data$x))
   same(cbind(extra = I(as.list(1:500)), data$x))
   same(transform(data$x, some = factor(some, rev(levels(some))), few = as.character(few)))
@@ -12,7 +14,8 @@ test_on_devices("new data is matched by name and label", function(device) {
 })
 
 test_that("the order of the training levels changes nothing", {
-  x <- transform(data$x, some = factor(some, c("unused", rev(levels(some)))), few = as.character(few))
+  x <- transform(data$x, some = factor(some, c("unused", rev(levels(some)))),
+                 few = as.character(few))
   expect_identical(plain_fit(x, data$number, trees = 3, l2 = 1), fit)
 })
 
@@ -27,7 +30,8 @@ test_on_devices("an unseen level goes the way of NA, with one warning", function
 test_that("times and ordered factors are numbers", {
   days <- c(1, 5, 9)
   x <- list(as.Date("2020-01-01") + days, as.POSIXlt(as.POSIXct("2020-01-01", "UTC") + days),
-            as.difftime(days, units = "days"), ordered(c("low", "mid", "high"), c("low", "mid", "high")))
+            as.difftime(days, units = "days"),
+            ordered(c("low", "mid", "high"), c("low", "mid", "high")))
   for (values in x) {
     frame <- data.frame(id = 1:3)
     frame$x <- values
@@ -65,7 +69,8 @@ test_that("new data that does not fit is refused", {
   expect_refusal(predict(fit), "`newdata` is needed")
   expect_refusal(predict(fit, data$x[-2]), "no column `skewed`")
   expect_refusal(predict(fit, cbind(data$x, count = 1)), "more than one column named `count`")
-  expect_refusal(predict(fit, transform(data$x, count = "1")), "`count` of `newdata` holds a factor")
+  expect_refusal(predict(fit, transform(data$x, count = "1")),
+                 "`count` of `newdata` holds a factor")
   expect_refusal(predict(fit, data.matrix(data$x)), "`few` of `newdata` holds numbers")
   expect_refusal(predict(fit, matrix(0, 1, 7)), "no column names")
   expect_refusal(predict(fit, 1:7), "`drop = FALSE`")

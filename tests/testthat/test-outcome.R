@@ -29,7 +29,7 @@ test_on_devices("predictions keep their shape for any number of rows", function(
 
 test_that("classes come back with the training levels", {
   labels <- rep(c("b", "a", "c"), each = 2)
-  for (y in list(factor(labels, c("c", "unused", "b", "a")), ordered(labels), factor(labels == "a"))) {
+  for (y in list(factor(labels, c("c", "unused", "b", "a")), ordered(labels), gl(2, 3))) {
     fit <- plain_fit(x, y)
     expect_identical(predict(fit, x, type = "class"), y)
     expect_equal(rowSums(predict(fit, x)), rep(1, 6))

@@ -16,7 +16,8 @@ test_on_devices("numeric stumps match the reference values", function(device) {
   expect_stump(x, y, device, 8.13333, c(1, 1, 13 / 3, 13 / 3))
   expect_stump(x, y, device, 16.66667, c(7, 7, 17, 17) / 3, control = gbt_control())
   expect_stump(x, y, device, 4.33333, c(2 / 3, 2 / 3, 4, 4), l1 = 1)
-  expect_stump(x, y, device, 0.5, c(0.5, 2, 2, 2), control = gbt_control(intercept = 0, max_step = 2))
+  expect_stump(x, y, device, 0.5, c(0.5, 2, 2, 2),
+               control = gbt_control(intercept = 0, max_step = 2))
   expect_stump(rbind(x, NA), c(y, 8), device, 17.25, c(1, 1, 5.25, 5.25, 5.25))
   expect_stump(rbind(x, NA), c(y, 1), device, 12.16667, c(1, 1, 13 / 3, 13 / 3, 1))
   expect_stump(x, cbind(y, c(4, 4, 0, 0)), device, 16.66667,

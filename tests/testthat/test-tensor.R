@@ -11,7 +11,8 @@ test_on_devices("views of rank 1 to 5 unravel in either order", function(device)
     cells <- seq_len(prod(extents)) + 0.5
     expect_equal(read_view(cells, extents, device)$values, cells)
     expect_equal(read_view(cells, extents, device, "C", "C")$values, cells)
-    expect_equal(read_view(cells, extents, device, "F", "C")$values, c(aperm(array(cells, extents))))
+    expect_equal(read_view(cells, extents, device, "F", "C")$values,
+                 c(aperm(array(cells, extents))))
     expect_equal(read_view(cells, extents, device, "C", "F")$values,
                  c(aperm(array(cells, rev(extents)))))
   }
