@@ -47,6 +47,11 @@ check_flag <- function(value, name) {
   abort(ticked(name), " must be TRUE or FALSE, not ", described(value), ".")
 }
 
+check_function <- function(value, name, form) {
+  if (is.function(value)) return(value)
+  abort(ticked(name), " must be a `", form, "`, not ", described(value), ".")
+}
+
 # What other boosting libraries call our arguments.
 foreign_names <- c(
   nrounds = "trees", n_estimators = "trees", num_iterations = "trees", iterations = "trees",
@@ -54,6 +59,9 @@ foreign_names <- c(
   subsample = "sample_size", colsample_bynode = "mtry_prop", lambda = "l2", reg_lambda = "l2",
   alpha = "l1", reg_alpha = "l1", gamma = "loss_reduction", objective = "loss", label = "y",
   nthread = "threads", nthreads = "threads", early_stopping_rounds = "stop_iter",
+  num_leaves = "max_leaves", eval_metric = "metric", num_parallel_tree = "parallel_trees",
+  monotone_constraints = "monotone", interaction_constraints = "interactions",
+                   base_margin = "offset",
   max_delta_step = "max_step", base_score = "intercept", new_data = "newdata"
 )
 

@@ -1,9 +1,15 @@
-# Raw predictors: a numeric matrix or a list of columns, which native code reads in place.
+# Raw predictors: a dense or sparse matrix, or a list of columns, which native code reads in place.
 
+# Gives a data frame, a base matrix, or a valid sparse matrix that is stored by column.
 check_table <- function(x, label) {
-  if (is.data.frame(x) || (is.matrix(x) && typeof(x) %in% c("double", "integer", "logical"))) {
-    return(invisible())
+  if (isS4(x) && inherits(x, "Matrix")) {
+    if (!inherits(x, "sparseMatrix")) return(Matrix::as.matrix(x))
+    problem <- methods::validObject(x, test = TRUE, complete = TRUE)
+    if (is.character(problem)) abort(label, " is not a valid sparse matrix: ", problem[1])
+    return(methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix"))
   }
+  if (is.data.frame(x) || (is.matrix(x) && typeof(x) %in% c("double", "integer",
+                                                            "logical"))) return(x)
   abort(label, " must be a numeric matrix or a data frame, not ", described(x), ".",
         if (is.numeric(x) && is.null(dim(x))) " `drop = FALSE` keeps one row or column a matrix.")
 }
@@ -53,7 +59,7 @@ raw_columns <- function(columns, rows) {
   list(cells = columns, rows = rows, names = names(columns), is_named = is_named)
 }
 
-raw_table <- function(x) if (is.matrix(x)) raw_matrix(x) else raw_columns(as.list(x), nrow(x))
+raw_table <- function(x) if (is.data.frame(x)) raw_columns(as.list(x), nrow(x)) else raw_matrix(x)
 
 kind_descriptions <- c(
   number = "numbers", factor = "a factor or text", ordered = "an ordered factor", Date = "dates",
@@ -72,7 +78,7 @@ column_kind <- function(column) {
 }
 
 raw_kinds <- function(raw, places) {
-  if (is.matrix(raw$cells)) return(rep("number", length(places)))
+  if (!is.list(raw$cells)) return(rep("number", length(places)))
   vapply(raw$cells[places], column_kind, "", USE.NAMES = FALSE)
 }
 
@@ -92,7 +98,7 @@ readable_column <- function(column, name, rows) {
 }
 
 readable_table <- function(raw, places) {
-  if (is.matrix(raw$cells)) return(raw)
+  if (!is.list(raw$cells)) return(raw)
   raw$cells[places] <- Map(readable_column, raw$cells[places], raw$names[places], raw$rows)
   raw
 }

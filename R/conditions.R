@@ -15,7 +15,7 @@ native <- function(entry, request = list()) {
   result
 }
 
-ticked <- function(name) paste0("`", name, "`")
+ticked <- function(name) sprintf("`%s`", name)
 
 quoted <- function(text) encodeString(text, quote = "\"")
 
@@ -25,7 +25,8 @@ counted <- function(count, noun, plural = paste0(noun, "s")) {
   paste(plain_number(count), if (count == 1) noun else plural)
 }
 
-listed <- function(items, last = "and", most = 5) {
+listed <- function(items, last = "and", most = 5, none = "none") {
+  if (length(items) == 0) return(none)
   if (length(items) > most) items <- c(items[seq_len(most)], paste(length(items) - most, "more"))
   if (length(items) == 1) return(items)
   paste(paste(items[-length(items)], collapse = ", "), last, items[length(items)])

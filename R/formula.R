@@ -21,7 +21,6 @@ free_variables <- function(expression) {
 single_term <- function(term, dot) {
   if (identical(term, quote(.))) return(dot)
   if (is.numeric(term)) return(list())
-  if (operator_of(term) == "offset") abort("`offset()` in a formula is not supported.")
   if (!is.language(term)) {
     abort("The formula holds ", described(term), ". Write a column's name bare or in backticks.")
   }
@@ -60,6 +59,33 @@ evaluate_term <- function(term, columns, env) {
   })
 }
 
+# `cbind()` would turn factors into their codes, so it gives a data frame if it has any.
+evaluate_response <- function(response, columns, env) {
+  if (operator_of(response) == "cbind") {
+    arguments <- as.list(response)[-1]
+    parts <- lapply(arguments, evaluate_term, columns, env)
+    if (any(vapply(parts, function(part) is.factor(part) || is.character(part), NA))) {
+      given <- names(parts) %||% character(length(parts))
+      names(parts) <- ifelse(given == "", vapply(arguments, term_label, ""), given)
+      return(list2DF(parts))
+    }
+  }
+  evaluate_term(response, columns, env)
+}
+
+formula_data <- function(x, label) {
+  if (isS4(x)) abort(label, " is a sparse matrix, which a formula cannot read. Use `x` and `y`.")
+  if (is.matrix(x)) as.data.frame(x) else x
+}
+
+formula_offsets <- function(recipe, data, env, label) {
+  lapply(recipe$offsets, function(offset) {
+    columns <- formula_data(data, label)
+    find_columns(free_variables(offset), names(columns), label)
+    evaluate_term(offset, columns, env)
+  })
+}
+
 # Sorts the names that a formula uses and the data lacks into vectors as long as the data, which
 # act as its columns, and constants, which are written into the terms: a model keeps no environment.
 outside_values <- function(terms, data, env) {
@@ -80,12 +106,17 @@ read_formula <- function(formula, data, reserved) {
   if (length(formula) != 3) abort("The formula needs an outcome on its left, as in `y ~ .`.")
   env <- environment(formula) %||% globalenv()
   response <- formula[[2]]
-  others <- setdiff(names(data), c(free_variables(response), reserved, "", NA))
+  is_offset <- function(term) operator_of(term) == "offset" && length(term) == 2
+  offsets <- unname(lapply(Filter(is_offset, right_terms(formula[[3]], list())), `[[`, 2))
+  reserved <- c(reserved, unlist(lapply(c(response, offsets), free_variables)))
+  others <- setdiff(names(data), c(reserved, "", NA))
   terms <- right_terms(formula[[3]], structure(lapply(others, as.name), names = others))
+  mentioned <- attr(terms, "mentioned")
+  terms <- Filter(Negate(is_offset), terms)
   if (term_label(response) %in% names(terms)) {
     abort(ticked(term_label(response)), " is on both sides of the formula.")
   }
-  outside <- outside_values(c(attr(terms, "mentioned"), single_term(response, list())), data, env)
+  outside <- outside_values(c(mentioned, single_term(response, list())), data, env)
   inline <- function(term) do.call(substitute, list(term, outside$constants))
   sources <- c(as.list(data), outside$columns)
   recipe <- list(labels = names(terms), calls = lapply(Filter(is.call, terms), inline))
@@ -93,10 +124,12 @@ read_formula <- function(formula, data, reserved) {
     c(setdiff(recipe$labels, names(recipe$calls)), unlist(lapply(recipe$calls, free_variables))),
     names(sources)
   )
+  recipe$offsets <- lapply(offsets, inline)
   columns <- apply_recipe(recipe, sources, nrow(data), env, "`data`")
   # Terms such as scale(x) and poly(x, 2) must treat new data as they treated this.
   recipe$calls <- Map(stats::makepredictcall, columns[names(recipe$calls)], recipe$calls)
-  list(columns = columns, y = evaluate_term(inline(response), sources, env), recipe = recipe,
+  list(columns = columns, y = evaluate_response(inline(response), sources, env),
+       offsets = formula_offsets(recipe, sources, env, "`data`"), recipe = recipe,
        response = inline(response), env = env)
 }
 

@@ -1,4 +1,4 @@
-# From the forms in which a user gives data to one form: raw predictors, an outcome and weights.
+# From the forms in which a user gives data to one form: raw predictors, an outcome and its extras.
 
 is_formula <- function(value) inherits(value, "formula")
 
@@ -32,7 +32,7 @@ column_argument <- function(expression, force, data, env, name) {
   }
   inputs <- intersect(free_variables(expression), columns)
   list(value = evaluate_term(expression, data, env), expression = expression, inputs = inputs,
-       env = env, reserved = if (is.name(expression)) inputs)
+       env = env)
 }
 
 # The same argument for other data; NULL if it did not come from columns that this data has too.
@@ -42,18 +42,17 @@ column_argument_in <- function(argument, data) {
 }
 
 read_with_formula <- function(formula, data, reserved) {
-  check_table(data, "`data`")
-  if (is.matrix(data)) data <- as.data.frame(data)
+  data <- formula_data(check_table(data, "`data`"), "`data`")
   input <- read_formula(formula, data, reserved)
-  c(input[c("y", "recipe", "response", "env")],
+  c(input[c("y", "offsets", "recipe", "response", "env")],
     list(raw = raw_columns(input$columns, nrow(data)), x_label = "`data`",
          y_label = ticked(term_label(formula[[2]]))))
 }
 
 read_with_outcome <- function(x, y, reserved) {
-  check_table(x, "`x`")
-  input <- list(y = y, x_label = "`x`", y_label = "`y`", env = baseenv())
-  if (is.matrix(x)) return(c(input, list(raw = raw_matrix(x))))
+  x <- check_table(x, "`x`")
+  input <- list(y = y, x_label = "`x`", y_label = "`y`", env = globalenv())
+  if (!is.data.frame(x)) return(c(input, list(raw = raw_table(x))))
   if (is_string(y) && nrow(x) != 1) {
     input$y <- x[[find_columns(y, names(x), "`x`")]]
     input$y_label <- ticked(y)
@@ -65,13 +64,14 @@ read_with_outcome <- function(x, y, reserved) {
   c(input, list(raw = raw_columns(columns, nrow(x))))
 }
 
-read_input <- function(given, weights) {
+# `columns` are the weights, offset and groups, as `column_argument()` gives them.
+read_input <- function(given, columns) {
+  reserved <- unlist(lapply(columns, `[[`, "inputs"))
   input <- if (is.null(given[["formula"]])) {
-    read_with_outcome(given[["x"]], given[["y"]], weights$reserved)
+    read_with_outcome(given[["x"]], given[["y"]], reserved)
   } else {
-    read_with_formula(given[["formula"]], given[["x"]], weights$reserved)
+    read_with_formula(given[["formula"]], given[["x"]], reserved)
   }
   if (input$raw$rows == 0) abort(input$x_label, " has no rows.")
-  input$weights <- weights
-  input
+  c(input, columns)
 }

@@ -35,7 +35,7 @@ as.data.frame.gbt <- function(x, ...) {
   nodes$gain <- in_splits(ensemble$gain)
   nodes$cover <- ensemble$cover
   leaves <- matrix(ensemble$value, ncol = leaf_width(x), byrow = TRUE)
-  if (ncol(leaves) > 1) colnames(leaves) <- x$outcome$names
+  if (ncol(leaves) > 1) colnames(leaves) <- output_names(x$outcome)
   nodes$value <- leaves[replace(ensemble$left + 1L, !is_leaf, NA), , drop = ncol(leaves) == 1]
   nodes
 }

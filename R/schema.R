@@ -38,11 +38,19 @@ level_counts <- function(schema) lengths(schema$levels) * (schema$kinds == "fact
 # The request for a table. Each factor comes with the model's code for each of its own.
 native_table <- function(schema, raw, places, selected = NULL) {
   recodes <- vector("list", length(places))
-  for (j in which(is_labelled_kind(schema$kinds) & !is.matrix(raw$cells))) {
+  for (j in which(is_labelled_kind(schema$kinds) & is.list(raw$cells))) {
     column <- raw$cells[[places[j]]]
     if (is.factor(column)) recodes[[j]] <- c(match(level_labels(column), schema$levels[[j]]), NA)
   }
-  list(cells = raw$cells, places = places, recodes = recodes, rows = raw$rows, selected = selected)
+  cells <- raw$cells
+  slots <- if (isS4(cells)) list(p = cells@p, i = cells@i,
+                                 x = if (methods::.hasSlot(cells, "x")) cells@x)
+  list(cells = cells, slots = slots, places = places, recodes = recodes, rows = raw$rows,
+       selected = selected)
+}
+
+table_cells <- function(table) {
+  if (is.null(table$slots)) as.double(table$rows) * length(table$places) else 10 * length(table$slots$i)
 }
 
 locate_predictors <- function(schema, raw, label) {
@@ -63,13 +71,13 @@ reconcile_kinds <- function(schema, raw, places, label) {
   kinds <- raw_kinds(raw, places)
   agrees <- kinds == schema$kinds | (is_labelled_kind(kinds) & is_labelled_kind(schema$kinds))
   for (j in which(!agrees %in% TRUE)) {
-    column <- if (is.matrix(raw$cells)) raw$cells[, places[j]] else raw$cells[[places[j]]]
+    column <- if (is.list(raw$cells)) raw$cells[[places[j]]] else raw$cells[, places[j]]
     if (!all(is.na(column))) {
       found <- if (is.na(kinds[j])) paste("type", typeof(column)) else kind_descriptions[[kinds[j]]]
       abort("Column ", ticked(schema$names[j]), " of ", label, " holds ", found,
             ", but in training it held ", kind_descriptions[[schema$kinds[j]]], ".")
     }
-    if (!is.matrix(raw$cells)) raw$cells[[places[j]]] <- rep(NA, raw$rows)
+    if (is.list(raw$cells)) raw$cells[[places[j]]] <- rep(NA, raw$rows)
   }
   raw
 }
@@ -89,18 +97,17 @@ warn_unseen <- function(schema, table, label) {
        listed(findings), ".")
 }
 
-# Matches other data to the schema. A formula's functions are looked up from `env`.
-match_table <- function(schema, x, label, env, selected = NULL) {
-  check_table(x, label)
-  raw <- if (is.null(schema$recipe)) {
-    raw_table(x)
-  } else {
-    columns <- as.list(if (is.matrix(x)) as.data.frame(x) else x)
-    raw_columns(apply_recipe(schema$recipe, columns, nrow(x), env, label), nrow(x))
-  }
+match_raw <- function(schema, raw, label, selected) {
   places <- locate_predictors(schema, raw, label)
   raw <- readable_table(reconcile_kinds(schema, raw, places, label), places)
   table <- native_table(schema, raw, places, selected)
   warn_unseen(schema, table, label)
   table
+}
+
+# Matches other data, which has been checked, to the schema. Functions are looked up from `env`.
+match_table <- function(schema, x, label, env, selected = NULL) {
+  if (is.null(schema$recipe)) return(match_raw(schema, raw_table(x), label, selected))
+  columns <- apply_recipe(schema$recipe, as.list(formula_data(x, label)), nrow(x), env, label)
+  match_raw(schema, raw_columns(columns, nrow(x)), label, selected)
 }

@@ -1,11 +1,10 @@
 # The settings that shape a model: their ranges, and the presets that fill those left NULL.
 
-loss_names <- c("squared", "logistic", "multinomial")
-
 setting_rules <- list(
   trees = count_rule(),
   learn_rate = number_rule(above = TRUE),
   tree_depth = count_rule(unlimited = TRUE),
+  max_leaves = count_rule(2, unlimited = TRUE),
   min_n = count_rule(),
   min_child_weight = number_rule(),
   loss_reduction = number_rule(),
@@ -20,18 +19,31 @@ setting_rules <- list(
   max_onehot = count_rule(0, unlimited = TRUE),
   max_cat_group = count_rule(2, unlimited = TRUE),
   max_step = number_rule(above = TRUE, unlimited = TRUE),
+  parallel_trees = count_rule(1, 10000),
+  sketch = count_rule(0),
   max_cached_nodes = count_rule()
 )
 
-setting_choices <- list(loss = loss_names, leaves = c("vector", "scalar"))
+setting_choices <- list(leaves = c("vector", "scalar"), sampling = c("uniform", "gradient"),
+                        mtry_by = c("node", "level", "tree"))
+
+# One order, so that models are identical however they came by their settings.
+ordered_settings <- function(settings) {
+  order <- c("preset", names(formals(gbt_train)), names(formals(gbt_control)))
+  settings[intersect(order, names(settings))]
+}
 
 check_setting <- function(value, name) {
   if (name %in% names(setting_rules)) return(check_number(value, name, setting_rules[[name]]))
-  if (name %in% names(setting_choices)) return(check_choice(value, name, setting_choices[[name]]))
-  if (!is.numeric(value) || length(value) == 0 || !all(is.finite(value))) {
-    abort(ticked(name), " must be finite numbers, not ", described(value), ".")
-  }
-  as.double(value)
+  if (name %in% names(setting_choices)) return(check_option(value, name, setting_choices[[name]]))
+  is_numbers <- is.numeric(value) && length(value) > 0 && all(is.finite(value))
+  switch(name,
+    quantiles = check_quantiles(value),
+    callback = check_function(value, name, "function(iter, history)"),
+    checkpoint = if (is_string(value) && nzchar(value)) path.expand(value),
+    intercept = if (is_numbers) as.double(value)
+  ) %||% abort(ticked(name), " must be ", if (name == "intercept") "finite numbers" else "a path",
+               ", not ", described(value), ".")
 }
 
 # Keeps the settings that were given.
@@ -42,10 +54,14 @@ check_settings <- function(settings) {
 }
 
 gbt_control <- function(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
-                        max_step = NULL, intercept = NULL, max_cached_nodes = NULL) {
+                        max_step = NULL, intercept = NULL, parallel_trees = 1,
+                        sampling = c("uniform", "gradient"), mtry_by = c("node", "level", "tree"),
+                        sketch = NULL, max_cached_nodes = NULL, callback = NULL, checkpoint = NULL) {
   known <- setdiff(names(formals(gbt_control)), "...")
   refuse_unknown(dot_names(...), "gbt_control", known, list(gbt_train = names(formals(gbt_train))))
-  structure(check_settings(mget(known, environment())), class = "gbt_control")
+  # Only what was given, so that a default does not overrule `init`.
+  given <- known[known %in% names(match.call())]
+  structure(check_settings(mget(given, environment())), class = "gbt_control")
 }
 
 check_control <- function(control) {
@@ -58,15 +74,27 @@ check_control <- function(control) {
 xgboost_preset <- list(
   trees = 100, learn_rate = 0.3, tree_depth = 6, min_n = 2, min_child_weight = 1,
   loss_reduction = 0, l2 = 1, l1 = 0, sample_size = 1, mtry = Inf, leaves = "scalar",
-  max_bins = 255, max_onehot = 3, max_cat_group = 64, max_step = Inf
+  max_bins = 255, max_onehot = 3, max_cat_group = 64, max_step = Inf,
+  parallel_trees = 1, sampling = "uniform", mtry_by = "node", sketch = 0
 )
 
 # Smaller steps on samples of the rows and columns generalise better.
-auto_preset <- function(columns, stops_early) {
+auto_preset <- function(given, columns) {
   utils::modifyList(xgboost_preset, list(
-    trees = if (stops_early) 2000 else 300, learn_rate = 0.05, min_n = 10, sample_size = 0.8,
-    mtry = ceiling(0.6 * columns), leaves = "vector"
+    trees = if (is.null(given[["stop_iter"]])) 300 else 2000, learn_rate = 0.05,
+    tree_depth = if (is.finite(given[["max_leaves"]] %||% Inf)) Inf else 6, min_n = 10,
+    sample_size = 0.8, mtry = ceiling(0.6 * columns), leaves = "vector"
   ))
+}
+
+preset_settings <- function(preset, given, outcome, columns) {
+  settings <- switch(preset, xgboost = xgboost_preset, auto = auto_preset(given, columns))
+  # Newton's step for a count can overshoot by any amount.
+  if (outcome$loss == "poisson") settings$max_step <- 0.7
+  if ((given[["sketch"]] %||% 0) > 0) settings$leaves <- "vector"
+  settings$quantiles <- outcome$quantiles
+  c(settings, preset = preset, loss = outcome$loss,
+    seed = given[["seed"]] %||% as.double(sample.int(.Machine$integer.max, 1)))
 }
 
 check_intercept <- function(intercept, outputs) {
@@ -77,27 +105,35 @@ check_intercept <- function(intercept, outputs) {
   rep_len(intercept, outputs)
 }
 
-# The settings as they are used, and as the model records them.
-resolve_settings <- function(given, preset, loss, columns, outputs) {
-  settings <- switch(preset,
-    xgboost = xgboost_preset,
-    auto = auto_preset(columns, !is.null(given[["stop_iter"]]))
-  )
-  obeyed <- intersect(names(settings), names(given))
-  settings[obeyed] <- given[obeyed]
-  if (!is.null(given[["mtry_prop"]])) {
-    # The small excess keeps 0.29 * 100 from rounding down to 28.
-    settings$mtry <- max(1, floor(given[["mtry_prop"]] * columns * (1 + 1e-12)))
-  }
-  if (is.finite(settings$mtry) && settings$mtry > columns) {
-    abort("`mtry` is ", plain_number(settings$mtry), ", but the data has only ",
+resolve_mtry <- function(mtry, share, columns) {
+  # The small excess keeps 0.29 * 100 from rounding down to 28.
+  if (!is.null(share)) return(max(1, floor(share * columns * (1 + 1e-12))))
+  if (is.finite(mtry) && mtry > columns) {
+    abort("`mtry` is ", plain_number(mtry), ", but the data has only ",
           counted(columns, "predictor"), ". `mtry = Inf` takes them all.")
   }
-  settings$mtry <- min(settings$mtry, columns)
-  settings$stop_iter <- given[["stop_iter"]]
-  if (!is.null(given[["intercept"]])) {
-    settings$intercept <- check_intercept(given[["intercept"]], outputs)
+  min(mtry, columns)
+}
+
+check_combinations <- function(settings, outputs) {
+  if (settings$sampling == "gradient" && settings$sample_size == 1) {
+    abort("`sampling = \"gradient\"` needs a `sample_size` below 1.")
   }
-  seed <- given[["seed"]] %||% as.double(sample.int(.Machine$integer.max, 1))
-  c(list(preset = preset, loss = loss), settings, list(seed = seed))
+  if (settings$sketch > 0 && settings$sketch < outputs && settings$leaves == "scalar") {
+    abort("`sketch` finds one tree for all outputs, so it needs `leaves = \"vector\"`.")
+  }
+}
+
+# The settings as they are used, and as the model records them. `trees` counts those of `init` too.
+resolve_settings <- function(given, preset, outcome, columns, init) {
+  settings <- init$settings %||% preset_settings(preset, given, outcome, columns)
+  obeyed <- setdiff(names(given), c("mtry_prop", "max_cached_nodes", "callback", "checkpoint"))
+  settings[obeyed] <- given[obeyed]
+  settings$mtry <- resolve_mtry(settings[["mtry"]], given[["mtry_prop"]], columns)
+  if (!is.null(settings$intercept)) {
+    settings$intercept <- check_intercept(settings$intercept, output_count(outcome))
+  }
+  if (!is.null(init)) settings$trees <- settings$trees + round_count(init)
+  check_combinations(settings, output_count(outcome))
+  settings
 }

@@ -1,63 +1,106 @@
-gbt_train <- function(x, y, ..., loss = NULL, preset = c("auto", "xgboost"), trees = NULL,
-                      learn_rate = NULL, tree_depth = NULL, min_n = NULL, min_child_weight = NULL,
-                      loss_reduction = NULL, l2 = NULL, l1 = NULL, sample_size = NULL, mtry = NULL,
-                      mtry_prop = NULL, leaves = NULL, weights = NULL, validation = NULL,
-                      stop_iter = NULL, seed = NULL, device = c("auto", "cpu", "cuda"),
-                      threads = NULL, verbose = interactive(), control = gbt_control()) {
+gbt_train <- function(x, y, ..., loss = NULL, quantiles = NULL, preset = c("auto", "xgboost"),
+                      trees = NULL, learn_rate = NULL, tree_depth = NULL, max_leaves = NULL,
+                      min_n = NULL, min_child_weight = NULL, loss_reduction = NULL, l2 = NULL,
+                      l1 = NULL, sample_size = NULL, mtry = NULL, mtry_prop = NULL, leaves = NULL,
+                      monotone = NULL, interactions = NULL, weights = NULL, offset = NULL,
+                      groups = NULL, validation = NULL, metric = NULL, stop_iter = NULL,
+                      init = NULL, seed = NULL, device = c("auto", "cpu", "cuda"), threads = NULL,
+                      verbose = interactive(), control = gbt_control()) {
   known <- c(names(formals(gbt_train)), "formula", "data")
   refuse_unknown(setdiff(dot_names(...), known), "gbt_train", known,
                  list(gbt_control = names(formals(gbt_control))))
-  tuned <- intersect(known, c(names(setting_rules), names(setting_choices)))
-  given <- c(check_settings(mget(tuned, environment())), check_control(control))
-  preset <- check_option(preset, "preset", c("auto", "xgboost"))
-  verbose <- check_flag(verbose, "verbose")
-  runtime <- check_runtime(device, threads)
-  if (!is.null(stop_iter) && is.null(validation)) {
-    abort("`stop_iter` needs rows to watch. Set `validation`, for example to 0.2.")
-  }
+  tuned <- intersect(known, c(names(setting_rules), names(setting_choices), "quantiles"))
+  call <- list(
+    given = c(check_settings(mget(tuned, environment())), check_control(control)),
+    preset = check_option(preset, "preset", c("auto", "xgboost")), loss = check_loss(loss),
+    metrics = check_metrics(metric), monotone = monotone, interactions = interactions,
+    validation = validation, runtime = check_runtime(device, threads),
+    verbose = check_flag(verbose, "verbose")
+  )
+  call$init <- check_init(init, call)
 
   data <- sort_inputs(c(if (!missing(x)) list(x = x), if (!missing(y)) list(y = y), list(...)))
-  weighting <- column_argument(substitute(weights), function() weights, data[["x"]], parent.frame(),
-                               "weights")
-  plan <- plan_fit(read_input(data, weighting), validation, given, preset, runtime)
-  if (verbose) plan$request$progress <- progress_reporter(plan)
-  new_model(plan, native(C_train, plan$request))
+  env <- parent.frame()
+  columns <- list(
+    weights = column_argument(substitute(weights), function() weights, data[["x"]], env, "weights"),
+    offset = column_argument(substitute(offset), function() offset, data[["x"]], env, "offset"),
+    groups = column_argument(substitute(groups), function() groups, data[["x"]], env, "groups")
+  )
+  run_fit(read_input(data, columns), call)
+}
+
+run_fit <- function(input, call) {
+  path <- call$given[["checkpoint"]]
+  saved <- read_checkpoint(path)
+  # A call that drew its seed is still the same call.
+  call$given$seed <- call$given[["seed"]] %||% saved$model$settings$seed
+  plan <- plan_fit(input, call)
+  fingerprint <- if (!is.null(path)) call_fingerprint(plan, call)
+  if (!is.null(saved)) check_same_call(saved, fingerprint, path)
+  if (isTRUE(saved$is_finished)) return(saved$model)
+
+  plan$base <- saved$model %||% call$init
+  request <- if (is.null(plan$base)) plan$request else resume_request(plan$request, plan$base)
+  request$after_round <- round_reporter(plan, call$verbose, call$given[["callback"]], environment())
+  if (!is.null(path)) request <- c(request, checkpoint_hooks(path, fingerprint, plan))
+  model <- new_model(plan, native(C_train, request)$fit)
+  if (!is.null(path)) write_checkpoint(path, fingerprint, model, TRUE)
+  model
+}
+
+# The settings that can be checked only against the data.
+complete_settings <- function(settings, call, prepared, outcome, label) {
+  earlier <- call$init$settings
+  settings$monotone <- check_monotone(call$monotone %||% earlier$monotone, prepared$schema)
+  settings$interactions <- check_interactions(call$interactions %||% earlier$interactions,
+                                              prepared$schema)
+  metrics <- call$metrics %||% earlier$metric %||% structure(losses[[outcome$loss]]$metric,
+                                                             names = losses[[outcome$loss]]$metric)
+  settings$metric <- metric_kinds(as.list(metrics))
+  check_metrics_fit(settings$metric, outcome, prepared$sets, label)
+  if (!is.null(settings$stop_iter) && length(metrics) == 0) {
+    abort("With a custom loss, `stop_iter` needs a `metric` to watch.")
+  }
+  if (!is.null(earlier)) check_same_settings(settings, call$init,
+                                             !is.null(prepared$sets$train$offset))
+  settings
 }
 
 # Everything that is settled before training, with the request for native code.
-plan_fit <- function(input, validation, given, preset, runtime) {
-  outcome <- learn_outcome(input$y, given[["loss"]], input$y_label)
-  outputs <- output_count(outcome)
-  columns <- length(input$raw$names)
-  settings <- resolve_settings(given, preset, outcome$loss, columns, outputs)
-  sets <- prepare_sets(input, outcome, validation, settings$seed)
-  rows <- NROW(sets$training$labels)
-  cells <- as.double(rows) * (columns + 10) * outputs
-  runtime <- settle_device(runtime, cpu_seconds = settings$trees * cells * 2e-9,
-                           gpu_seconds = settings$trees * (4e-4 + cells * 1e-11))
-  request <- list(training = sets$training, validation = sets$validation, runtime = runtime,
-                  outputs = outputs, levels = level_counts(sets$schema), settings = settings,
-                  max_cached_nodes = given[["max_cached_nodes"]])
-  list(schema = sets$schema, outcome = outcome, rows = rows, request = request)
+plan_fit <- function(input, call) {
+  init <- call$init
+  outcome <- init$outcome %||% learn_outcome(input$y, call$loss, call$given[["quantiles"]],
+                                             input$y_label)
+  settings <- resolve_settings(call$given, call$preset, outcome,
+                               length(init$schema$names %||% input$raw$names), init)
+  validation <- if (is.null(call$validation)) init$settings$validation else check_validation(call$validation, input$raw$rows)
+  if (!is.null(settings$stop_iter) && is.null(validation)) {
+    abort("`stop_iter` needs rows to watch. Set `validation`, for example to 0.2.")
+  }
+  prepared <- prepare_sets(input, outcome, validation, settings$seed, init$schema)
+  settings$validation <- if (!is.list(validation)) validation
+  settings <- complete_settings(settings, call, prepared, outcome, input$y_label)
+  plan <- c(prepared, list(outcome = outcome, settings = ordered_settings(settings)))
+  plan$request <- train_request(plan, call)
+  plan
 }
 
-metric_name <- function(loss) if (loss == "squared") "rmse" else "log_loss"
-
-# Gives the function that is called after each round. The bar ends with the caller's frame.
-progress_reporter <- function(plan, frame = parent.frame()) {
-  force(frame)
-  settings <- plan$request$settings
-  watched <- paste(if (is.null(plan$request$validation)) "train" else "validation",
-                   metric_name(settings$loss))
-  bar <- cli::cli_progress_bar(
-    total = settings$trees, .envir = frame,
-    format = paste("Round {cli::pb_current}/{cli::pb_total} {cli::pb_bar} {cli::pb_status}",
-                   "| ETA {cli::pb_eta}")
+train_request <- function(plan, call) {
+  settings <- plan$settings
+  sets <- plan$sets
+  rows <- NROW(sets$train$labels)
+  cells <- (table_cells(sets$train$table) + 10 * rows) * output_count(plan$outcome) * settings$parallel_trees
+  list(
+    training = sets$train, validation = sets$validation, objective = native_objective(plan$outcome),
+    runtime = settle_device(call$runtime, cpu_seconds = settings$trees * cells * 2e-9,
+                            gpu_seconds = settings$trees * (4e-4 + cells * 1e-11)),
+    settings = settings, intercept = settings$intercept, metrics = settings$metric,
+    levels = level_counts(plan$schema),
+       directions = native_directions(settings$monotone, plan$schema),
+    interactions = native_interactions(settings$interactions, plan$schema),
+    max_cached_nodes = call$given[["max_cached_nodes"]],
+    custom_gradients = if (plan$outcome$loss == "custom") custom_gradients(call$loss$gradient, plan$outcome, sets$train),
+    custom_metric = if ("custom" %in% settings$metric) custom_metric(call$metrics, plan$outcome,
+                                                                     sets)
   )
-  is_first <- TRUE
-  function(loss) {
-    cli::cli_progress_update(status = sprintf("%s %.5g", watched, loss), id = bar, force = is_first,
-                             .envir = frame)
-    is_first <<- FALSE
-  }
 }

@@ -3,9 +3,10 @@
 #define GBT_CORE_BACKEND_H
 
 #include "../maths/gain.h"
-#include "../maths/loss.h"
-#include "binning.h"
+#include "../maths/measure.h"
+#include "../maths/planes.h"
 #include "predictor.h"
+#include "sparse.h"
 
 enum { TRAINING_SET, VALIDATION_SET, SETS };
 enum { NONE = -1, MAX_STEP_BUILDS = 2048 };
@@ -14,17 +15,17 @@ enum { NONE = -1, MAX_STEP_BUILDS = 2048 };
 typedef struct {
   Dataset sets[SETS];  // the validation set may have no rows
   Binning binning;
-  LossKind loss;
-  int32_t outputs;
-  int32_t planes;  // columns of the matrix of gradients
-  double residual_scale;
-  const double *intercept;
-  TreeShape shape;
+  SparseBins sparse;
+  Objective objective;  // its outputs' spreads change between rounds
+  int32_t sketch;       // projections that are searched instead of the outputs, or 0
+  int32_t planes;       // columns of the matrix of gradients: the objective's, then the sketch's
+  TreeShape shape;      // of the histograms
+  TreeShape leaf_shape;
   int32_t trees_per_round;
   int32_t max_depth;
+  int32_t max_leaves;        // 0 grows every node
   int32_t max_cached_nodes;  // 0 leaves it to the back end
   int32_t mtry;
-  uint64_t sample_rate;
   int32_t ordinary_limit;
 } Training;
 
@@ -36,10 +37,13 @@ typedef struct {
 // Trees that grow together. Their nodes share one numbering, in which node t is the root of tree t.
 typedef struct {
   int32_t trees;
-  int32_t first_output;      // tree t serves the outputs from first_output + t
-  const Channel *channels;   // [tree][channel]
-  const uint64_t *row_keys;  // [tree]
-  Penalty penalty;           // in the channels' units
+  const int32_t *outputs;        // [tree] the first that its leaves add to
+  const Channel *channels;       // [tree][channel]
+  const Channel *leaf_channels;  // the same, unless there is a sketch
+  const uint64_t *row_keys;      // [tree]
+  uint64_t sample_rate;
+  bool has_chances;  // each row has its own rate, from `reweigh`
+  Penalty penalty;   // in the channels' units
   int32_t max_cat_group;
 } Batch;
 
@@ -78,10 +82,14 @@ typedef struct {
   const Build *builds;
   int32_t build_count;
   int32_t node_count;  // of the batch, with the new children
-  // The answers, which the back end owns until its next call.
+  // An answer is one of a build's nodes: 2 * build + BUILT or SIBLING.
+  const Bounds *bounds;     // [answer][output]; null without monotone constraints
+  const uint32_t *allowed;  // [answer][feature_words]; null if every feature is
+  // The results, which the back end owns until its next call.
   const int32_t *built_rows;   // [build]
-  const Split *splits;         // [build][2], for the searched nodes
-  const uint32_t *level_sets;  // [build][2][widest_set], for splits of factors
+  const Split *splits;         // [answer], for the searched nodes
+  const uint32_t *level_sets;  // [answer][widest_set], for splits of factors
+  const double *middles;       // [answer][output], for splits of constrained features
 } Step;
 
 // The leaves of a finished batch.
@@ -98,22 +106,33 @@ typedef struct {
   bool (*open)(Job *job, int32_t device, const Training *training, Engine **engine,
                Capacity *capacity);
   void (*close)(Engine *engine);
-  // Computes the round's gradients, and counts their exponent fields, [plane][EXPONENTS].
-  bool (*gradients)(Engine *engine, const uint32_t **exponent_counts);
+  // Sets each score to its output's intercept plus the row's offset.
+  bool (*start_scores)(Engine *engine, const double *intercept);
+  // A set's scores on the host, until the next call.
+  bool (*read_scores)(Engine *engine, int32_t set, View *scores);
+
+  // These three write planes of the round's gradients, and count the exponent fields of those
+  // that they wrote, [plane][EXPONENTS]. `given` holds the planes of a loss that is no row loss.
+  bool (*gradients)(Engine *engine, const double *given, const uint32_t **exponent_counts);
+  bool (*reweigh)(Engine *engine, double cap, const uint32_t **exponent_counts);
+  bool (*sketch)(Engine *engine, const double *factors, const uint32_t **exponent_counts);
+  bool (*sum_sizes)(Engine *engine, const Sizing *sizing, SizeSum *sum);
+  bool (*read_gradients)(Engine *engine, double *planes);
+
   // Samples rows into the roots and quantises their gradients. The round's stay as they are.
   bool (*plant)(Engine *engine, const Batch *batch);
   // Partitions, builds, subtracts and searches. Waits for the device once, and only after builds.
   bool (*step)(Engine *engine, Step *step);
-  // Sums the sampled rows at the fine scales, [leaf][channel].
+  // Sums the sampled rows at the fine scales, [leaf][leaf channel].
   bool (*sum_leaves)(Engine *engine, const Leaves *leaves, const int64_t **sums);
   // Adds the values of those leaves, [leaf][output], to the scores of every row.
   bool (*add_leaves)(Engine *engine, const double *values);
-  // The sum of a set's weighted losses; not finite after an overflow.
-  bool (*total_loss)(Engine *engine, int32_t set, double *total);
+  // The weighted sum over a set; not finite after an overflow.
+  bool (*measure)(Engine *engine, int32_t set, const Measure *measure, double *total);
   bool (*read_histogram)(Engine *engine, int32_t slot, int64_t *histogram);
 
   // Writes link scores (doubles, rows x outputs) or leaves (integers, rows x trees).
-  bool (*predict)(Job *job, int32_t device, const Predictor *predictor, const Table *table,
+  bool (*predict)(Job *job, int32_t device, const Predictor *predictor, const Dataset *rows,
                   MutableView out);
   // Reads a view of the `span` elements at its pointer on the device, in the given order.
   bool (*read_view)(Job *job, int32_t device, View view, int64_t span, Order order, double *out);
@@ -123,18 +142,40 @@ static inline int64_t histogram_size(const Training *training) {
   return training->binning.histogram_bins * training->shape.channels;
 }
 
-static inline SearchRule search_rule(const Training *training, const Batch *batch) {
-  SearchRule rule = {batch->penalty, training->shape, batch->channels, batch->max_cat_group};
+// Null for a dense feature.
+static inline const SparseColumn *sparse_column(const Training *training, int32_t feature) {
+  int32_t index = training->binning.features[feature].place - training->binning.dense;
+  return index < 0 ? NULL : &training->sparse.columns[index];
+}
+
+static inline SearchRule search_rule(const Training *training, const Batch *batch,
+                                     const Bounds *bounds) {
+  SearchRule rule = {batch->penalty, training->shape, batch->channels, batch->max_cat_group,
+                     bounds};
   return rule;
 }
 
+MATHS int32_t feature_words(int32_t features) { return (features + 31) / 32; }
+
+// Whether a node may split a feature. `allowed` is the step's.
+MATHS bool is_candidate(const NodeHistogram *node, const uint32_t *allowed, int64_t answer,
+                        int32_t feature, int32_t features, int32_t mtry) {
+  return node->is_searched &&
+         (!allowed || set_has(allowed + answer * feature_words(features), (uint32_t)feature)) &&
+         column_is_sampled(node->column_key, feature, features, mtry);
+}
+
 // `scores` has the training rows, then the validation rows.
+static inline View set_scores(const Training *training, int32_t set, View scores) {
+  int64_t start = set * training->sets[TRAINING_SET].table.rows;
+  scores.shape = shape_range(scores.shape, 0, start, start + training->sets[set].table.rows);
+  return scores;
+}
+
 static inline LossInput training_loss_input(const Training *training, int32_t set, View scores) {
   const Dataset *data = &training->sets[set];
-  int64_t start = set * training->sets[TRAINING_SET].table.rows;
-  scores.shape = shape_range(scores.shape, 0, start, start + data->table.rows);
-  LossInput input = {training->loss, training->outputs, training->residual_scale,
-                     scores,         data->labels,      data->weights};
+  LossInput input = {training->objective, set_scores(training, set, scores), data->labels,
+                     data->weights};
   return input;
 }
 

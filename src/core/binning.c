@@ -2,6 +2,9 @@
 
 #include "cuts.h"
 
+// A column is stored sparsely if fewer than one row in this many has an entry.
+enum { SPARSE_ROWS = 16 };
+
 static Feature describe_feature(int32_t levels, int32_t cuts, int32_t max_onehot) {
   Feature feature = {.kind = FEATURE_NUMERIC, .bins = cuts + 2};
   if (levels > 0) {
@@ -18,6 +21,7 @@ static void place_features(Binning *binning) {
     for (int32_t j = 0; j < binning->count; j++) {
       Feature *feature = &binning->features[j];
       if (feature->width != width) continue;
+      feature->place = placed;
       binning->stored[placed++] = j;
       feature->bytes_before = binning->row_bytes;
       feature->histogram_bin = binning->histogram_bins;
@@ -32,34 +36,69 @@ static void place_features(Binning *binning) {
       binning->narrow_bins = binning->histogram_bins;
     }
   }
+  binning->dense = placed;
+  for (int32_t j = 0; j < binning->count; j++) {
+    if (binning->features[j].width > 0) continue;
+    binning->features[j].place = placed;
+    binning->stored[placed++] = j;
+  }
 }
 
-bool binning_create(Job *job, const Table *table, const int32_t *levels, int32_t max_bins,
-                    int32_t max_onehot, Binning *binning) {
-  *binning = (Binning){.count = table->column_count};
-  int32_t most_cuts = (int32_t)min_i64(max_bins, table->rows) - 1;
-  int64_t cut_room = (int64_t)binning->count * most_cuts;
+static bool learn_cuts(Job *job, const Table *table, const BinSettings *settings,
+                       Binning *binning) {
+  int32_t most_cuts = (int32_t)min_i64(settings->max_bins, table->rows) - 1;
+  int64_t cut_room = 0, *starts = NULL;
+  RESERVE(job, starts, binning->count);
+  for (int32_t j = 0; j < binning->count; j++) {
+    starts[j] = cut_room;
+    cut_room += min_i64(most_cuts, table_column_cells(table, j));
+  }
   if (cut_room > INT32_MAX) {
     return job_fail(job, "%d columns of %d bins are too many. Lower `max_bins`.", binning->count,
-                    max_bins);
+                    settings->max_bins);
   }
-  int32_t *cut_counts = NULL;
-  RESERVE(job, cut_counts, binning->count);
   RESERVE(job, binning->cuts, cut_room);
+  TRY(find_cuts(job, table, settings->levels, most_cuts + 1, starts, binning->cuts,
+                binning->cut_counts));
+  for (int32_t j = 0; j < binning->count; j++) {
+    memmove(binning->cuts + binning->cut_count, binning->cuts + starts[j],
+            (size_t)binning->cut_counts[j] * sizeof(double));
+    binning->cut_count += binning->cut_counts[j];
+  }
+  job_free(job, starts);
+  return true;
+}
+
+static bool adopt_cuts(Job *job, const BinSettings *settings, Binning *binning) {
+  COPY(binning->cut_counts, settings->cut_counts, binning->count);
+  for (int32_t j = 0; j < binning->count; j++) binning->cut_count += binning->cut_counts[j];
+  RESERVE(job, binning->cuts, binning->cut_count);
+  if (binning->cut_count > 0) COPY(binning->cuts, settings->cuts, binning->cut_count);
+  return true;
+}
+
+bool binning_create(Job *job, const Table *table, const BinSettings *settings, Binning *binning) {
+  *binning = (Binning){.count = table->column_count};
+  RESERVE(job, binning->cut_counts, binning->count);
   RESERVE(job, binning->features, binning->count);
   RESERVE(job, binning->stored, binning->count);
-  TRY(find_cuts(job, table, levels, most_cuts + 1, binning->cuts, cut_counts));
-  for (int32_t j = 0; j < binning->count; j++) {
-    binning->features[j] = describe_feature(levels[j], cut_counts[j], max_onehot);
-    binning->features[j].cut_start = (int32_t)binning->cut_count;
-    memmove(binning->cuts + binning->cut_count, binning->cuts + (int64_t)j * most_cuts,
-            (size_t)cut_counts[j] * sizeof(double));
-    binning->cut_count += cut_counts[j];
-    binning->factors += levels[j] > 0;
-    binning->most_levels = (int32_t)max_i64(binning->most_levels, levels[j]);
+  TRY(settings->cut_counts ? adopt_cuts(job, settings, binning)
+                           : learn_cuts(job, table, settings, binning));
+  for (int32_t j = 0, cuts_before = 0; j < binning->count; j++) {
+    int32_t levels = settings->levels[j];
+    Feature *feature = &binning->features[j];
+    *feature = describe_feature(levels, binning->cut_counts[j], settings->max_onehot);
+    feature->cut_start = cuts_before;
+    feature->direction = settings->directions ? settings->directions[j] : 0;
+    // The bounds of a constrained split are read from its histogram.
+    bool needs_histogram = j == 0 || feature->direction != 0;
+    if (!needs_histogram && table_column_cells(table, j) * SPARSE_ROWS < table->rows)
+      feature->width = 0;
+    cuts_before += binning->cut_counts[j];
+    binning->factors += levels > 0;
+    binning->most_levels = (int32_t)max_i64(binning->most_levels, levels);
   }
   place_features(binning);
-  job_free(job, cut_counts);
   return true;
 }
 

@@ -10,9 +10,12 @@ typedef struct {
   int32_t count;
   double *cuts;
   int64_t cut_count;
-  // Features in the order of storage: the `narrow` ones of one byte, then the wider.
+  int32_t *cut_counts;  // [feature]
+  // Features in the order of storage: the `narrow` ones of one byte, then the rest of the `dense`
+  // ones, then the sparse. The first is always dense, so its histogram gives a node's totals.
   int32_t *stored;
   int32_t narrow;
+  int32_t dense;
   int32_t row_bytes;       // of all features
   int64_t narrow_bins;     // padded bins of the narrow features
   int64_t histogram_bins;  // padded bins of all
@@ -22,9 +25,17 @@ typedef struct {
   int32_t widest_set;   // words of the largest of them
 } Binning;
 
-// `levels` has each factor's number of levels, and 0 for a numeric column.
-bool binning_create(Job *job, const Table *table, const int32_t *levels, int32_t max_bins,
-                    int32_t max_onehot, Binning *binning);
+typedef struct {
+  const int32_t *levels;      // [column] a factor's number of levels; 0 for a number
+  const int32_t *directions;  // [column] of monotone constraints, or null
+  int32_t max_bins;
+  int32_t max_onehot;
+  // An earlier fit's cuts, column after column, or null to find them.
+  const double *cuts;
+  const int32_t *cut_counts;
+} BinSettings;
+
+bool binning_create(Job *job, const Table *table, const BinSettings *settings, Binning *binning);
 
 // The threshold that sends bins 1 to `position` left.
 double binning_threshold(const Binning *binning, int32_t feature, int32_t position);

@@ -1,44 +1,76 @@
 #include "boost.h"
 
-#include "../maths/rng.h"
+#include "gradients.h"
+#include "intercept.h"
 #include "outcome.h"
 #include "parallel.h"
 #include "quantiser.h"
 
 static void describe_training(Booster *booster, const Dataset *sets) {
   const BoostSettings *settings = &booster->settings;
-  bool shares_hessian = loss_traits[settings->loss].shares_hessian;
-  int32_t outputs = settings->outputs, width = settings->vector_leaves ? outputs : 1;
+  Objective objective = settings->objective;
+  objective.outputs = booster->outputs;
+  objective.shares_hessian = objective.kind == LOSS_squared && !sets[TRAINING_SET].has_masks;
+  int32_t width = settings->vector_leaves ? objective.output_count : 1;
+  int32_t sketch = settings->sketch < width ? settings->sketch : 0;
+  TreeShape leaf_shape = {width, width + (objective.shares_hessian ? 1 : width)};
   booster->training =
       (Training){.sets = {sets[TRAINING_SET], sets[VALIDATION_SET]},
-                 .loss = settings->loss,
-                 .outputs = outputs,
-                 .planes = outputs + (shares_hessian ? 1 : outputs),
-                 .residual_scale = 1,
-                 .intercept = booster->intercept,
-                 .shape = {width, width + (shares_hessian ? 1 : width)},
-                 .trees_per_round = outputs / width,
+                 .objective = objective,
+                 .sketch = sketch,
+                 .planes = objective_planes(&objective) + (sketch > 0 ? sketch + 1 : 0),
+                 .shape = sketch > 0 ? (TreeShape){sketch, sketch + 1} : leaf_shape,
+                 .leaf_shape = leaf_shape,
+                 .trees_per_round = objective.output_count / width * settings->parallel_trees,
                  .max_depth = settings->max_depth,
+                 .max_leaves = settings->max_leaves < INT32_MAX ? settings->max_leaves : 0,
                  .max_cached_nodes = settings->max_cached_nodes,
                  .mtry = settings->mtry,
-                 .sample_rate = (uint64_t)(settings->sample_size * (double)EVERY_ROW),
                  .ordinary_limit = quantiser_ordinary_limit(sets[TRAINING_SET].table.rows)};
 }
 
 static bool study_outcome(Booster *booster) {
   Job *job = booster->job;
   Training *training = &booster->training;
-  const Dataset *rows = &training->sets[TRAINING_SET];
-  Link link = loss_traits[training->loss].link;
+  Objective *objective = &training->objective;
   for (int32_t set = 0; set < SETS; set++) {
-    TRY(total_weight(job, &training->sets[set], &booster->weights[set]));
+    if (training->sets[set].table.rows == 0) continue;
+    RESERVE(job, booster->observed[set], objective->output_count);
+    TRY(observed_weights(job, &training->sets[set], objective, booster->observed[set]));
+    booster->orderings[set] = (Ordering){.job = job, .set = &training->sets[set]};
   }
-  if (link == LINK_IDENTITY) TRY(label_scale(job, rows, &training->residual_scale));
-  if (!booster->settings.intercept) {
-    return fit_intercept(job, rows, link, training->outputs, booster->intercept);
-  }
-  COPY(booster->intercept, booster->settings.intercept, training->outputs);
-  return true;
+  objective->residual_scale = 1;
+  return objective->link == LINK_SOFTMAX || objective->link == LINK_LOGIT ||
+         label_scale(job, &training->sets[TRAINING_SET], &objective->residual_scale);
+}
+
+static bool prepare_growth(Booster *booster) {
+  Job *job = booster->job;
+  const BoostSettings *settings = &booster->settings;
+  const Training *training = &booster->training;
+  int64_t trees = booster->capacity.trees;
+  RESERVE(job, booster->planes, training->planes);
+  RESERVE(job, booster->tree_outputs, trees);
+  RESERVE(job, booster->channels, trees * training->shape.channels);
+  RESERVE(job, booster->leaf_channels, trees * training->leaf_shape.channels);
+  RESERVE(job, booster->row_keys, trees);
+  RESERVE(job, booster->column_keys, trees);
+  booster->harvester = (Harvester){.penalty = settings->penalty,
+                                   .learn_rate = settings->learn_rate / settings->parallel_trees,
+                                   .ensemble = &booster->ensemble};
+  // A projection has no direction, so with a sketch only the leaves are bounded.
+  bool is_bounded = settings->bins.directions && training->sketch == 0;
+  booster->grower = (Grower){.job = job,
+                             .backend = booster->backend,
+                             .engine = booster->engine,
+                             .training = training,
+                             .min_n = settings->min_n,
+                             .mtry_by = settings->mtry_by,
+                             .constraints = {.outputs = is_bounded ? training->shape.outputs : 0,
+                                             .groups = settings->interactions,
+                                             .group_count = settings->interaction_count,
+                                             .features = training->binning.count}};
+  return hist_cache_create(job, booster->capacity.slots, &booster->grower.cache);
 }
 
 bool booster_open(Booster *booster, const Dataset *sets) {
@@ -46,28 +78,24 @@ bool booster_open(Booster *booster, const Dataset *sets) {
   const BoostSettings *settings = &booster->settings;
   Training *training = &booster->training;
   const Table *table = &sets[TRAINING_SET].table;
-  parallel_throttle(job, (double)table->rows * table->column_count * settings->outputs);
-  RESERVE(job, booster->intercept, settings->outputs);
+  int32_t outputs = settings->objective.output_count;
+  parallel_throttle(job, table_cells(table) * outputs);
+  RESERVE(job, booster->intercept, outputs);
+  RESERVE(job, booster->outputs, outputs);
+  COPY(booster->outputs, settings->objective.outputs, outputs);
+  booster->round = settings->first_round;
   describe_training(booster, sets);
   TRY(study_outcome(booster));
-  TRY(binning_create(job, table, settings->levels, settings->max_bins, settings->max_onehot,
-                     &training->binning));
+  TRY(binning_create(job, table, &settings->bins, &training->binning));
+  TRY(sparse_create(job, &training->binning, sets, &training->sparse));
   TRY(booster->backend->open(job, booster->device, training, &booster->engine, &booster->capacity));
-
-  int64_t trees = booster->capacity.trees;
-  RESERVE(job, booster->planes, training->planes);
-  RESERVE(job, booster->channels, trees * training->shape.channels);
-  RESERVE(job, booster->row_keys, trees);
-  RESERVE(job, booster->column_keys, trees);
-  booster->harvester = (Harvester){.penalty = settings->penalty,
-                                   .learn_rate = settings->learn_rate,
-                                   .ensemble = &booster->ensemble};
-  booster->grower = (Grower){.job = job,
-                             .backend = booster->backend,
-                             .engine = booster->engine,
-                             .training = training,
-                             .min_n = settings->min_n};
-  return hist_cache_create(job, booster->capacity.slots, &booster->grower.cache);
+  TRY(prepare_growth(booster));
+  if (settings->intercept) {
+    COPY(booster->intercept, settings->intercept, outputs);
+  } else {
+    TRY(fit_intercept(booster));
+  }
+  return booster->backend->start_scores(booster->engine, booster->intercept);
 }
 
 void booster_close(Booster *booster) {
@@ -75,83 +103,61 @@ void booster_close(Booster *booster) {
   booster->engine = NULL;
 }
 
-bool booster_gradients(Booster *booster) {
-  const Training *training = &booster->training;
-  const uint32_t *exponent_counts = NULL;
-  TRY(booster->backend->gradients(booster->engine, &exponent_counts));
-  return quantiser_scale(booster->job, exponent_counts, training->sets[TRAINING_SET].table.rows,
-                         training->outputs, training->planes, booster->planes,
-                         &booster->gradient_scale);
+// Takes a tree's channels from `planes`, whose own shape is `all`.
+static void pick_channels(const Channel *planes, TreeShape all, int32_t first_output,
+                          TreeShape shape, Channel *channels) {
+  for (int32_t k = 0; k < shape.outputs; k++) {
+    channels[k] = planes[first_output + k];
+    channels[hessian_channel(shape, k)] = planes[hessian_channel(all, first_output + k)];
+  }
 }
 
+// The parallel trees of one output follow each other.
 void booster_describe_batch(Booster *booster, int32_t first_tree) {
   const BoostSettings *settings = &booster->settings;
   const Training *training = &booster->training;
-  TreeShape shape = training->shape, all = {training->outputs, training->planes};
+  TreeShape all = {training->objective.output_count, objective_planes(&training->objective)};
   Batch *batch = &booster->batch;
   *batch = (Batch){
       .trees = (int32_t)min_i64(booster->capacity.trees, training->trees_per_round - first_tree),
-      .first_output = first_tree,
-      .channels = booster->channels,
+      .outputs = booster->tree_outputs,
+      .channels = training->sketch > 0 ? booster->channels : booster->leaf_channels,
+      .leaf_channels = booster->leaf_channels,
       .row_keys = booster->row_keys,
+      .sample_rate = rate_of_chance(settings->sample_size),
+      .has_chances = booster->has_chances,
       .penalty = settings->penalty,
       .max_cat_group = settings->max_cat_group};
-  batch->penalty.l1 *= booster->gradient_scale;
-  batch->penalty.max_step *= booster->gradient_scale;
-  for (int32_t t = 0; t < batch->trees; t++) {
-    int32_t tree = first_tree + t;
-    booster->row_keys[t] = tree_key(settings->seed, FOR_ROWS, booster->rounds, tree);
-    booster->column_keys[t] = tree_key(settings->seed, FOR_COLUMNS, booster->rounds, tree);
-    Channel *channels = booster->channels + (int64_t)t * shape.channels;
-    for (int32_t k = 0; k < shape.outputs; k++) {
-      channels[k] = booster->planes[tree + k];
-      channels[hessian_channel(shape, k)] = booster->planes[hessian_channel(all, tree + k)];
-    }
+  // These two penalties are of single outputs, and mean nothing for a projection.
+  batch->penalty.l1 *= training->sketch > 0 ? 0 : booster->gradient_scale;
+  batch->penalty.max_step *= training->sketch > 0 ? (double)INFINITY : booster->gradient_scale;
+  for (int64_t t = 0; t < batch->trees; t++) {
+    int32_t tree = first_tree + (int32_t)t, output = tree / settings->parallel_trees;
+    booster->tree_outputs[t] = output;
+    booster->row_keys[t] = tree_key(settings->seed, FOR_ROWS, booster->round, tree);
+    booster->column_keys[t] = tree_key(settings->seed, FOR_COLUMNS, booster->round, tree);
+    pick_channels(booster->planes, all, output, training->leaf_shape,
+                  booster->leaf_channels + t * training->leaf_shape.channels);
+    if (training->sketch == 0) continue;
+    pick_channels(booster->planes + all.channels, training->shape, 0, training->shape,
+                  booster->channels + t * training->shape.channels);
   }
 }
 
-// RMSE over all cells for the squared loss; otherwise the mean log loss.
-static bool record_loss(Booster *booster, int32_t set) {
-  const Training *training = &booster->training;
-  double total = 0;
-  TRY(booster->backend->total_loss(booster->engine, set, &total));
-  double cells = booster->weights[set] * (double)training->sets[set].labels.shape.extent[1];
-  double mean = total / cells;
-  if (!isfinite(mean)) {
-    return job_fail(booster->job,
-                    "The loss overflowed in round %d. Rescale the outcome, lower `learn_rate`, or "
-                    "set `max_step`.",
-                    booster->rounds + 1);
-  }
-  RESERVE(booster->job, booster->history[set], (int64_t)booster->rounds + 1);
-  booster->history[set][booster->rounds] =
-      training->loss == LOSS_squared ? sqrt(mean) / training->residual_scale : mean;
-  return true;
+bool booster_grow_batch(Booster *booster) {
+  double scale = booster->gradient_scale;
+  return grow_trees(&booster->grower, &booster->batch, booster->column_keys,
+                    booster->settings.loss_reduction * scale * scale) &&
+         harvest_trees(&booster->harvester, &booster->grower);
 }
 
 bool booster_round(Booster *booster) {
-  const Training *training = &booster->training;
-  TRY(booster_gradients(booster));
-  double scale = booster->gradient_scale;
-  for (int32_t tree = 0; tree < training->trees_per_round; tree += booster->capacity.trees) {
+  TRY(prepare_gradients(booster, FOR_TREES));
+  for (int32_t tree = 0; tree < booster->training.trees_per_round;
+       tree += booster->capacity.trees) {
     booster_describe_batch(booster, tree);
-    TRY(grow_trees(&booster->grower, &booster->batch, booster->column_keys,
-                   booster->settings.loss_reduction * scale * scale));
-    TRY(harvest_trees(&booster->harvester, &booster->grower));
+    TRY(booster_grow_batch(booster));
   }
-  for (int32_t set = 0; set < SETS; set++) {
-    if (training->sets[set].table.rows > 0) TRY(record_loss(booster, set));
-  }
-  const double *watched = booster->history[VALIDATION_SET];
-  bool is_best = booster->settings.stop_after == 0 || !watched || booster->rounds == 0 ||
-                 watched[booster->rounds] < watched[booster->best_round - 1];
-  booster->rounds++;
-  if (is_best) booster->best_round = booster->rounds;
+  booster->round++;
   return true;
-}
-
-bool booster_is_done(const Booster *booster) {
-  int32_t patience = booster->settings.stop_after;
-  return booster->rounds >= booster->settings.rounds ||
-         (patience > 0 && booster->rounds - booster->best_round >= patience);
 }

@@ -1,6 +1,6 @@
 #include "cuts.h"
 
-#include "../maths/rng.h"
+#include "../maths/route.h"
 #include "parallel.h"
 #include "sample.h"
 #include "sort.h"
@@ -12,11 +12,13 @@ typedef struct {
   const int32_t *levels;
   int32_t max_bins;
   int32_t *sample;
+  uint32_t *sampled;  // the same rows, as a set
   int64_t sample_size;
   int32_t set_bits;  // log2 of the slots in a set of distinct values
   uint64_t *scratch;
   int64_t room;  // keys in each of a thread's two buffers
   double *cuts;
+  const int64_t *starts;
   int32_t *counts;
 } CutSearch;
 
@@ -28,10 +30,9 @@ typedef struct {
   bool is_complete;  // the column has no other value
 } Values;
 
-static Values sample_values(const CutSearch *search, int32_t column, uint64_t *scratch) {
+static int64_t sample_dense(const CutSearch *search, int32_t column, uint64_t *keys) {
   const Table *table = search->table;
   const Column source = table->columns[column];
-  Values values = {scratch, scratch + search->room, 0, search->sample_size == table->rows};
   int64_t step = source.cells.shape.stride[0] * element_size(source.cells.type);
   const char *cells =
       (const char *)source.cells.data + source.cells.shape.origin * element_size(source.cells.type);
@@ -42,16 +43,45 @@ static Values sample_values(const CutSearch *search, int32_t column, uint64_t *s
                          table_source_row(table, search->sample[i + PREFETCH_AHEAD]) * step);
     }
     double value = column_read(&source, table_source_row(table, search->sample[i]));
-    values.keys[present] = key_of(value);
+    keys[present] = key_of(value);
     present += !isnan(value);
   }
+  return present;
+}
+
+// The sampled rows that have no entry get one key between them; `*more_zeros` counts the rest.
+static int64_t sample_sparse(const CutSearch *search, int32_t column, uint64_t *keys,
+                             uint64_t *more_zeros) {
+  int64_t present = 0, zeros = search->sample_size;
+  for (Run run = {0}; table_next_run(search->table, column, &run);) {
+    for (int32_t i = 0; i < run.count; i++) {
+      if (!set_has(search->sampled, (uint32_t)run.rows[i])) continue;
+      zeros--;
+      if (!isnan(run.values[i])) keys[present++] = key_of(run.values[i]);
+    }
+  }
+  if (zeros > 0) {
+    keys[present++] = key_of(0);
+    *more_zeros = (uint64_t)zeros - 1;
+  }
+  return present;
+}
+
+static Values sample_values(const CutSearch *search, int32_t column, uint64_t *scratch) {
+  const Table *table = search->table;
+  Values values = {scratch, scratch + search->room, 0, search->sample_size == table->rows};
+  uint64_t more_zeros = 0;
+  int64_t present = table->columns[column].is_sparse
+                        ? sample_sparse(search, column, values.keys, &more_zeros)
+                        : sample_dense(search, column, values.keys);
   sort_keys(values.keys, values.tally, present);
   for (int64_t i = 0; i < present; i++) {
     if (values.count > 0 && values.keys[i] == values.keys[values.count - 1]) {
       values.tally[values.count - 1]++;
     } else {
       values.keys[values.count] = values.keys[i];
-      values.tally[values.count++] = 1;
+      values.tally[values.count] = 1 + (values.keys[i] == key_of(0) ? more_zeros : 0);
+      values.count++;
     }
   }
   return values;
@@ -69,6 +99,12 @@ static inline bool set_insert(uint64_t *slots, int32_t bits, uint64_t key) {
   return false;
 }
 
+static inline void meet_value(const CutSearch *search, Values *values, double value) {
+  if (isnan(value) || !set_insert(values->tally, search->set_bits, key_of(value))) return;
+  values->is_complete = values->count < search->max_bins;
+  if (values->is_complete) values->keys[values->count++] = key_of(value);
+}
+
 // Gives the spare bins to values that the sample missed, in the order of their rows.
 static void add_rare_values(const CutSearch *search, int32_t column, Values *values) {
   const Table *table = search->table;
@@ -76,16 +112,15 @@ static void add_rare_values(const CutSearch *search, int32_t column, Values *val
   CLEAR(slots, 1LL << search->set_bits);
   for (int64_t i = 0; i < values->count; i++) set_insert(slots, search->set_bits, values->keys[i]);
   values->is_complete = true;
-  for (int64_t first = 0; first < table->rows && values->is_complete; first += LANES) {
-    double buffer[LANES];
-    int32_t count = (int32_t)min_i64(LANES, table->rows - first);
-    const double *value = table_read(table, column, first, count, buffer);
-    for (int32_t i = 0; i < count && values->is_complete; i++) {
-      if (isnan(value[i]) || !set_insert(slots, search->set_bits, key_of(value[i]))) continue;
-      values->is_complete = values->count < search->max_bins;
-      if (values->is_complete) values->keys[values->count++] = key_of(value[i]);
+  int64_t next_row = 0;
+  for (Run run = {0}; values->is_complete && table_next_run(table, column, &run);) {
+    for (int32_t i = 0; i < run.count && values->is_complete; i++) {
+      if (run.rows[i] > next_row) meet_value(search, values, 0);
+      meet_value(search, values, run.values[i]);
+      next_row = run.rows[i] + 1;
     }
   }
+  if (values->is_complete && next_row < table->rows) meet_value(search, values, 0);
   sort_keys(values->keys, values->tally, values->count);
 }
 
@@ -139,7 +174,7 @@ static void cut_column(void *context, int64_t task, int32_t thread) {
   int32_t column = (int32_t)task;
   search->counts[column] = 0;
   if (search->levels[column] > 0) return;
-  double *cuts = search->cuts + task * (search->max_bins - 1);
+  double *cuts = search->cuts + search->starts[column];
   Values values = sample_values(search, column, search->scratch + 2 * search->room * thread);
   if (values.count > search->max_bins) {
     search->counts[column] = quantile_cuts(&values, search->max_bins, cuts);
@@ -149,9 +184,9 @@ static void cut_column(void *context, int64_t task, int32_t thread) {
   for (int64_t i = 1; i < values.count; i++) cuts[search->counts[column]++] = cut_below(&values, i);
 }
 
-bool find_cuts(Job *job, const Table *table, const int32_t *levels, int32_t max_bins, double *cuts,
-               int32_t *counts) {
-  CutSearch search = {.table = table, .levels = levels, .max_bins = max_bins};
+bool find_cuts(Job *job, const Table *table, const int32_t *levels, int32_t max_bins,
+               const int64_t *starts, double *cuts, int32_t *counts) {
+  CutSearch search = {.starts = starts, .table = table, .levels = levels, .max_bins = max_bins};
   search.cuts = cuts;
   search.counts = counts;
   search.sample_size =
@@ -161,9 +196,14 @@ bool find_cuts(Job *job, const Table *table, const int32_t *levels, int32_t max_
   RESERVE(job, search.sample, search.sample_size);
   RESERVE(job, search.scratch, 2 * search.room * job->threads);
   TRY(sample_rows(job, purpose_key(0, FOR_CUTS), table->rows, search.sample_size, search.sample));
-  double cells = (double)(20 * search.sample_size + table->rows) * table->column_count;
+  RESERVE(job, search.sampled, table->rows / 32 + 1);
+  CLEAR(search.sampled, table->rows / 32 + 1);
+  for (int64_t i = 0; i < search.sample_size; i++)
+    set_add(search.sampled, (uint32_t)search.sample[i]);
+  double cells = table_cells(table) * (1 + 20 * (double)search.sample_size / (double)table->rows);
   TRY(parallel_for_long(job, table->column_count, cells, cut_column, &search));
   job_free(job, search.scratch);
   job_free(job, search.sample);
+  job_free(job, search.sampled);
   return true;
 }

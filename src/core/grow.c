@@ -1,22 +1,21 @@
 #include "grow.h"
 
-#include "../maths/rng.h"
-#include "../maths/route.h"
+#include "best_first.h"
 
 // A gain this small beside the scores that it is the difference of is rounding error.
 #define RELATIVE_NOISE 0x1p-48
 
-static int32_t add_node(Grower *grower, int32_t tree, int32_t depth, uint64_t path_key) {
-  grower->nodes[grower->node_count] = (GrowNode){.tree = tree,
-                                                 .depth = depth,
-                                                 .left = NONE,
-                                                 .slot = NONE,
-                                                 .path_key = path_key,
-                                                 .split = no_split()};
+static int32_t add_node(Grower *grower, int32_t tree, int32_t parent, uint64_t path_key) {
+  grower->nodes[grower->node_count] =
+      (GrowNode){.tree = tree,
+                 .depth = parent == NONE ? 0 : grower->nodes[parent].depth + 1,
+                 .parent = parent,
+                 .left = NONE,
+                 .slot = NONE,
+                 .path_key = path_key,
+                 .split = no_split()};
   return grower->node_count++;
 }
-
-static bool awaits_search(const GrowNode *node) { return node->split.score == NO_SCORE; }
 
 static bool child_may_split(const Grower *grower, const GrowNode *node, int32_t side) {
   double lightest = grower->batch->penalty.min_child_weight * grower->training->shape.outputs;
@@ -29,7 +28,7 @@ static int32_t children_to_search(const Grower *grower, const GrowNode *node) {
 }
 
 static int32_t slots_needed(const Grower *grower, const GrowNode *node) {
-  return awaits_search(node) || node->slot != NONE ? 1 : children_to_search(grower, node);
+  return !has_split(node) || node->slot != NONE ? 1 : children_to_search(grower, node);
 }
 
 // If the pending nodes do not all fit, evicts enough that a step is still worth its pass over the
@@ -49,7 +48,13 @@ static void make_room(Grower *grower) {
 }
 
 static NodeHistogram histogram_of(const Grower *grower, int32_t node, int32_t slot, bool search) {
-  return (NodeHistogram){node, slot, search, grower->nodes[node].path_key};
+  const GrowNode *own = &grower->nodes[node];
+  uint64_t key = own->path_key;
+  if (grower->mtry_by != MTRY_BY_NODE) {
+    uint64_t level = grower->mtry_by == MTRY_BY_LEVEL ? (uint64_t)own->depth : 0;
+    key = hash_with(grower->nodes[own->tree].path_key, level);
+  }
+  return (NodeHistogram){node, slot, search, key};
 }
 
 static int32_t add_build(Grower *grower, int32_t node, bool search) {
@@ -73,9 +78,12 @@ static void plan_subtraction(Grower *grower, const GrowNode *node, Partition *pa
 
 static void plan_split(Grower *grower, int32_t id) {
   GrowNode *node = &grower->nodes[id];
-  node->left = add_node(grower, node->tree, node->depth + 1, hash_with(node->path_key, 0));
-  add_node(grower, node->tree, node->depth + 1, hash_with(node->path_key, 1));
-  bool is_factor = grower->training->binning.features[node->split.feature].kind != FEATURE_NUMERIC;
+  node->left = add_node(grower, node->tree, id, hash_with(node->path_key, 0));
+  add_node(grower, node->tree, id, hash_with(node->path_key, 1));
+  const Feature *feature = &grower->training->binning.features[node->split.feature];
+  bool is_factor = feature->kind != FEATURE_NUMERIC;
+  constraints_divide(&grower->constraints, id, node->left, node->split.feature,
+                     direction_at(feature->direction, node->split.position));
   Partition *partition = &grower->partitions[grower->step.partition_count++];
   *partition = (Partition){.tree = node->tree,
                            .node = id,
@@ -104,6 +112,7 @@ static bool plan_step(Grower *grower) {
   int64_t most_nodes = grower->node_count + 2 * (int64_t)grower->pending_count;
   if (most_nodes > INT32_MAX) return job_fail(job, "The trees are too large. Lower `tree_depth`.");
   RESERVE(job, grower->nodes, most_nodes);
+  TRY(constraints_reserve(job, &grower->constraints, most_nodes));
   RESERVE(job, grower->partitions, grower->pending_count);
   grower->step = (Step){.partitions = grower->partitions, .builds = grower->builds};
   make_room(grower);
@@ -113,14 +122,14 @@ static bool plan_step(Grower *grower) {
     if (needed > grower->cache.free_count) break;
     if (grower->step.build_count + needed > MAX_STEP_BUILDS) break;
     grower->pending_count--;
-    if (awaits_search(&grower->nodes[id])) {
+    if (!has_split(&grower->nodes[id])) {
       add_build(grower, id, true);
     } else {
       plan_split(grower, id);
     }
   }
   grower->step.node_count = grower->node_count;
-  return true;
+  return constraints_describe(job, &grower->constraints, &grower->step);
 }
 
 static bool is_worth_splitting(const Grower *grower, const GrowNode *node, const Split *split) {
@@ -146,7 +155,11 @@ static bool accept_split(Grower *grower, int32_t id, int64_t answer) {
     COPY(set, grower->step.level_sets + answer * binning->widest_set, words);
     if (split->missing == MISSING_LEFT) set_add(set, MISSING_BIN);
   }
-  grower->pending[grower->pending_count++] = id;
+  if (binning->features[split->feature].direction != 0) {
+    constraints_keep_middles(&grower->constraints, id, &grower->step, answer);
+  }
+  node->is_split = grower->training->max_leaves == 0;
+  if (node->is_split) grower->pending[grower->pending_count++] = id;
   return true;
 }
 
@@ -179,8 +192,9 @@ bool grow_trees(Grower *grower, const Batch *batch, const uint64_t *column_keys,
   RESERVE(job, grower->parent_rows, MAX_STEP_BUILDS);
   RESERVE(job, grower->nodes, batch->trees);
   RESERVE(job, grower->pending, batch->trees);
+  TRY(constraints_plant(job, &grower->constraints, batch->trees));
   for (int32_t tree = 0; tree < batch->trees; tree++) {
-    grower->pending[grower->pending_count++] = add_node(grower, tree, 0, column_keys[tree]);
+    grower->pending[grower->pending_count++] = add_node(grower, tree, NONE, column_keys[tree]);
   }
   TRY(grower->backend->plant(grower->engine, batch));
   while (grower->pending_count > 0) {
@@ -190,6 +204,8 @@ bool grow_trees(Grower *grower, const Batch *batch, const uint64_t *column_keys,
     for (int32_t build = 0; build < grower->step.build_count; build++) {
       TRY(read_answer(grower, build, BUILT) && read_answer(grower, build, SIBLING));
     }
+    if (grower->pending_count == 0 && grower->training->max_leaves > 0)
+      TRY(choose_best_first(grower));
     TRY(job_poll(job));
   }
   return true;

@@ -3,18 +3,23 @@
 #define GBT_CORE_GROW_H
 
 #include "backend.h"
+#include "constraints.h"
 #include "hist_cache.h"
 
 typedef struct {
   int32_t tree;
   int32_t depth;
   int32_t rows;
-  int32_t left;  // NONE in a leaf; the right child is next to it
-  int32_t slot;  // of its kept histogram, or NONE
+  int32_t parent;  // NONE in a root
+  int32_t left;    // NONE if it has no children; the right child is next to it
+  int32_t slot;    // of its kept histogram, or NONE
+  bool is_split;   // a node may have children and still be a leaf: see best_first.h
   uint64_t path_key;
   Split split;
   int64_t level_set;  // where its set lies in the grower's, if it splits a factor
 } GrowNode;
+
+typedef enum { MTRY_BY_NODE, MTRY_BY_LEVEL, MTRY_BY_TREE } MtryBy;
 
 typedef struct {
   Job *job;
@@ -22,6 +27,8 @@ typedef struct {
   Engine *engine;
   const Training *training;
   int32_t min_n;
+  MtryBy mtry_by;
+  Constraints constraints;
   HistCache cache;
 
   const Batch *batch;
@@ -32,12 +39,15 @@ typedef struct {
   int64_t level_words;
   int32_t *pending;  // a stack of roots to search and nodes to split
   int32_t pending_count;
+  int32_t *frontier;  // a heap, for choosing the best leaves
 
   Partition *partitions;
   Build *builds;
   int32_t *parent_rows;  // [build]
   Step step;
 } Grower;
+
+static inline bool has_split(const GrowNode *node) { return node->split.score != NO_SCORE; }
 
 // Leaves the trees in `nodes`, and every row in its leaf. `min_gain` is in the channels' units.
 bool grow_trees(Grower *grower, const Batch *batch, const uint64_t *column_keys, double min_gain);

@@ -1,7 +1,5 @@
 #include "harvest.h"
 
-#include "../maths/route.h"
-
 #define APPEND(job, ensemble, name, item)                          \
   do {                                                             \
     RESERVE(job, (ensemble)->name, (ensemble)->name##_length + 1); \
@@ -18,15 +16,21 @@ static bool number_nodes(Harvester *harvester, const Grower *grower) {
     harvester->order[listed++] = tree;
     for (int32_t i = root; i < listed; i++) {
       int32_t id = harvester->order[i], left = grower->nodes[id].left;
-      harvester->leaf_of_node[id] = left == NONE ? leaves++ : NONE;
-      if (left == NONE) continue;
+      harvester->leaf_of_node[id] = grower->nodes[id].is_split ? NONE : leaves++;
+      if (!grower->nodes[id].is_split) continue;
       harvester->order[listed++] = left;
       harvester->order[listed++] = left + 1;
     }
     APPEND(grower->job, harvester->ensemble, tree_size, listed - root);
-    APPEND(grower->job, harvester->ensemble, tree_output, batch->first_output + tree);
+    APPEND(grower->job, harvester->ensemble, tree_output, batch->outputs[tree]);
   }
   harvester->tree_start[batch->trees] = leaves;
+  harvester->listed = listed;
+  // The rows below a leaf that was grown too far belong to it.
+  for (int32_t id = batch->trees; id < grower->node_count; id++) {
+    int32_t above = harvester->leaf_of_node[grower->nodes[id].parent];
+    if (above != NONE) harvester->leaf_of_node[id] = above;
+  }
   return true;
 }
 
@@ -36,31 +40,61 @@ typedef struct {
 } Sums;
 
 static Sums sums_of(const Harvester *harvester, const Grower *grower, int32_t id, int32_t output) {
-  TreeShape shape = grower->training->shape;
+  TreeShape shape = grower->training->leaf_shape;
   const Channel *channel =
-      grower->batch->channels + (int64_t)grower->nodes[id].tree * shape.channels;
+      grower->batch->leaf_channels + (int64_t)grower->nodes[id].tree * shape.channels;
   const int64_t *sums = harvester->sums + (int64_t)id * shape.channels;
   int32_t hessian = hessian_channel(shape, output);
   return (Sums){(double)sums[output] / channel[output].fine_scale,
                 (double)sums[hessian] / channel[hessian].fine_scale};
 }
 
-// Children have higher numbers than their parent, so one backward pass fills every node.
+// Children are listed after their parent, so one backward pass fills every node.
 static void sum_nodes(Harvester *harvester, const Grower *grower, const int64_t *leaf_sums) {
-  TreeShape shape = grower->training->shape;
-  int64_t channels = shape.channels;
-  for (int32_t id = grower->node_count - 1; id >= 0; id--) {
+  int64_t channels = grower->training->leaf_shape.channels;
+  for (int32_t i = harvester->listed - 1; i >= 0; i--) {
+    int32_t id = harvester->order[i], left = grower->nodes[id].left;
+    int32_t leaf = harvester->leaf_of_node[id];
     int64_t *sums = harvester->sums + id * channels;
-    int32_t left = grower->nodes[id].left;
     for (int32_t c = 0; c < channels; c++) {
-      sums[c] = left == NONE ? leaf_sums[harvester->leaf_of_node[id] * channels + c]
+      sums[c] = leaf != NONE ? leaf_sums[leaf * channels + c]
                              : harvester->sums[left * channels + c] +
                                    harvester->sums[(left + 1) * channels + c];
     }
+  }
+}
+
+static double weight_within(const Harvester *harvester, const Grower *grower, Bounds bounds,
+                            int32_t id, int32_t output) {
+  Sums sums = sums_of(harvester, grower, id, output);
+  return bounded_weight(&harvester->penalty, bounds, sums.g, sums.h);
+}
+
+// Bounds are derived again from the fine sums, so they hold whatever the search saw.
+static void weigh_nodes(Harvester *harvester, const Grower *grower) {
+  int64_t outputs = grower->training->leaf_shape.outputs;
+  for (int32_t i = 0; i < harvester->listed; i++) {
+    int32_t id = harvester->order[i];
+    const GrowNode *node = &grower->nodes[id];
     harvester->scores[id] = 0;
-    for (int32_t k = 0; k < shape.outputs; k++) {
-      Sums node = sums_of(harvester, grower, id, k);
-      harvester->scores[id] += node_score(&harvester->penalty, node.g, node.h);
+    for (int32_t k = 0; k < outputs; k++) {
+      Bounds bounds = node->parent == NONE ? no_bounds() : harvester->bounds[id * outputs + k];
+      Sums sums = sums_of(harvester, grower, id, k);
+      double weight = weight_within(harvester, grower, bounds, id, k), middle = 0;
+      harvester->weights[id * outputs + k] = weight;
+      harvester->scores[id] += score_at(&harvester->penalty, sums.g, sums.h, weight);
+      if (!node->is_split) continue;
+      int32_t direction = direction_at(
+          grower->training->binning.features[node->split.feature].direction, node->split.position);
+      if (direction != 0) {
+        middle = middle_weight(ordered_weights(
+            weight_within(harvester, grower, bounds, node->left, k),
+            weight_within(harvester, grower, bounds, node->left + 1, k), weight, direction));
+      }
+      for (int32_t side = 0; side < 2; side++) {
+        harvester->bounds[(node->left + side) * outputs + k] =
+            child_bounds(bounds, middle, direction, side);
+      }
     }
   }
 }
@@ -68,7 +102,7 @@ static void sum_nodes(Harvester *harvester, const Grower *grower, const int64_t 
 static bool append_leaf(Harvester *harvester, const Grower *grower, int32_t id) {
   Job *job = grower->job;
   Ensemble *ensemble = harvester->ensemble;
-  int32_t outputs = grower->training->shape.outputs;
+  int32_t outputs = grower->training->leaf_shape.outputs;
   APPEND(job, ensemble, variable, NONE);
   APPEND(job, ensemble, left, (int32_t)(ensemble->value_length / outputs));
   APPEND(job, ensemble, threshold, 0);
@@ -76,8 +110,7 @@ static bool append_leaf(Harvester *harvester, const Grower *grower, int32_t id) 
   APPEND(job, ensemble, level_count, NONE);
   APPEND(job, ensemble, gain, 0);
   for (int32_t k = 0; k < outputs; k++) {
-    Sums leaf = sums_of(harvester, grower, id, k);
-    double value = leaf_weight(&harvester->penalty, leaf.g, leaf.h) * harvester->learn_rate;
+    double value = harvester->weights[(int64_t)id * outputs + k] * harvester->learn_rate;
     if (!isfinite(value)) {
       return job_fail(job, "A leaf's value overflowed. Rescale the outcome, or set `max_step`.");
     }
@@ -113,12 +146,12 @@ static bool append_split(Harvester *harvester, const Grower *grower, int32_t id,
 }
 
 static bool append_nodes(Harvester *harvester, const Grower *grower) {
-  int32_t outputs = grower->training->shape.outputs;
+  int32_t outputs = grower->training->leaf_shape.outputs;
   int32_t next_left = 1;
-  for (int32_t i = 0; i < grower->node_count; i++) {
+  for (int32_t i = 0; i < harvester->listed; i++) {
     int32_t id = harvester->order[i];
     if (grower->nodes[id].depth == 0) next_left = 1;
-    if (grower->nodes[id].left == NONE) {
+    if (!grower->nodes[id].is_split) {
       TRY(append_leaf(harvester, grower, id));
     } else {
       TRY(append_split(harvester, grower, id, next_left));
@@ -141,7 +174,9 @@ bool harvest_trees(Harvester *harvester, const Grower *grower) {
   RESERVE(job, harvester->order, nodes);
   RESERVE(job, harvester->leaf_of_node, nodes);
   RESERVE(job, harvester->scores, nodes);
-  RESERVE(job, harvester->sums, nodes * grower->training->shape.channels);
+  RESERVE(job, harvester->bounds, nodes * grower->training->leaf_shape.outputs);
+  RESERVE(job, harvester->weights, nodes * grower->training->leaf_shape.outputs);
+  RESERVE(job, harvester->sums, nodes * grower->training->leaf_shape.channels);
   RESERVE(job, harvester->tree_start, (int64_t)grower->batch->trees + 1);
   TRY(number_nodes(harvester, grower));
 
@@ -149,6 +184,7 @@ bool harvest_trees(Harvester *harvester, const Grower *grower) {
   const int64_t *leaf_sums = NULL;
   TRY(grower->backend->sum_leaves(grower->engine, &leaves, &leaf_sums));
   sum_nodes(harvester, grower, leaf_sums);
+  weigh_nodes(harvester, grower);
   int64_t values_before = ensemble->value_length;
   TRY(append_nodes(harvester, grower));
   return grower->backend->add_leaves(grower->engine, ensemble->value + values_before);

@@ -15,6 +15,9 @@ typedef struct {
   int32_t *tree_start;
   int64_t *sums;  // [node][channel]
   double *scores;
+  Bounds *bounds;   // [node][output]
+  double *weights;  // [node][output]
+  int32_t listed;   // nodes in `order`
 } Harvester;
 
 // Appends the grower's trees to the ensemble, and adds them to the scores.

@@ -3,51 +3,45 @@
 #include "../maths/fixed.h"
 #include "parallel.h"
 
-#define MIN_SHARE 1e-6
 enum { TASK_ROWS = 65536 };
 
-#define LOSS_TRAITS(name, link, shared) {#name, link, shared},
-const LossTraits loss_traits[LOSS_KINDS] = {LOSSES(LOSS_TRAITS)};
-
 bool find_loss(Job *job, const char *name, LossKind *kind) {
+#define LOSS_NAME(name, start) #name,
+  static const char *const names[LOSS_KINDS] = { LOSSES(LOSS_NAME) };
   for (*kind = 0; *kind < LOSS_KINDS; ++*kind) {
-    if (strcmp(loss_traits[*kind].name, name) == 0) return true;
+    if (strcmp(names[*kind], name) == 0) return true;
   }
   return job_fail(job, "There is no loss named \"%s\".", name);
 }
 
-typedef enum { TERM_WEIGHT, TERM_LABEL, TERM_WEIGHTED_LABEL, TERM_WEIGHTED_CLASS } Term;
-
 // A fixed-point sum over rows takes two passes: one for the scale, and one to add.
 typedef struct {
-  const Dataset *set;
+  Dataset set;
   Term term;
   int32_t output;
+  int32_t target;
+  int32_t class;
   double scale;      // 0 in the first pass
   int64_t *partial;  // [task]
-  int64_t tasks;
 } RowSum;
 
-static inline double term_of(const RowSum *sum, const double *labels, const double *weights,
-                             int64_t row) {
-  double weight = weights ? weights[row] : 1;
-  if (sum->term == TERM_WEIGHT) return weight;
-  if (sum->term == TERM_LABEL) return labels[row];
-  if (sum->term == TERM_WEIGHTED_LABEL) return weight * labels[row];
-  return weight * (labels[row] == sum->output);
+static inline double term_of(const RowSum *sum, double label, int64_t row) {
+  if (sum->term == TERM_LABEL) return label;
+  if (sum->term == TERM_ONE) return 1;
+  if (sum->term == TERM_CLASS) return label == sum->class;
+  if (sum->term == TERM_OFFSET) return first_score(&sum->set.offset, row, sum->output, 0);
+  double time = label > 0 ? label : *matrix_column(&sum->set.labels, row, 1);
+  return isinf(time) ? 0 : floored_log(time);
 }
 
 static void reduce_rows(void *context, int64_t task, int32_t thread) {
   (void)thread;
   const RowSum sum = *(const RowSum *)context;
-  const Dataset *set = sum.set;
-  const double *weights = set->weights.data ? matrix_column(&set->weights, 0, 0) : NULL;
-  const double *labels =
-      matrix_column(&set->labels, 0, sum.term == TERM_WEIGHTED_CLASS ? 0 : sum.output);
-  int64_t result = 0;
-  for (int64_t row = task * TASK_ROWS; row < min_i64((task + 1) * TASK_ROWS, set->table.rows);
-       row++) {
-    double term = term_of(&sum, labels, weights, row);
+  const double *labels = matrix_column(&sum.set.labels, 0, sum.target);
+  int64_t result = 0, end = min_i64((task + 1) * TASK_ROWS, sum.set.table.rows);
+  for (int64_t row = task * TASK_ROWS; row < end; row++) {
+    if (!isfinite(labels[row])) continue;
+    double term = row_weight(&sum.set, row) * term_of(&sum, labels[row], row);
     result = sum.scale == 0 ? max_i64(result, exponent_field(term))
                             : result + to_fine(term, sum.scale, false);
   }
@@ -55,12 +49,11 @@ static void reduce_rows(void *context, int64_t task, int32_t thread) {
 }
 
 static bool reduce(Job *job, RowSum *sum, int64_t *result) {
-  int64_t rows = sum->set->table.rows;
-  sum->tasks = divide_up(rows, TASK_ROWS);
-  RESERVE(job, sum->partial, sum->tasks);
-  TRY(parallel_for_long(job, sum->tasks, (double)rows, reduce_rows, sum));
+  int64_t rows = sum->set.table.rows, tasks = divide_up(rows, TASK_ROWS);
+  RESERVE(job, sum->partial, tasks);
+  TRY(parallel_for_long(job, tasks, (double)rows, reduce_rows, sum));
   *result = 0;
-  for (int64_t task = 0; task < sum->tasks; task++) {
+  for (int64_t task = 0; task < tasks; task++) {
     *result = sum->scale == 0 ? max_i64(*result, sum->partial[task]) : *result + sum->partial[task];
   }
   job_free(job, sum->partial);
@@ -68,8 +61,10 @@ static bool reduce(Job *job, RowSum *sum, int64_t *result) {
   return true;
 }
 
-static bool sum_rows(Job *job, const Dataset *set, Term term, int32_t output, double *total) {
-  RowSum sum = {.set = set, .term = term, .output = output};
+bool weighted_sum(Job *job, const Dataset *set, const Objective *objective, int32_t output,
+                  Term term, double *total) {
+  const Output *own = &objective->outputs[output];
+  RowSum sum = {*set, term, output, own->target, output - own->first, 0, NULL};
   int64_t top = 0, fixed = 0;
   TRY(reduce(job, &sum, &top));
   if (top < EXPONENTS - 1) {
@@ -81,15 +76,24 @@ static bool sum_rows(Job *job, const Dataset *set, Term term, int32_t output, do
   return job_fail(job, "The weighted sum of the outcome overflows. Rescale it or the weights.");
 }
 
-bool total_weight(Job *job, const Dataset *set, double *total) {
-  *total = (double)set->table.rows;
-  return !set->weights.data || sum_rows(job, set, TERM_WEIGHT, 0, total);
+bool observed_weights(Job *job, const Dataset *set, const Objective *objective, double *weights) {
+  for (int32_t k = 0; k < objective->output_count; k++) {
+    if (k > 0 && (!set->has_masks || k > objective->outputs[k].first)) {
+      weights[k] = weights[k - 1];
+    } else if (!set->has_masks && !set->weights.data) {
+      weights[k] = (double)set->table.rows;
+    } else {
+      TRY(weighted_sum(job, set, objective, k, TERM_ONE, &weights[k]));
+    }
+  }
+  return true;
 }
 
 bool label_scale(Job *job, const Dataset *set, double *scale) {
+  RowSum sum = {.set = *set, .term = TERM_LABEL};
+  sum.set.weights.data = NULL;
   int64_t top = 0;
-  for (int32_t k = 0; k < set->labels.shape.extent[1]; k++) {
-    RowSum sum = {.set = set, .term = TERM_LABEL, .output = k};
+  for (; sum.target < set->labels.shape.extent[1]; sum.target++) {
     int64_t field = 0;
     TRY(reduce(job, &sum, &field));
     top = max_i64(top, field);
@@ -98,51 +102,54 @@ bool label_scale(Job *job, const Dataset *set, double *scale) {
   return true;
 }
 
-bool fit_intercept(Job *job, const Dataset *set, Link link, int32_t outputs, double *intercept) {
-  double weight = 0, centre = 0;
-  TRY(total_weight(job, set, &weight));
-  for (int32_t k = 0; k < outputs; k++) {
-    double sum = 0;
-    TRY(sum_rows(job, set, link == LINK_SOFTMAX ? TERM_WEIGHTED_CLASS : TERM_WEIGHTED_LABEL, k,
-                 &sum));
-    double mean = sum / weight;
-    intercept[k] = mean;
-    if (link == LINK_LOGIT) {
-      intercept[k] = exact_log(larger(mean, MIN_SHARE) / larger(1 - mean, MIN_SHARE));
-    } else if (link == LINK_SOFTMAX) {
-      intercept[k] = exact_log(larger(mean, MIN_SHARE));
-      centre += intercept[k];
-    }
-  }
-  for (int32_t k = 0; k < outputs; k++) intercept[k] -= centre / outputs;
-  return true;
-}
-
 typedef struct {
-  Link link;
+  const Objective *objective;
   MutableView scores;
 } Inversion;
+
+// An insertion sort of whole columns, which has no branch on the values.
+static void sort_quantiles(const MutableView *scores, const Output *output, int64_t first,
+                           int32_t count) {
+  for (int32_t k = output->first + 1; k < output->first + output->count; k++) {
+    for (int32_t j = k; j > output->first; j--) {
+      double *low = mutable_column(scores, first, j - 1), *high = mutable_column(scores, first, j);
+      for (int32_t i = 0; i < count; i++) {
+        double least = smaller(low[i], high[i]);
+        high[i] = larger(high[i], low[i]);
+        low[i] = least;
+      }
+    }
+  }
+}
 
 static void invert_rows(void *context, int64_t task, int32_t thread) {
   (void)thread;
   const Inversion *inversion = context;
+  Link link = inversion->objective->link;
   View scores = view_of(inversion->scores);
   int64_t first = task * LANES;
   int32_t count = (int32_t)min_i64(LANES, scores.shape.extent[0] - first);
-  double top[LANES], total[LANES];
-  bool is_softmax = inversion->link == LINK_SOFTMAX;
-  if (is_softmax) softmax_parts(&scores, first, count, top, total);
+  double top[LANES] = {0}, total[LANES] = {0};
   for (int32_t k = 0; k < scores.shape.extent[1]; k++) {
+    const Output *output = &inversion->objective->outputs[k];
+    if (link == LINK_IDENTITY) {
+      if (k == output->first) sort_quantiles(&inversion->scores, output, first, count);
+      continue;
+    }
+    if (link == LINK_SOFTMAX && k == output->first)
+      softmax_parts(&scores, output, first, count, top, total);
     double *score = mutable_column(&inversion->scores, first, k);
     for (int32_t i = 0; i < count; i++) {
-      score[i] = is_softmax ? exact_exp(score[i] - top[i]) / total[i] : sigmoid(score[i]);
+      score[i] = link == LINK_SOFTMAX ? exact_exp(score[i] - top[i]) / total[i]
+                 : link == LINK_LOG   ? exact_exp(score[i])
+                                      : sigmoid(score[i]);
     }
   }
 }
 
-bool invert_link(Job *job, Link link, MutableView scores) {
-  if (link == LINK_IDENTITY) return true;
-  Inversion inversion = {link, scores};
+bool invert_link(Job *job, const Objective *objective, MutableView scores) {
+  if (objective->link == LINK_IDENTITY && objective->kind != LOSS_quantile) return true;
+  Inversion inversion = {objective, scores};
   return parallel_for_long(job, divide_up(scores.shape.extent[0], LANES),
                            10 * (double)shape_size(&scores.shape), invert_rows, &inversion);
 }

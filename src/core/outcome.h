@@ -1,4 +1,4 @@
-// What the host computes from labels and scores: the intercept, and the inverse link.
+// What the host computes from labels and scores: sums of labels, and the inverse link.
 #ifndef GBT_CORE_OUTCOME_H
 #define GBT_CORE_OUTCOME_H
 
@@ -6,25 +6,21 @@
 #include "job.h"
 #include "table.h"
 
-typedef struct {
-  const char *name;
-  Link link;
-  bool shares_hessian;
-} LossTraits;
-
-extern const LossTraits loss_traits[LOSS_KINDS];
-
 bool find_loss(Job *job, const char *name, LossKind *kind);
 
-bool total_weight(Job *job, const Dataset *set, double *total);
+typedef enum { TERM_ONE, TERM_LABEL, TERM_CLASS, TERM_LOG_TIME, TERM_OFFSET } Term;
 
-// A power of two that brings every label under 1.
+// Over the rows that have the output's label.
+bool weighted_sum(Job *job, const Dataset *set, const Objective *objective, int32_t output,
+                  Term term, double *total);
+
+// For each output, the weight of those rows.
+bool observed_weights(Job *job, const Dataset *set, const Objective *objective, double *weights);
+
+// A power of two that brings every finite label under 1.
 bool label_scale(Job *job, const Dataset *set, double *scale);
 
-// The constant scores that fit the labels best.
-bool fit_intercept(Job *job, const Dataset *set, Link link, int32_t outputs, double *intercept);
-
-// Turns a matrix of scores into responses, in place.
-bool invert_link(Job *job, Link link, MutableView scores);
+// Turns a matrix of scores into responses, in place. Each target's quantiles are sorted.
+bool invert_link(Job *job, const Objective *objective, MutableView scores);
 
 #endif

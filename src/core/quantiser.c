@@ -19,12 +19,13 @@ static int32_t kth_exponent(const uint32_t *counts, int64_t k) {
   return field;
 }
 
-bool quantiser_scale(Job *job, const uint32_t *exponent_counts, int64_t rows, int32_t outputs,
-                     int32_t planes, Channel *channels, double *gradient_scale) {
+bool quantiser_scale(Job *job, const uint32_t *exponent_counts, int64_t rows, int32_t first_plane,
+                     TreeShape planes, Channel *channels, double *gradient_scale) {
+  int32_t outputs = planes.outputs;
   // A scale set by the maximum alone would let one outlier round all the other rows to nothing.
   int64_t outliers = clamp_i64(rows / ROWS_PER_LARGE, FEWEST_LARGE, MOST_LARGE);
   int32_t top_gradient = 0;
-  for (int32_t plane = 0; plane < planes; plane++) {
+  for (int32_t plane = 0; plane < planes.channels; plane++) {
     const uint32_t *counts = exponent_counts + (int64_t)plane * EXPONENTS;
     int32_t top = kth_exponent(counts, 1);
     if (top == EXPONENTS - 1) {
@@ -34,7 +35,7 @@ bool quantiser_scale(Job *job, const uint32_t *exponent_counts, int64_t rows, in
     }
     double scale = smaller(scale_under(top, LARGE_BITS),
                            scale_under(kth_exponent(counts, outliers), ordinary_bits(rows)));
-    channels[plane] = (Channel){.plane = plane,
+    channels[plane] = (Channel){.plane = first_plane + plane,
                                 .is_hessian = plane >= outputs,
                                 .coarse_scale = scale,
                                 .fine_scale = sum_scale(top, rows),

@@ -2,15 +2,15 @@
 #ifndef GBT_CORE_QUANTISER_H
 #define GBT_CORE_QUANTISER_H
 
-#include "../maths/fixed.h"
+#include "../maths/gain.h"
 #include "job.h"
 
 // The largest coarse value that a 32-bit accumulator may take: 2^15, or more if rows are few.
 int32_t quantiser_ordinary_limit(int64_t rows);
 
-// Fills one channel for each plane: `outputs` gradients, then hessians. The gradients' units are
+// Fills one channel for each of the planes from `first_plane`. The gradients' units are
 // multiplied by `*gradient_scale`, a power of two that keeps their squares within range.
-bool quantiser_scale(Job *job, const uint32_t *exponent_counts, int64_t rows, int32_t outputs,
-                     int32_t planes, Channel *channels, double *gradient_scale);
+bool quantiser_scale(Job *job, const uint32_t *exponent_counts, int64_t rows, int32_t first_plane,
+                     TreeShape planes, Channel *channels, double *gradient_scale);
 
 #endif

@@ -56,3 +56,31 @@ void sort_keys(uint64_t *keys, uint64_t *spare, int64_t count) {
     begin = end;
   }
 }
+
+// From the highest digit that differs, down.
+void sort_rows(KeyedRow *rows, KeyedRow *spare, int64_t count) {
+  if (count <= FEW_KEYS) {
+    for (int64_t i = 1; i < count; i++) {
+      KeyedRow row = rows[i];
+      int64_t at = i;
+      for (; at > 0 && rows[at - 1].key > row.key; at--) rows[at] = rows[at - 1];
+      rows[at] = row;
+    }
+    return;
+  }
+  uint64_t differing = 0;
+  for (int64_t i = 1; i < count; i++) differing |= rows[i].key ^ rows[0].key;
+  if (differing == 0) return;
+  int32_t bits = (int32_t)min_i64(MAX_DIGIT_BITS, bit_length((uint64_t)count));
+  int32_t shift = (int32_t)max_i64(0, bit_length(differing) - bits);
+  uint64_t mask = (1U << bits) - 1;
+  uint32_t next[(1 << MAX_DIGIT_BITS) + 1];
+  CLEAR(next, mask + 2);
+  for (int64_t i = 0; i < count; i++) next[(rows[i].key >> shift & mask) + 1]++;
+  for (uint64_t digit = 1; digit <= mask; digit++) next[digit] += next[digit - 1];
+  COPY(spare, rows, count);
+  for (int64_t i = 0; i < count; i++) rows[next[spare[i].key >> shift & mask]++] = spare[i];
+  for (uint64_t digit = 0, begin = 0; digit <= mask; begin = next[digit++]) {
+    if (next[digit] > begin + 1) sort_rows(rows + begin, spare, (int64_t)(next[digit] - begin));
+  }
+}

@@ -7,6 +7,14 @@
 // `spare` has room for `count` keys, and `count` is below 2^32.
 void sort_keys(uint64_t *keys, uint64_t *spare, int64_t count);
 
+typedef struct {
+  uint64_t key;
+  int64_t row;
+} KeyedRow;
+
+// Stable. `spare` has room for `count` rows.
+void sort_rows(KeyedRow *rows, KeyedRow *spare, int64_t count);
+
 // Keys are in the order of their numbers, and both zeros have one key.
 static inline uint64_t key_of(double x) {
   uint64_t bits = bits_of(x + 0.0);

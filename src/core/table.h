@@ -3,29 +3,65 @@
 #define GBT_CORE_TABLE_H
 
 #include "../maths/column.h"
+#include "../maths/rng.h"
+#include "job.h"
 
 typedef struct {
   const Column *columns;
   int32_t column_count;
   int64_t rows;
-  const int32_t *selected;  // each row's number in the columns, from 1; null for all of them
+  const int32_t *selected;       // each row's number in the columns, rising from 1; null for all
+  const int32_t *row_of_source;  // its inverse, or -1; only for selected rows of sparse columns
 } Table;
 
 typedef struct {
   Table table;
-  View labels;   // a matrix of doubles, with the table's rows
-  View weights;  // one positive column; no data if all are 1
+  View labels;            // a matrix of doubles, with the table's rows
+  bool has_masks;         // whether any label is NaN
+  View weights;           // one positive column; no data if all are 1
+  View offset;            // one column, or one for each output; no data if there is none
+  const int32_t *groups;  // each row's, from 0; or null
 } Dataset;
+
+// An output's score before any tree.
+MATHS double first_score(const View *offset, int64_t row, int32_t output, double intercept) {
+  if (!offset->data) return intercept;
+  return intercept + *matrix_column(offset, row, offset->shape.extent[1] > 1 ? output : 0);
+}
+
+static inline double row_weight(const Dataset *set, int64_t row) {
+  return set->weights.data ? *matrix_column(&set->weights, row, 0) : 1;
+}
 
 static inline int64_t table_source_row(const Table *table, int64_t row) {
   return table->selected ? table->selected[row] - 1 : row;
 }
+
+static inline int64_t table_row(const Table *table, int64_t source_row) {
+  return table->selected ? table->row_of_source[source_row] : source_row;
+}
+
+// How many cells a pass over a column reads, and over them all.
+static inline int64_t table_column_cells(const Table *table, int32_t column) {
+  const Column *source = &table->columns[column];
+  return source->is_sparse ? source->cells.shape.extent[0] : table->rows;
+}
+double table_cells(const Table *table);
+
+// Writes, or erases again, a sparse column's entries in `count` rows from `first`.
+void table_spread(const Table *table, int32_t column, int64_t first, int32_t count, double *values,
+                  bool is_erasing);
 
 // The values of `count` rows from `first`: in place where they are plain doubles, else in `buffer`.
 static inline const double *table_read(const Table *table, int32_t column, int64_t first,
                                        int32_t count, double *buffer) {
   const Column *source = &table->columns[column];
   const View *cells = &source->cells;
+  if (source->is_sparse) {
+    CLEAR(buffer, count);
+    table_spread(table, column, first, count, buffer, false);
+    return buffer;
+  }
   if (cells->type == ELEMENT_F64 && cells->shape.stride[0] == 1 && !table->selected) {
     return (const double *)cells->data + cells->shape.origin + first;
   }
@@ -34,5 +70,20 @@ static inline const double *table_read(const Table *table, int32_t column, int64
   }
   return buffer;
 }
+
+// Some of a column's cells, in the order of their rows. Zero it to start.
+typedef struct {
+  int64_t cursor;
+  int32_t count;
+  const double *values;
+  int32_t rows[LANES];
+  double buffer[LANES];
+} Run;
+
+// False at the end. The cells that a sparse column leaves out are skipped.
+bool table_next_run(const Table *table, int32_t column, Run *run);
+
+// Mixes every value into `hash`, alike for a sparse table and its dense copy.
+bool table_hash(Job *job, const Table *table, uint64_t *hash);
 
 #endif

@@ -47,12 +47,12 @@ static bool allocate_rows(Engine *engine, int64_t trees) {
   const Training *training = engine->training;
   int32_t channels = training->shape.channels;
   engine->lanes = channels == 2 ? 2 : (int32_t)round_up(channels, VECTOR_LANES);
-  TRY(allocate_matrix(job, engine->all_rows, training->outputs, &engine->scores));
+  TRY(allocate_matrix(job, engine->all_rows, training->objective.output_count, &engine->scores));
   TRY(allocate_matrix(job, engine->training_rows, training->planes, &engine->gradients));
-  RESERVE(job, engine->row_losses, engine->all_rows);
+  RESERVE(job, engine->row_values, engine->all_rows);
   RESERVE(job, engine->coarse, trees * engine->training_rows * engine->lanes);
   RESERVE(job, engine->lists, trees * engine->all_rows);
-  RESERVE(job, engine->leaf_of_row, trees * engine->all_rows);
+  RESERVE(job, engine->row_labels, trees * engine->all_rows);
   RESERVE(job, engine->scratch, job->threads);
   CLEAR(engine->scratch, job->threads);
   for (int32_t thread = 0; thread < job->threads; thread++) {
@@ -63,14 +63,40 @@ static bool allocate_rows(Engine *engine, int64_t trees) {
   return true;
 }
 
-static void start_scores(void *context, int64_t task, int32_t thread) {
+typedef struct {
+  const Engine *engine;
+  const double *intercept;
+} Start;
+
+static void start_block(void *context, int64_t task, int32_t thread) {
   (void)thread;
-  const Engine *engine = context;
-  const Block *block = &engine->blocks[task];
-  for (int32_t k = 0; k < engine->training->outputs; k++) {
-    double *score = mutable_column(&engine->scores, block->start, k);
-    for (int32_t i = 0; i < block->rows; i++) score[i] = engine->training->intercept[k];
+  const Start *start = context;
+  const Engine *engine = start->engine;
+  const Block block = engine->blocks[task];
+  const View offset = engine->training->sets[block.set].offset;
+  for (int32_t k = 0; k < engine->training->objective.output_count; k++) {
+    double *score = mutable_column(&engine->scores, block.start, k),
+           intercept = start->intercept[k];
+    for (int32_t i = 0; i < block.rows; i++)
+      score[i] = first_score(&offset, block.first + i, k, intercept);
   }
+}
+
+static bool cpu_start_scores(Engine *engine, const double *intercept) {
+  Start start = {engine, intercept};
+  parallel_for(engine->job, engine->block_count, (double)shape_size(&engine->scores.shape),
+               start_block, &start);
+  return true;
+}
+
+static bool cpu_read_scores(Engine *engine, int32_t set, View *scores) {
+  *scores = set_scores(engine->training, set, view_of(engine->scores));
+  return true;
+}
+
+static bool cpu_read_gradients(Engine *engine, double *planes) {
+  COPY(planes, engine->gradients.data, shape_size(&engine->gradients.shape));
+  return true;
 }
 
 static bool cpu_open(Job *job, int32_t isa, const Training *training, Engine **opened,
@@ -86,10 +112,8 @@ static bool cpu_open(Job *job, int32_t isa, const Training *training, Engine **o
   *capacity = plan_capacity(training, min_i64(ROWS_IN_FLIGHT / rows, MOST_TREES), CACHE_BYTES);
   TRY(cut_blocks(engine) && allocate_rows(engine, capacity->trees));
   RESERVE(job, engine->histograms, capacity->slots * histogram_size(training));
-  TRY(cpu_prepare_histograms(engine) && cpu_prepare_search(engine) && cpu_bin(engine));
-  parallel_for(job, engine->block_count, (double)shape_size(&engine->scores.shape), start_scores,
-               engine);
-  return true;
+  return cpu_prepare_histograms(engine) && cpu_prepare_search(engine) &&
+         cpu_prepare_sparse(engine) && cpu_bin(engine, capacity->trees);
 }
 
 // The job owns all of the engine's memory.
@@ -109,12 +133,18 @@ static bool cpu_read_view(Job *job, int32_t isa, View view, int64_t span, Order 
 
 const Backend cpu_backend = {.open = cpu_open,
                              .close = cpu_close,
+                             .start_scores = cpu_start_scores,
+                             .read_scores = cpu_read_scores,
                              .gradients = cpu_gradients,
+                             .reweigh = cpu_reweigh,
+                             .sketch = cpu_sketch,
+                             .sum_sizes = cpu_sum_sizes,
+                             .read_gradients = cpu_read_gradients,
                              .plant = cpu_plant,
                              .step = cpu_step,
                              .sum_leaves = cpu_sum_leaves,
                              .add_leaves = cpu_add_leaves,
-                             .total_loss = cpu_total_loss,
+                             .measure = cpu_measure,
                              .read_histogram = cpu_read_histogram,
                              .predict = cpu_predict,
                              .read_view = cpu_read_view};

@@ -8,7 +8,7 @@ KERNEL void bin_block(void *context, int64_t task, int32_t thread) {
   const Engine *engine = context;
   const Binning *binning = &engine->training->binning;
   const Block *block = &engine->blocks[task % engine->block_count];
-  int32_t column = (int32_t)(task / engine->block_count);
+  int32_t column = binning->stored[task / engine->block_count];
   const Feature feature = binning->features[column];
   const Table *table = &engine->training->sets[block->set].table;
   uint8_t *cells = column_cells(engine, &feature, block->start);
@@ -35,15 +35,16 @@ static void transpose_rows(void *context, int64_t task, int32_t thread) {
   }
 }
 
-bool cpu_bin(Engine *engine) {
+bool cpu_bin(Engine *engine, int64_t trees) {
   Job *job = engine->job;
   const Binning *binning = &engine->training->binning;
   engine->column_stride = round_up(engine->all_rows, 4);
-  RESERVE(job, engine->by_column, engine->column_stride * binning->row_bytes);
+  int64_t marks = binning->dense < binning->count ? trees : 0;
+  RESERVE(job, engine->by_column, engine->column_stride * (binning->row_bytes + marks));
   // Rows are read in whole words.
   RESERVE(job, engine->by_row, engine->training_rows * binning->narrow + 8);
-  double cells = (double)engine->all_rows * binning->count;
-  return parallel_for_long(job, (int64_t)engine->block_count * binning->count, 4 * cells,
+  double cells = (double)engine->all_rows * binning->dense;
+  return parallel_for_long(job, (int64_t)engine->block_count * binning->dense, 4 * cells,
                            bin_block_for[engine->isa], engine) &&
          parallel_for_long(job, divide_up(engine->training_rows, TRANSPOSE_ROWS), cells,
                            transpose_rows, engine);

@@ -49,6 +49,21 @@ typedef struct {
 } SearchTask;
 
 typedef struct {
+  int32_t row;
+  uint32_t bin;
+} SparseEntry;
+
+typedef struct {
+  SparseEntry *entries;
+  int32_t *touched;  // the answers, from 1, that a column's entries fall in
+  int32_t *ends;     // [answer + 1] of its entries; zero between columns
+  uint32_t *bin_of_rung;
+  int64_t *ladder;
+  Split *best;  // [answer]
+} SparseScratch;
+
+typedef struct {
+  SparseScratch sparse;
   uint16_t *rights;
   int64_t *rows;  // a chunk's
   uint64_t *stages;
@@ -72,19 +87,22 @@ struct Engine {
   Scratch *scratch;  // [thread]
 
   int64_t column_stride;  // rows, padded
-  uint8_t *by_column;     // every feature and row, for partitioning
+  uint8_t *by_column;     // every dense feature and row, then each tree's marks
   uint8_t *by_row;        // the narrow features of training rows, for histograms
   MutableView scores;
   MutableView gradients;
-  double *row_losses;
-  int64_t *block_sums;
+  double *row_values;  // of a measure
+  double *chances;     // [training row] first its size, then its chance of being sampled
+  SizeSum *block_sums;
 
   const Batch *batch;
   int32_t lanes;    // channels, padded for SIMD
   int32_t *coarse;  // [tree][training row][lane]
   uint16_t *lists;  // [tree][row], local to its block and grouped by node
   int32_t *node_tree;
-  int32_t *leaf_of_row;  // [tree][row]
+  // [tree][row] its leaf; until then, with sparse features, its node. Complemented if not sampled.
+  int32_t *row_labels;
+  uint16_t *answer_of_row;  // [tree][row]
   const Leaves *leaves;
   const double *leaf_values;
 
@@ -99,6 +117,7 @@ struct Engine {
   Split *splits;
   uint32_t *all_level_sets;  // [build][2][level_words]
   uint32_t *level_sets;
+  double *middles;
 };
 
 static inline const Feature *stored_feature(const Engine *engine, int32_t place) {
@@ -110,12 +129,26 @@ static inline uint8_t *column_cells(const Engine *engine, const Feature *feature
   return engine->by_column + feature->bytes_before * engine->column_stride + row * feature->width;
 }
 
+static inline uint8_t *mark_cells(const Engine *engine, int64_t tree) {
+  return engine->by_column + (engine->training->binning.row_bytes + tree) * engine->column_stride;
+}
+
 static inline uint16_t *block_list(const Engine *engine, int32_t tree, const Block *block) {
   return engine->lists + tree * engine->all_rows + block->start;
 }
 
 static inline Segment *node_segments(const Engine *engine, int64_t block, int32_t node) {
   return engine->blocks[block].segments + (int64_t)node * LISTS;
+}
+
+static inline void label_node(const Engine *engine, int64_t block, int32_t node, int32_t label) {
+  int32_t tree = engine->node_tree[node];
+  int32_t *labels = engine->row_labels + tree * engine->all_rows + engine->blocks[block].start;
+  for (int32_t list = 0; list < LISTS; list++, label = ~label) {
+    Segment segment = node_segments(engine, block, node)[list];
+    const uint16_t *rows = block_list(engine, tree, &engine->blocks[block]) + segment.begin;
+    for (int32_t i = 0; i < segment.count; i++) labels[rows[i]] = label;
+  }
 }
 
 // Where a span's first feature lies in a histogram, and how many numbers the span takes.
@@ -133,12 +166,23 @@ static inline int64_t *slot_histogram(const Engine *engine, int32_t slot) {
   return engine->histograms + slot * histogram_size(engine->training);
 }
 
+static inline SearchRule answer_rule(const Engine *engine, int64_t answer) {
+  const Step *step = engine->step;
+  return node_rule(search_rule(engine->training, engine->batch, step->bounds),
+                   step->builds[answer / 2].tree, answer);
+}
+
 // bin.c
-bool cpu_bin(Engine *engine);
+bool cpu_bin(Engine *engine, int64_t trees);
 
 // gradient.c
-bool cpu_gradients(Engine *engine, const uint32_t **exponent_counts);
-bool cpu_total_loss(Engine *engine, int32_t set, double *total);
+bool cpu_gradients(Engine *engine, const double *given, const uint32_t **exponent_counts);
+bool cpu_reweigh(Engine *engine, double cap, const uint32_t **exponent_counts);
+bool cpu_sketch(Engine *engine, const double *factors, const uint32_t **exponent_counts);
+bool cpu_sum_sizes(Engine *engine, const Sizing *sizing, SizeSum *sum);
+
+// measure.c
+bool cpu_measure(Engine *engine, int32_t set, const Measure *measure, double *total);
 
 // partition.c
 bool cpu_plant(Engine *engine, const Batch *batch);
@@ -154,6 +198,11 @@ bool cpu_prepare_search(Engine *engine);
 void cpu_search_span(const Engine *engine, SearchTask *task, int32_t thread);
 void cpu_finish_split(const Engine *engine, int32_t build, int32_t which);
 
+// sparse.c: the search starts from the dense features' best splits.
+bool cpu_prepare_sparse(Engine *engine);
+void cpu_mark_rows(Engine *engine);
+bool cpu_search_sparse(Engine *engine);
+
 // step.c
 bool cpu_step(Engine *engine, Step *step);
 
@@ -162,7 +211,7 @@ bool cpu_sum_leaves(Engine *engine, const Leaves *leaves, const int64_t **sums);
 bool cpu_add_leaves(Engine *engine, const double *values);
 
 // predict.c
-bool cpu_predict(Job *job, int32_t isa, const Predictor *predictor, const Table *table,
+bool cpu_predict(Job *job, int32_t isa, const Predictor *predictor, const Dataset *rows,
                  MutableView out);
 
 #endif

@@ -1,9 +1,16 @@
-// Gradients and losses of the current scores.
+// Writes the planes of a round's gradients, and counts their exponents while they are in cache.
 #include "engine.h"
 
-static LossInput loss_input(const Engine *engine, int32_t set) {
-  return training_loss_input(engine->training, set, view_of(engine->scores));
-}
+typedef enum { PASS_LOSS, PASS_GIVEN, PASS_REWEIGH, PASS_SKETCH } PassKind;
+
+typedef struct {
+  const Engine *engine;
+  PassKind kind;
+  const double *values;  // the given planes, or the sketch's factors
+  double cap;
+  int32_t first_plane;
+  int32_t planes;
+} Pass;
 
 KERNEL void count_exponents(const double *values, int32_t count, uint32_t *counts) {
   uint64_t differing = 0;
@@ -16,28 +23,55 @@ KERNEL void count_exponents(const double *values, int32_t count, uint32_t *count
   for (int32_t i = 0; i < count; i++) counts[exponent_field(values[i])]++;
 }
 
-KERNEL void block_gradients(void *context, int64_t task, int32_t thread) {
-  const Engine *engine = context;
+KERNEL void write_planes(const Pass *pass, const LossInput *input, int64_t first, int32_t count) {
+  const Engine *engine = pass->engine;
+  const MutableView *planes = &engine->gradients;
+  if (pass->kind == PASS_LOSS) {
+    LossRows rows;
+    loss_rows(&rows, input, first, count);
+#define GRADIENTS_OF(name, start) \
+  if (input->objective.kind == LOSS_##name) loss_gradients(LOSS_##name, &rows, planes);
+    ROW_LOSSES(GRADIENTS_OF)
+  } else if (pass->kind == PASS_GIVEN) {
+    for (int64_t plane = 0; plane < pass->planes; plane++) {
+      COPY(mutable_column(planes, first, plane),
+           pass->values + plane * engine->training_rows + first, count);
+    }
+  } else if (pass->kind == PASS_REWEIGH) {
+    reweigh_rows(&input->objective, planes, pass->cap, first, count, engine->chances + first);
+  } else {
+    sketch_rows(&input->objective, planes, pass->values, engine->training->sketch, first, count);
+  }
+}
+
+KERNEL void pass_block(void *context, int64_t task, int32_t thread) {
+  const Pass *pass = context;
+  const Engine *engine = pass->engine;
   const Block *block = &engine->blocks[task];
-  const LossInput input = loss_input(engine, TRAINING_SET);
+  const LossInput input =
+      training_loss_input(engine->training, TRAINING_SET, view_of(engine->scores));
   uint32_t *counts = engine->scratch[thread].exponent_counts;
   for (int64_t first = block->first, end = first + block->rows; first < end; first += LANES) {
     int32_t count = (int32_t)min_i64(LANES, end - first);
-    loss_gradients(&input, first, count, &engine->gradients);
-    for (int64_t plane = 0; plane < engine->training->planes; plane++) {
-      count_exponents(mutable_column(&engine->gradients, first, plane), count,
+    write_planes(pass, &input, first, count);
+    for (int64_t plane = 0; plane < pass->planes; plane++) {
+      count_exponents(mutable_column(&engine->gradients, first, pass->first_plane + plane), count,
                       counts + plane * EXPONENTS);
     }
   }
 }
-SIMD_TASK(block_gradients);
+SIMD_TASK(pass_block);
 
-bool cpu_gradients(Engine *engine, const uint32_t **exponent_counts) {
-  Job *job = engine->job;
-  int64_t size = (int64_t)engine->training->planes * EXPONENTS;
+static bool run_pass(Pass pass, const uint32_t **exponent_counts) {
+  const Engine *engine = pass.engine;
+  const Job *job = engine->job;
+  int32_t own_planes = objective_planes(&engine->training->objective);
+  pass.first_plane = pass.kind == PASS_SKETCH ? own_planes : 0;
+  pass.planes = pass.kind == PASS_SKETCH ? engine->training->sketch + 1 : own_planes;
+  int64_t size = (int64_t)pass.planes * EXPONENTS;
   for (int32_t t = 0; t < job->threads; t++) CLEAR(engine->scratch[t].exponent_counts, size);
   parallel_for(job, engine->training_blocks, 4 * (double)shape_size(&engine->gradients.shape),
-               block_gradients_for[engine->isa], engine);
+               pass_block_for[engine->isa], &pass);
   uint32_t *total = engine->scratch[0].exponent_counts;
   for (int32_t t = 1; t < job->threads; t++) {
     const uint32_t *counts = engine->scratch[t].exponent_counts;
@@ -48,54 +82,50 @@ bool cpu_gradients(Engine *engine, const uint32_t **exponent_counts) {
   return true;
 }
 
+bool cpu_gradients(Engine *engine, const double *given, const uint32_t **exponent_counts) {
+  return run_pass((Pass){engine, given ? PASS_GIVEN : PASS_LOSS, .values = given}, exponent_counts);
+}
+
+bool cpu_reweigh(Engine *engine, double cap, const uint32_t **exponent_counts) {
+  return run_pass((Pass){engine, PASS_REWEIGH, .cap = cap}, exponent_counts);
+}
+
+bool cpu_sketch(Engine *engine, const double *factors, const uint32_t **exponent_counts) {
+  return run_pass((Pass){engine, PASS_SKETCH, .values = factors}, exponent_counts);
+}
+
 typedef struct {
   const Engine *engine;
-  LossInput input;
-  const Block *blocks;
-  double scale;
-} LossSum;
+  Sizing sizing;
+} SizePass;
 
-KERNEL void block_losses(void *context, int64_t task, int32_t thread) {
+KERNEL void size_block(void *context, int64_t task, int32_t thread) {
   (void)thread;
-  const LossSum *sum = context;
-  const Block *block = &sum->blocks[task];
-  double *value = sum->engine->row_losses + block->start;
-  int32_t top = 0;
-  for (int32_t first = 0; first < block->rows; first += LANES) {
-    int32_t count = (int32_t)min_i64(LANES, block->rows - first);
-    loss_values(&sum->input, block->first + first, count, value + first);
-    for (int32_t i = first; i < first + count; i++) {
-      top = exponent_field(value[i]) > top ? exponent_field(value[i]) : top;
-    }
+  const Engine *engine = ((const SizePass *)context)->engine;
+  const Sizing sizing = ((const SizePass *)context)->sizing;
+  const Block *block = &engine->blocks[task];
+  const View gradients = view_of(engine->gradients);
+  SizeSum sum = {0, 0};
+  for (int64_t first = block->first, end = first + block->rows; first < end; first += LANES) {
+    int32_t count = (int32_t)min_i64(LANES, end - first);
+    double *size = engine->chances + first;
+    if (isinf(sizing.cap))
+      row_sizes(&engine->training->objective, &gradients, sizing.unit, first, count, size);
+    for (int32_t i = 0; i < count; i++) add_size(&sizing, size[i], &sum);
   }
-  sum->engine->block_sums[task] = top;
+  engine->block_sums[task] = sum;
 }
-SIMD_TASK(block_losses);
+SIMD_TASK(size_block);
 
-KERNEL void add_losses(void *context, int64_t task, int32_t thread) {
-  (void)thread;
-  const LossSum *sum = context;
-  const Block *block = &sum->blocks[task];
-  const double *value = sum->engine->row_losses + block->start;
-  int64_t total = 0;
-  for (int32_t i = 0; i < block->rows; i++) total += to_fine(value[i], sum->scale, false);
-  sum->engine->block_sums[task] = total;
-}
-SIMD_TASK(add_losses);
-
-bool cpu_total_loss(Engine *engine, int32_t set, double *total) {
-  int32_t first = set * engine->training_blocks;
-  int32_t blocks = (set == TRAINING_SET ? engine->training_blocks : engine->block_count) - first;
-  int64_t rows = engine->training->sets[set].table.rows, top = 0, fixed = 0;
-  LossSum sum = {engine, loss_input(engine, set), engine->blocks + first, 0};
-  parallel_for(engine->job, blocks, 4 * (double)rows * engine->training->outputs,
-               block_losses_for[engine->isa], &sum);
-  for (int32_t b = 0; b < blocks; b++) top = max_i64(top, engine->block_sums[b]);
-  *total = INFINITY;
-  if (top == EXPONENTS - 1) return true;
-  sum.scale = sum_scale((int32_t)top, rows);
-  parallel_for(engine->job, blocks, (double)rows, add_losses_for[engine->isa], &sum);
-  for (int32_t b = 0; b < blocks; b++) fixed += engine->block_sums[b];
-  *total = (double)fixed / sum.scale;
+bool cpu_sum_sizes(Engine *engine, const Sizing *sizing, SizeSum *sum) {
+  RESERVE(engine->job, engine->chances, engine->training_rows);
+  SizePass pass = {engine, *sizing};
+  parallel_for(engine->job, engine->training_blocks, 2 * (double)engine->training_rows,
+               size_block_for[engine->isa], &pass);
+  *sum = (SizeSum){0, 0};
+  for (int32_t b = 0; b < engine->training_blocks; b++) {
+    sum->fixed += engine->block_sums[b].fixed;
+    sum->capped += engine->block_sums[b].capped;
+  }
   return true;
 }

@@ -37,8 +37,8 @@ bool cpu_prepare_histograms(Engine *engine) {
   engine->span_width =
       lanes == 2 ? PAIR_SPAN : (int32_t)max_i64(1, VECTOR_SPAN_BYTES / feature_bytes);
   int64_t most_bins = (int64_t)engine->span_width * BYTE_BINS;
-  for (int32_t j = 0; j < binning->count; j++) {
-    most_bins = max_i64(most_bins, padded_bins(&binning->features[j]));
+  for (int32_t j = 0; j < binning->dense; j++) {
+    most_bins = max_i64(most_bins, padded_bins(stored_feature(engine, j)));
   }
   engine->part_size = most_bins * engine->training->shape.channels;
   for (int32_t thread = 0; thread < job->threads; thread++) {

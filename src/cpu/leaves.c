@@ -1,29 +1,13 @@
 // Sums gradients by leaf at full precision, and adds leaf values to the scores.
 #include "engine.h"
 
-// Unsampled rows get the complement of their leaf, so that the sums can pass over them.
-KERNEL void label_rows(const Engine *engine, int64_t b) {
-  const Block *block = &engine->blocks[b];
-  for (int32_t node = 0; node < engine->leaves->node_count; node++) {
-    int32_t leaf = engine->leaves->leaf_of_node[node], tree = engine->node_tree[node];
-    if (leaf == NONE) continue;
-    int32_t *leaf_of_row = engine->leaf_of_row + tree * engine->all_rows + block->start;
-    for (int32_t list = 0; list < LISTS; list++) {
-      Segment segment = node_segments(engine, b, node)[list];
-      const uint16_t *rows = block_list(engine, tree, block) + segment.begin;
-      int32_t label = list == SAMPLED ? leaf : ~leaf;
-      for (int32_t i = 0; i < segment.count; i++) leaf_of_row[rows[i]] = label;
-    }
-  }
-}
-
 KERNEL void sum_tree(const Engine *engine, int32_t tree, const Block *block, int64_t *sums) {
-  int64_t channels = engine->training->shape.channels;
+  int64_t channels = engine->training->leaf_shape.channels;
   for (int64_t first = block->first, end = first + block->rows; first < end; first += LANES) {
     int64_t count = min_i64(LANES, end - first);
-    const int32_t *leaf = engine->leaf_of_row + tree * engine->all_rows + first;
+    const int32_t *leaf = engine->row_labels + tree * engine->all_rows + first;
     for (int64_t c = 0; c < channels; c++) {
-      const Channel own = engine->batch->channels[tree * channels + c];
+      const Channel own = engine->batch->leaf_channels[tree * channels + c];
       const double *value = mutable_column(&engine->gradients, first, own.plane);
       double scaled[LANES];
       int32_t target[LANES];
@@ -40,7 +24,10 @@ KERNEL void sum_tree(const Engine *engine, int32_t tree, const Block *block, int
 
 KERNEL void sum_block(void *context, int64_t task, int32_t thread) {
   const Engine *engine = context;
-  label_rows(engine, task);
+  for (int32_t node = 0; node < engine->leaves->node_count; node++) {
+    int32_t leaf = engine->leaves->leaf_of_node[node];
+    if (leaf != NONE) label_node(engine, task, node, leaf);
+  }
   if (engine->blocks[task].set != TRAINING_SET) return;
   for (int32_t tree = 0; tree < engine->batch->trees; tree++) {
     sum_tree(engine, tree, &engine->blocks[task], engine->scratch[thread].leaf_sums);
@@ -49,13 +36,13 @@ KERNEL void sum_block(void *context, int64_t task, int32_t thread) {
 SIMD_TASK(sum_block);
 
 static double batch_cells(const Engine *engine) {
-  return (double)engine->all_rows * engine->batch->trees * engine->training->shape.channels;
+  return (double)engine->all_rows * engine->batch->trees * engine->training->leaf_shape.channels;
 }
 
 bool cpu_sum_leaves(Engine *engine, const Leaves *leaves, const int64_t **sums) {
   Job *job = engine->job;
   int64_t size =
-      (int64_t)leaves->tree_start[engine->batch->trees] * engine->training->shape.channels;
+      (int64_t)leaves->tree_start[engine->batch->trees] * engine->training->leaf_shape.channels;
   for (int32_t thread = 0; thread < job->threads; thread++) {
     RESERVE(job, engine->scratch[thread].leaf_sums, size);
     CLEAR(engine->scratch[thread].leaf_sums, size);
@@ -75,12 +62,12 @@ KERNEL void add_block(void *context, int64_t task, int32_t thread) {
   (void)thread;
   const Engine *engine = context;
   const Block block = engine->blocks[task];
-  int64_t width = engine->training->shape.outputs;
+  int64_t width = engine->training->leaf_shape.outputs;
   for (int32_t tree = 0; tree < engine->batch->trees; tree++) {
-    const int32_t *leaf = engine->leaf_of_row + tree * engine->all_rows + block.start;
+    const int32_t *leaf = engine->row_labels + tree * engine->all_rows + block.start;
     for (int64_t k = 0; k < width; k++) {
       double *score =
-          mutable_column(&engine->scores, block.start, engine->batch->first_output + tree + k);
+          mutable_column(&engine->scores, block.start, engine->batch->outputs[tree] + k);
       const double *values = engine->leaf_values + k;
       for (int32_t i = 0; i < block.rows; i++) {
         score[i] += values[(leaf[i] < 0 ? ~leaf[i] : leaf[i]) * width];

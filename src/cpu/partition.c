@@ -1,5 +1,4 @@
 // Keeps each block's rows grouped by node: puts them in the roots, then moves them down.
-#include "../maths/rng.h"
 #include "engine.h"
 
 static bool reserve_nodes(Engine *engine, int64_t nodes) {
@@ -14,7 +13,7 @@ static bool reserve_nodes(Engine *engine, int64_t nodes) {
 KERNEL int32_t sample_block(const Engine *engine, int32_t tree, const Block *block,
                             uint16_t *riding) {
   uint16_t *list = block_list(engine, tree, block);
-  uint64_t rate = engine->training->sample_rate, key = engine->batch->row_keys[tree];
+  uint64_t rate = engine->batch->sample_rate, key = engine->batch->row_keys[tree];
   int32_t rows = block->rows, sampled = 0;
   if (block->set != TRAINING_SET || rate == EVERY_ROW) {
     for (int32_t i = 0; i < rows; i++) list[i] = (uint16_t)i;
@@ -22,6 +21,7 @@ KERNEL int32_t sample_block(const Engine *engine, int32_t tree, const Block *blo
   }
   for (int32_t i = 0; i < rows; i++) {
     list[sampled] = riding[i - sampled] = (uint16_t)i;
+    if (engine->batch->has_chances) rate = rate_of_chance(engine->chances[block->first + i]);
     sampled += row_is_sampled(key, block->first + i, rate);
   }
   COPY(list + sampled, riding, rows - sampled);
@@ -56,6 +56,7 @@ KERNEL void plant_block(void *context, int64_t task, int32_t thread) {
     Segment *root = node_segments(engine, task, tree);
     root[SAMPLED] = (Segment){0, sampled};
     root[RIDING] = (Segment){sampled, (uint16_t)(block->rows - sampled)};
+    if (engine->training->sparse.count > 0) label_node(engine, task, tree, tree);
     if (sampled > 0) quantise_block(engine, tree, block);
   }
 }
@@ -93,16 +94,24 @@ KERNEL void partition_block(void *context, int64_t task, int32_t thread) {
   const Block *block = &engine->blocks[task];
   uint16_t *rights = engine->scratch[thread].rights;
   for (int32_t p = 0; p < engine->step->partition_count; p++) {
-    const Partition *partition = &engine->step->partitions[p];
+    Partition own = engine->step->partitions[p];
+    const Partition *partition = &own;
     const Feature *feature = &engine->training->binning.features[partition->feature];
     const uint8_t *cells = column_cells(engine, feature, block->start);
+    if (feature->width == 0) {
+      MarkSplit split =
+          mark_split(sparse_column(engine->training, own.feature), (uint32_t)own.position);
+      own.position = (int32_t)split.position;
+      own.missing_left = split.missing_left;
+      cells = mark_cells(engine, own.tree) + block->start;
+    }
     bool is_factor = partition->level_set != NULL;
     for (int32_t list = 0; list < LISTS; list++) {
       Segment parent = node_segments(engine, task, partition->node)[list];
       uint16_t *rows = block_list(engine, partition->tree, block) + parent.begin;
       int32_t lefts = 0;
       if (parent.count > 0) {
-        lefts = feature->width == 1 && !is_factor
+        lefts = feature->width <= 1 && !is_factor
                     ? split_rows(partition, cells, 1, false, rows, parent.count, rights)
                     : split_rows(partition, cells, feature->width, is_factor, rows, parent.count,
                                  rights);
@@ -111,6 +120,9 @@ KERNEL void partition_block(void *context, int64_t task, int32_t thread) {
       node_segments(engine, task, partition->left + 1)[list] =
           (Segment){(uint16_t)(parent.begin + lefts), (uint16_t)(parent.count - lefts)};
     }
+    if (engine->training->sparse.count == 0) continue;
+    for (int32_t child = own.left; child < own.left + 2; child++)
+      label_node(engine, task, child, child);
   }
 }
 SIMD_TASK(partition_block);
@@ -125,6 +137,7 @@ bool cpu_partition(Engine *engine) {
     engine->node_tree[partition->left] = engine->node_tree[partition->left + 1] = partition->tree;
     rows += partition->rows;
   }
+  if (engine->training->sparse.count > 0) cpu_mark_rows(engine);
   parallel_for(engine->job, engine->block_count, 2 * rows, partition_block_for[engine->isa],
                engine);
   return true;

@@ -1,5 +1,4 @@
 // Searches histograms for splits.
-#include "../maths/rng.h"
 #include "engine.h"
 
 static const Team alone = {0, 1};
@@ -57,7 +56,7 @@ KERNEL Split search_partition(const SearchRule *rule, const Ladder *levels, int3
   }
   rank_levels(alone, rule, levels, scratch->ranked, count, scratch->workspace);
   const RankedLevel *ranked = sort_levels(scratch->ranked, scratch->ranked + count, count);
-  Ladder ladder = {scratch->ladder, count + 1, count, rule->max_cat_group};
+  Ladder ladder = {scratch->ladder, count + 1, count, rule->max_cat_group, 0};
   for (int32_t c = 0; c < rule->shape.channels; c++) {
     int64_t *sums = scratch->ladder + c * ladder.stride;
     sums[0] = ladder_channel(levels, c)[MISSING_BIN];
@@ -71,10 +70,6 @@ KERNEL Split search_partition(const SearchRule *rule, const Ladder *levels, int3
   return best;
 }
 
-static SearchRule rule_of(const Engine *engine, const Build *build) {
-  return tree_rule(search_rule(engine->training, engine->batch), build->tree);
-}
-
 static uint32_t *feature_level_set(const Engine *engine, int64_t answer, const Feature *feature) {
   return engine->all_level_sets + answer * engine->training->binning.level_words +
          feature->level_word;
@@ -85,18 +80,18 @@ KERNEL void search_feature(const Engine *engine, SearchTask *task, int32_t which
   const Training *training = engine->training;
   const Build *build = &engine->step->builds[task->build];
   const NodeHistogram *node = &build->nodes[which];
-  if (!node->is_searched ||
-      !column_is_sampled(node->column_key, index, training->binning.count, training->mtry)) {
+  int64_t answer = 2 * (int64_t)task->build + which;
+  if (!is_candidate(node, engine->step->allowed, answer, index, training->binning.count,
+                    training->mtry))
     return;
-  }
   const Feature *feature = &training->binning.features[index];
-  SearchRule rule = rule_of(engine, build);
+  SearchRule rule = answer_rule(engine, answer);
   Ladder ladder = feature_ladder(slot_histogram(engine, node->slot), feature, rule.shape.channels);
   if (feature->kind == FEATURE_NUMERIC) {
     search_ladder(alone, &rule, &ladder, index, &task->best[which]);
     return;
   }
-  uint32_t *set = feature_level_set(engine, 2 * (int64_t)task->build + which, feature);
+  uint32_t *set = feature_level_set(engine, answer, feature);
   CLEAR(set, level_set_words(feature));
   Split split = feature->kind == FEATURE_ONE_HOT
                     ? search_one_hot(&rule, &ladder, index, scratch, set)
@@ -155,10 +150,14 @@ void cpu_finish_split(const Engine *engine, int32_t build, int32_t which) {
   if (split->score == NO_SCORE) return;
   const Build *built = &engine->step->builds[build];
   const Feature *feature = &binning->features[split->feature];
-  SearchRule rule = rule_of(engine, built);
-  Ladder ladder = feature_ladder(slot_histogram(engine, built->nodes[which].slot), feature,
-                                 rule.shape.channels);
+  SearchRule rule = answer_rule(engine, answer);
+  Ladder ladder =
+      feature_ladder(slot_histogram(engine, built->nodes[which].slot),
+                     feature->width > 0 ? feature : stored_feature(engine, 0), rule.shape.channels);
   split->parent = parent_score(&rule, &ladder);
+  for (int32_t k = 0; k < rule.shape.outputs && rule.bounds && feature->direction != 0; k++) {
+    engine->middles[answer * rule.shape.outputs + k] = split_middle(&rule, &ladder, split, k);
+  }
   COPY(engine->level_sets + answer * binning->widest_set,
        feature_level_set(engine, answer, feature), level_set_words(feature));
 }

@@ -51,7 +51,7 @@ static bool plan_span(Engine *engine, int32_t build, Span span, int32_t parts, P
 
 static bool plan_tasks(Engine *engine, Plan *plan) {
   const Training *training = engine->training;
-  int32_t features = training->binning.count, builds = engine->step->build_count;
+  int32_t features = training->binning.dense, builds = engine->step->build_count;
   int64_t wanted = engine->job->threads == 1 ? 1 : TASKS_PER_THREAD * engine->job->threads;
   double rows = 0;
   TRY(count_rows(engine, &rows));
@@ -104,7 +104,7 @@ KERNEL void run_search(void *context, int64_t index, int32_t thread) {
 }
 SIMD_TASK(run_search);
 
-static void pick_splits(const Engine *engine, const Plan *plan) {
+static bool pick_splits(Engine *engine, const Plan *plan) {
   int32_t builds = engine->step->build_count;
   for (int32_t answer = 0; answer < 2 * builds; answer++) engine->splits[answer] = no_split();
   for (int32_t i = 0; i < plan->searches; i++) {
@@ -114,9 +114,11 @@ static void pick_splits(const Engine *engine, const Plan *plan) {
       if (split_beats(&task->best[which], best)) *best = task->best[which];
     }
   }
+  if (engine->training->sparse.count > 0) TRY(cpu_search_sparse(engine));
   for (int32_t answer = 0; answer < 2 * builds; answer++) {
     cpu_finish_split(engine, answer / 2, answer % 2);
   }
+  return true;
 }
 
 bool cpu_step(Engine *engine, Step *step) {
@@ -129,15 +131,17 @@ bool cpu_step(Engine *engine, Step *step) {
   RESERVE(job, engine->splits, answers);
   RESERVE(job, engine->all_level_sets, answers * binning->level_words);
   RESERVE(job, engine->level_sets, answers * binning->widest_set);
+  RESERVE(job, engine->middles, answers * engine->training->shape.outputs);
   Plan plan = {0};
   TRY(plan_tasks(engine, &plan));
   parallel_for(job, plan.parts, plan.cells, run_part, engine);
   parallel_for(job, plan.searches,
                plan.cells + (double)(answers * histogram_size(engine->training)),
                run_search_for[engine->isa], engine);
-  pick_splits(engine, &plan);
+  TRY(pick_splits(engine, &plan));
   step->built_rows = engine->built_rows;
   step->splits = engine->splits;
+  step->middles = engine->middles;
   step->level_sets = engine->level_sets;
   return true;
 }

@@ -17,4 +17,4 @@ bool gpu_describe(int32_t device, char *name, double *memory, char *reason) {
   return gpu_count(reason) > 0;
 }
 
-double gpu_bytes_held(void) { return 0; }
+void gpu_memory_use(double *held, double *peak) { *held = *peak = 0; }

@@ -9,11 +9,12 @@ constexpr int64_t MOST_TREES = 32;
 constexpr double MOST_CACHE_BYTES = 8e9;
 constexpr int THREADS = 256;
 
-__global__ void start_scores(MutableView scores, const double *intercept) {
+__global__ void first_scores(MutableView scores, View offset, const double *intercept) {
   int64_t row = global_thread();
   if (row >= scores.shape.extent[0]) return;
-  for (int64_t k = 0; k < scores.shape.extent[1]; k++)
-    *mutable_column(&scores, row, k) = intercept[k];
+  for (int32_t k = 0; k < scores.shape.extent[1]; k++) {
+    *mutable_column(&scores, row, k) = first_score(&offset, row, k, intercept[k]);
+  }
 }
 
 __global__ void flatten_view(View view, Order order, double *out) {
@@ -28,45 +29,76 @@ GpuEngine::GpuEngine(Job *owner, int32_t device, const Training &training)
   fit_.training_rows = training.sets[TRAINING_SET].table.rows;
   fit_.all_rows = fit_.training_rows + training.sets[VALIDATION_SET].table.rows;
   fit_.shape = training.shape;
+  fit_.leaf_shape = training.leaf_shape;
   fit_.pairs = (training.shape.channels + 1) / 2;
   fit_.ordinary_limit = training.ordinary_limit;
   fit_.mtry = training.mtry;
   fit_.feature_count = training.binning.count;
+  fit_.dense = training.binning.dense;
   fit_.narrow = training.binning.narrow;
   fit_.histogram_size = histogram_size(&training);
 }
 
 Capacity GpuEngine::open() {
-  int64_t rows = fit_.training_rows, all_rows = fit_.all_rows, outputs = training_.outputs;
+  int64_t rows = fit_.training_rows, all_rows = fit_.all_rows;
+  int64_t outputs = training_.objective.output_count;
   scores_ = mutable_matrix(score_cells_.reserve(all_rows * outputs), all_rows, outputs);
   gradients_ =
       mutable_matrix(gradient_cells_.reserve(rows * training_.planes), rows, training_.planes);
-  row_losses_.reserve(std::max(rows, all_rows - rows));
-  stream_.launch(start_scores, blocks_for(all_rows, THREADS), THREADS, 0, scores_,
-                 stream_.send(leaf_values_, training_.intercept, outputs));
+  row_values_.reserve(std::max(rows, all_rows - rows));
+  stream_.send(outputs_, training_.objective.outputs, outputs);
 
-  Uploader uploader(job, stream_, static_cast<double>(all_rows) * (fit_.feature_count + outputs));
-  bin(uploader);
+  int64_t trees = plan_capacity(&training_, std::min(ROWS_IN_FLIGHT / rows, MOST_TREES), 0).trees;
+  Uploader uploader(job, stream_, static_cast<double>(all_rows) * (fit_.dense + outputs));
+  bin(uploader, trees);
   for (int32_t set = 0; set < SETS; set++) {
     const Dataset &data = training_.sets[set];
     loss_inputs_[set] = training_loss_input(&training_, set, view_of(scores_));
     loss_inputs_[set].labels = uploader.send_matrix(data.labels, labels_[set]);
     loss_inputs_[set].weights = uploader.send_matrix(data.weights, weights_[set]);
+    loss_inputs_[set].objective.outputs = outputs_.data();
+    offsets_[set] = uploader.send_matrix(data.offset, offset_cells_[set]);
   }
 
-  int64_t trees = plan_capacity(&training_, std::min(ROWS_IN_FLIGHT / rows, MOST_TREES), 0).trees;
   fit_.positions = positions_.reserve(trees * all_rows);
   fit_.coarse = coarse_.reserve(trees * fit_.pairs * rows);
   fit_.listed_rows = listed_rows_.reserve(trees * rows);
   fit_.listed_coarse = listed_coarse_.reserve(trees * fit_.pairs * rows);
   prepare_histograms();
   prepare_search();
+  prepare_sparse();
   size_t free_bytes = 0, total_bytes = 0;
   check(cudaMemGetInfo(&free_bytes, &total_bytes));
   Capacity capacity =
       plan_capacity(&training_, trees, std::min(free_bytes / 2.0, MOST_CACHE_BYTES));
   fit_.histograms = histograms_.reserve(capacity.slots * fit_.histogram_size);
   return capacity;
+}
+
+void GpuEngine::start_scores(const double *intercept) {
+  stream_.send(constants_, intercept, training_.objective.output_count);
+  for (int32_t set = 0; set < SETS; set++) {
+    MutableView scores = scores_;
+    scores.shape = loss_inputs_[set].scores.shape;
+    stream_.launch(first_scores, blocks_for(scores.shape.extent[0], THREADS), THREADS, 0, scores,
+                   offsets_[set], constants_.data());
+  }
+}
+
+View GpuEngine::read_scores(int32_t set) {
+  const View &scores = loss_inputs_[set].scores;
+  int64_t rows = scores.shape.extent[0], outputs = scores.shape.extent[1];
+  MutableView fetched = mutable_matrix(fetched_scores_.reserve(rows * outputs), rows, outputs);
+  for (int64_t k = 0; k < outputs; k++) {
+    stream_.copy(mutable_column(&fetched, 0, k), matrix_column(&scores, 0, k), rows);
+  }
+  stream_.wait();
+  return view_of(fetched);
+}
+
+void GpuEngine::read_gradients(double *planes) {
+  stream_.copy(planes, gradient_cells_.data(), shape_size(&gradients_.shape));
+  stream_.wait();
 }
 
 void GpuEngine::step(Step &step) {
@@ -108,8 +140,26 @@ Backend make_backend() {
     });
   };
   table.close = [](Engine *engine) { delete &gpu(engine); };
-  table.gradients = [](Engine *engine, const uint32_t **counts) {
-    return guarded(gpu(engine).job, [&] { *counts = gpu(engine).compute_gradients(); });
+  table.start_scores = [](Engine *engine, const double *intercept) {
+    return guarded(gpu(engine).job, [&] { gpu(engine).start_scores(intercept); });
+  };
+  table.read_scores = [](Engine *engine, int32_t set, View *scores) {
+    return guarded(gpu(engine).job, [&] { *scores = gpu(engine).read_scores(set); });
+  };
+  table.gradients = [](Engine *engine, const double *given, const uint32_t **counts) {
+    return guarded(gpu(engine).job, [&] { *counts = gpu(engine).compute_gradients(given); });
+  };
+  table.reweigh = [](Engine *engine, double cap, const uint32_t **counts) {
+    return guarded(gpu(engine).job, [&] { *counts = gpu(engine).reweigh(cap); });
+  };
+  table.sketch = [](Engine *engine, const double *factors, const uint32_t **counts) {
+    return guarded(gpu(engine).job, [&] { *counts = gpu(engine).sketch(factors); });
+  };
+  table.sum_sizes = [](Engine *engine, const Sizing *sizing, SizeSum *sum) {
+    return guarded(gpu(engine).job, [&] { *sum = gpu(engine).sum_sizes(*sizing); });
+  };
+  table.read_gradients = [](Engine *engine, double *planes) {
+    return guarded(gpu(engine).job, [&] { gpu(engine).read_gradients(planes); });
   };
   table.plant = [](Engine *engine, const Batch *batch) {
     return guarded(gpu(engine).job, [&] { gpu(engine).plant(*batch); });
@@ -123,13 +173,13 @@ Backend make_backend() {
   table.add_leaves = [](Engine *engine, const double *values) {
     return guarded(gpu(engine).job, [&] { gpu(engine).add_leaves(values); });
   };
-  table.total_loss = [](Engine *engine, int32_t set, double *total) {
-    return guarded(gpu(engine).job, [&] { *total = gpu(engine).total_loss(set); });
+  table.measure = [](Engine *engine, int32_t set, const Measure *measure, double *total) {
+    return guarded(gpu(engine).job, [&] { *total = gpu(engine).measure(set, *measure); });
   };
   table.read_histogram = [](Engine *engine, int32_t slot, int64_t *histogram) {
     return guarded(gpu(engine).job, [&] { gpu(engine).read_histogram(slot, histogram); });
   };
-  table.predict = [](Job *job, int32_t device, const Predictor *predictor, const Table *rows,
+  table.predict = [](Job *job, int32_t device, const Predictor *predictor, const Dataset *rows,
                      MutableView out) {
     return guarded(job, [&] { predict(job, device, *predictor, *rows, out); });
   };

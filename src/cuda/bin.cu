@@ -10,7 +10,7 @@ __global__ void bin_pieces(const Piece *pieces, Fit fit, const double *cuts, int
   const Piece &piece = pieces[blockIdx.y];
   int64_t row = global_thread();
   if (row >= piece.column.cells.shape.extent[0]) return;
-  Feature feature = fit.features[piece.index];
+  Feature feature = fit.features[fit.stored[piece.index]];
   double value = column_read(&piece.column, row);
   uint32_t bin;
   find_bins(&feature, cuts, &value, 1, &bin);
@@ -37,7 +37,7 @@ __global__ void transpose_rows(Fit fit) {
 
 }  // namespace
 
-void GpuEngine::bin(Uploader &uploader) {
+void GpuEngine::bin(Uploader &uploader, int64_t trees) {
   const Binning &binning = training_.binning;
   size_t features = layout_.add(binning.features, binning.count);
   size_t stored = layout_.add(binning.stored, binning.count);
@@ -47,12 +47,14 @@ void GpuEngine::bin(Uploader &uploader) {
   fit_.stored = layout_.find<int32_t>(stored);
   fit_.column_stride = round_up(fit_.all_rows, 128);
   fit_.row_stride = round_up(binning.narrow, binning.narrow <= HALF_GROUP ? HALF_GROUP : GROUP);
-  fit_.by_column = by_column_.reserve(fit_.column_stride * binning.row_bytes);
+  int64_t marks = binning.dense < binning.count ? trees : 0;
+  fit_.by_column = by_column_.reserve(fit_.column_stride * (binning.row_bytes + marks));
+  fit_.marks = fit_.by_column + fit_.column_stride * binning.row_bytes;
   fit_.by_row = by_row_.reserve(fit_.training_rows * fit_.row_stride);
   for (int32_t set = 0; set < SETS; set++) {
     const Table &table = training_.sets[set].table;
     if (table.rows == 0) continue;
-    uploader.send(table, first_columns(binning.count), 0, table.rows,
+    uploader.send(table, {binning.stored, binning.stored + binning.dense}, 0, table.rows,
                   [&](const Piece *pieces, dim3 grid) {
                     stream_.launch(bin_pieces, grid, Uploader::THREADS, 0, pieces, fit_,
                                    layout_.find<double>(cuts), set * fit_.training_rows);

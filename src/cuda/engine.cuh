@@ -21,6 +21,7 @@ struct Fit {
   int64_t training_rows;
   int64_t all_rows;
   TreeShape shape;
+  TreeShape leaf_shape;
   int32_t pairs;  // channels are quantised and summed two at a time
   int32_t ordinary_limit;
   int32_t mtry;
@@ -29,9 +30,11 @@ struct Fit {
   const int32_t *stored;
   int32_t feature_count;
   int32_t narrow;
+  int32_t dense;
   int64_t column_stride;  // rows, padded
   int64_t row_stride;     // narrow features, padded
-  uint8_t *by_column;     // every feature and row, for partitioning
+  uint8_t *by_column;     // every dense feature and row, for partitioning
+  uint8_t *marks;         // [tree][row], after those
   uint8_t *by_row;        // the narrow features of training rows, for histograms
 
   uint32_t *positions;   // [tree][row]
@@ -57,6 +60,13 @@ struct StepBuilds {
   const ListedBuild *builds;
   int32_t *rows;  // [build]
   int32_t count;
+  const Bounds *bounds;
+  const uint32_t *allowed;
+
+  __device__ bool may_split(const Fit &fit, int64_t answer, int32_t feature) const {
+    return is_candidate(&builds[answer / 2].build.nodes[answer % 2], allowed, answer, feature,
+                        fit.feature_count, fit.mtry);
+  }
 };
 
 struct alignas(16) Route {
@@ -70,7 +80,38 @@ struct alignas(16) Route {
   uint32_t right_build : 13;
 };
 
-struct LossSum {
+struct Search {
+  SearchRule rule;
+  // For each answer: those of each dense feature's warps, then one of each slice of sparse ones.
+  Split *candidates;
+  int64_t per_answer;
+  int32_t warps;
+  int32_t slices;
+  uint32_t *level_sets;  // [answer][level_words]
+  int32_t level_words;
+
+  __device__ Split *candidates_of(int64_t answer, int64_t place) const {
+    return candidates + answer * per_answer + place * warps;
+  }
+
+  __device__ uint32_t *level_set_of(int64_t answer, const Feature &feature) const {
+    return level_sets + answer * level_words + feature.level_word;
+  }
+};
+
+struct BetterSplit {
+  __device__ Split operator()(const Split &a, const Split &b) const {
+    return split_beats(&b, &a) ? b : a;
+  }
+};
+
+__device__ inline Ladder node_ladder(const Fit &fit, const NodeHistogram &node,
+                                     const Feature &feature) {
+  return feature_ladder(fit.histograms + node.slot * fit.histogram_size, &feature,
+                        fit.shape.channels);
+}
+
+struct MeasureSum {
   int64_t fixed;
   int32_t top_exponent;
 };
@@ -80,9 +121,18 @@ class GpuEngine {
   GpuEngine(Job *job, int32_t device, const Training &training);
   Capacity open();
 
+  void start_scores(const double *intercept);
+  View read_scores(int32_t set);
+  void read_gradients(double *planes);
+
   // gradient.cu
-  const uint32_t *compute_gradients();
-  double total_loss(int32_t set);
+  const uint32_t *compute_gradients(const double *given);
+  const uint32_t *reweigh(double cap);
+  const uint32_t *sketch(const double *factors);
+  SizeSum sum_sizes(const Sizing &sizing);
+
+  // measure.cu
+  double measure(int32_t set, const Measure &measure);
 
   // partition.cu
   void plant(const Batch &batch);
@@ -98,7 +148,10 @@ class GpuEngine {
 
  private:
   // bin.cu
-  void bin(Uploader &uploader);
+  void bin(Uploader &uploader, int64_t trees);
+
+  // gradient.cu
+  const uint32_t *count_planes(int32_t first, int32_t count);
 
   // partition.cu
   StepBuilds partition(const Step &step);
@@ -110,6 +163,12 @@ class GpuEngine {
   // split.cu
   void prepare_search();
   void search(const StepBuilds &builds, Step &step);
+
+  // sparse.cu
+  void prepare_sparse();
+  void mark_rows(const Step &step);
+  int32_t sparse_slices() const;
+  void search_sparse(const StepBuilds &builds, const Search &search);
 
   // Enough blocks to fill the device, for a kernel that strides over the rows `copies` times.
   unsigned striding_blocks(int64_t rows, int threads, int64_t copies) const {
@@ -123,13 +182,19 @@ class GpuEngine {
 
   Parcel layout_;
   Buffer<uint8_t> by_column_, by_row_;
-  Buffer<double> labels_[SETS], weights_[SETS], score_cells_, gradient_cells_, row_losses_;
+  Buffer<double> labels_[SETS], weights_[SETS], offset_cells_[SETS];
+  Buffer<double> score_cells_, gradient_cells_, row_values_, chances_, constants_;
+  View offsets_[SETS] = {};
+  Buffer<Output> outputs_;
+  Pinned<double> fetched_scores_;
   MutableView scores_{}, gradients_{};
   LossInput loss_inputs_[SETS] = {};
   Buffer<uint32_t> exponents_;
   Pinned<uint32_t> fetched_exponents_;
-  Buffer<LossSum> loss_sum_;
-  Pinned<LossSum> fetched_loss_sum_;
+  Buffer<MeasureSum> measure_sum_;
+  Pinned<MeasureSum> fetched_measure_sum_;
+  Buffer<SizeSum> size_sum_;
+  Pinned<SizeSum> fetched_size_sum_;
 
   Batch batch_{};  // with pointers to the device
   Parcel batch_parcel_;
@@ -155,6 +220,14 @@ class GpuEngine {
   Buffer<uint32_t> all_level_sets_;
   Pinned<char> answers_;
 
+  SparseBins sparse_{};  // with pointers to the device
+  Buffer<SparseColumn> sparse_columns_;
+  Buffer<int32_t> sparse_rows_;
+  Buffer<uint16_t> sparse_bins_;
+  Buffer<int64_t> sparse_scratch_;
+  int sparse_blocks_ = 0;
+  Parcel mark_parcel_;
+
   Parcel leaf_parcel_;
   const int32_t *leaf_of_node_ = nullptr;
   int32_t leaf_count_ = 0;
@@ -164,7 +237,7 @@ class GpuEngine {
 };
 
 // predict.cu
-void predict(Job *job, int32_t device, const Predictor &predictor, const Table &table,
+void predict(Job *job, int32_t device, const Predictor &predictor, const Dataset &data,
              const MutableView &out);
 
 }  // namespace gbt

@@ -15,7 +15,7 @@ int32_t gpu_count(char *reason);
 // Whether this build can run on a device. If not, writes why.
 bool gpu_describe(int32_t device, char *name, double *memory, char *reason);
 
-// Bytes of device and pinned memory that the package holds.
-double gpu_bytes_held(void);
+// Bytes of device and pinned memory that the package holds, and the most since this was last asked.
+void gpu_memory_use(double *held, double *peak);
 
 #endif

@@ -1,4 +1,4 @@
-// Gradients and losses of the current scores.
+// Writes the planes of a round's gradients, and counts their exponents.
 #include <cub/block/block_reduce.cuh>
 
 #include "engine.cuh"
@@ -8,17 +8,22 @@ namespace {
 
 constexpr int THREADS = 256;
 
+// A kernel for each loss, so that none pays for the registers of another.
+template <LossKind KIND>
 __global__ void row_gradients(const __grid_constant__ LossInput input,
                               const __grid_constant__ MutableView gradients) {
   int64_t row = global_thread();
-  if (row < gradients.shape.extent[0]) loss_gradients(&input, row, 1, &gradients);
+  if (row >= gradients.shape.extent[0]) return;
+  LossRows rows;
+  loss_rows(&rows, &input, row, 1);
+  loss_gradients(KIND, &rows, &gradients);
 }
 
-__global__ void count_exponents(View gradients, uint32_t *all_counts) {
+__global__ void count_exponents(View gradients, int32_t first_plane, uint32_t *all_counts) {
   __shared__ uint32_t counts[EXPONENTS];
   for (int i = threadIdx.x; i < EXPONENTS; i += THREADS) counts[i] = 0;
   __syncthreads();
-  const double *values = matrix_column(&gradients, 0, blockIdx.y);
+  const double *values = matrix_column(&gradients, 0, first_plane + blockIdx.y);
 #pragma unroll 4
   for (int64_t row = global_thread(); row < gradients.shape.extent[0]; row += grid_threads()) {
     atomicAdd(&counts[exponent_field(__ldg(values + row))], 1);
@@ -29,54 +34,86 @@ __global__ void count_exponents(View gradients, uint32_t *all_counts) {
   }
 }
 
-__global__ void row_losses(const __grid_constant__ LossInput input, double *losses, LossSum *sum) {
-  using Reduce = cub::BlockReduce<int32_t, THREADS>;
+__global__ void add_sizes(Objective objective, View gradients, Sizing sizing, double *sizes,
+                          SizeSum *total) {
+  using Reduce = cub::BlockReduce<SizeSum, THREADS>;
   __shared__ Reduce::TempStorage storage;
-  int32_t top = 0;
-  for (int64_t row = global_thread(); row < input.scores.shape.extent[0]; row += grid_threads()) {
-    double value;
-    loss_values(&input, row, 1, &value);
-    losses[row] = value;
-    top = max(top, exponent_field(value));
+  SizeSum sum = {0, 0};
+  for (int64_t row = global_thread(); row < gradients.shape.extent[0]; row += grid_threads()) {
+    double size = 0;
+    if (isinf(sizing.cap)) {
+      row_sizes(&objective, &gradients, sizing.unit, row, 1, &size);
+      sizes[row] = size;
+    }
+    add_size(&sizing, sizes[row], &sum);
   }
-  top = Reduce(storage).Reduce(top, [](int32_t a, int32_t b) { return max(a, b); });
-  if (threadIdx.x == 0) atomicMax(&sum->top_exponent, top);
+  sum = Reduce(storage).Reduce(sum, [](SizeSum a, SizeSum b) {
+    return SizeSum{a.fixed + b.fixed, a.capped + b.capped};
+  });
+  if (threadIdx.x != 0) return;
+  add_atomically(&total->fixed, sum.fixed);
+  add_atomically(&total->capped, sum.capped);
 }
 
-__global__ void add_losses(const double *losses, int64_t rows, LossSum *sum) {
-  using Reduce = cub::BlockReduce<int64_t, THREADS>;
-  __shared__ Reduce::TempStorage storage;
-  double scale = sum_scale(sum->top_exponent, rows);
-  int64_t total = 0;
-#pragma unroll 4
-  for (int64_t row = global_thread(); row < rows; row += grid_threads()) {
-    total += to_fine(losses[row], scale, false);
-  }
-  total = Reduce(storage).Sum(total);
-  if (threadIdx.x == 0) add_atomically(&sum->fixed, total);
+__global__ void reweigh_planes(Objective objective, MutableView gradients, double cap,
+                               double *sizes) {
+  int64_t row = global_thread();
+  if (row < gradients.shape.extent[0])
+    reweigh_rows(&objective, &gradients, cap, row, 1, sizes + row);
+}
+
+__global__ void sketch_planes(Objective objective, MutableView gradients, const double *factors,
+                              int32_t sketch) {
+  int64_t row = global_thread();
+  if (row < gradients.shape.extent[0]) sketch_rows(&objective, &gradients, factors, sketch, row, 1);
 }
 
 }  // namespace
 
-const uint32_t *GpuEngine::compute_gradients() {
-  int64_t rows = fit_.training_rows, planes = training_.planes;
-  uint32_t *counts = stream_.cleared(exponents_, planes * EXPONENTS);
-  stream_.launch(row_gradients, blocks_for(rows, THREADS), THREADS, 0, loss_inputs_[TRAINING_SET],
-                 gradients_);
-  stream_.launch(count_exponents, dim3(striding_blocks(rows, THREADS, planes), planes), THREADS, 0,
-                 view_of(gradients_), counts);
-  return stream_.fetch(fetched_exponents_, counts, planes * EXPONENTS);
+const uint32_t *GpuEngine::count_planes(int32_t first, int32_t count) {
+  int64_t size = static_cast<int64_t>(count) * EXPONENTS;
+  uint32_t *counts = stream_.cleared(exponents_, size);
+  stream_.launch(count_exponents, dim3(striding_blocks(fit_.training_rows, THREADS, count), count),
+                 THREADS, 0, view_of(gradients_), first, counts);
+  return stream_.fetch(fetched_exponents_, counts, size);
 }
 
-double GpuEngine::total_loss(int32_t set) {
-  int64_t rows = training_.sets[set].table.rows;
-  unsigned blocks = striding_blocks(rows, THREADS, 1);
-  LossSum *sum = stream_.cleared(loss_sum_, 1);
-  stream_.launch(row_losses, blocks, THREADS, 0, loss_inputs_[set], row_losses_.data(), sum);
-  stream_.launch(add_losses, blocks, THREADS, 0, row_losses_.data(), rows, sum);
-  LossSum fetched = *stream_.fetch(fetched_loss_sum_, sum, 1);
-  if (fetched.top_exponent == EXPONENTS - 1) return INFINITY;
-  return static_cast<double>(fetched.fixed) / sum_scale(fetched.top_exponent, rows);
+const uint32_t *GpuEngine::compute_gradients(const double *given) {
+#define GRADIENT_KERNEL(name, start) row_gradients<LOSS_##name>,
+  static constexpr void (*kernels[])(LossInput, MutableView) = {ROW_LOSSES(GRADIENT_KERNEL)};
+  const Objective &objective = training_.objective;
+  int32_t planes = objective_planes(&objective);
+  if (given) {
+    stream_.copy(gradient_cells_.data(), given, fit_.training_rows * planes);
+  } else {
+    if (uses_spread(objective.kind))
+      stream_.send(outputs_, objective.outputs, objective.output_count);
+    stream_.launch(kernels[objective.kind], blocks_for(fit_.training_rows, THREADS), THREADS, 0,
+                   loss_inputs_[TRAINING_SET], gradients_);
+  }
+  return count_planes(0, planes);
+}
+
+SizeSum GpuEngine::sum_sizes(const Sizing &sizing) {
+  SizeSum *sum = stream_.cleared(size_sum_, 1);
+  stream_.launch(add_sizes, striding_blocks(fit_.training_rows, THREADS, 1), THREADS, 0,
+                 training_.objective, view_of(gradients_), sizing,
+                 chances_.reserve(fit_.training_rows), sum);
+  return *stream_.fetch(fetched_size_sum_, sum, 1);
+}
+
+const uint32_t *GpuEngine::reweigh(double cap) {
+  stream_.launch(reweigh_planes, blocks_for(fit_.training_rows, THREADS), THREADS, 0,
+                 training_.objective, gradients_, cap, chances_.data());
+  return count_planes(0, objective_planes(&training_.objective));
+}
+
+const uint32_t *GpuEngine::sketch(const double *factors) {
+  int64_t count = static_cast<int64_t>(training_.sketch) * training_.objective.output_count;
+  stream_.launch(sketch_planes, blocks_for(fit_.training_rows, THREADS), THREADS, 0,
+                 training_.objective, gradients_, stream_.send(constants_, factors, count),
+                 training_.sketch);
+  return count_planes(objective_planes(&training_.objective), training_.sketch + 1);
 }
 
 }  // namespace gbt

@@ -33,7 +33,7 @@ struct Chunk {
   __device__ int32_t row(int32_t i) const { return rows ? __ldg(rows + i) : first_row + i; }
 };
 
-__device__ int32_t chunks_of(int32_t rows, const Chunking &chunking) {
+__device__ inline int32_t chunks_of(int32_t rows, const Chunking &chunking) {
   return rows <= chunking.rows ? 1 : (rows - 1) / chunking.rows + 1;
 }
 
@@ -63,8 +63,8 @@ __global__ void plan_chunks(Fit fit, StepBuilds step, Chunking chunking, int64_t
 }
 
 // False for the spare blocks of a grid sized for the most rows that the lists could hold.
-__device__ bool find_chunk(const Fit &fit, const StepBuilds &step, const Chunking &chunking,
-                           int32_t index, int64_t pair, Chunk &chunk) {
+__device__ inline bool find_chunk(const Fit &fit, const StepBuilds &step, const Chunking &chunking,
+                                  int32_t index, int64_t pair, Chunk &chunk) {
   if (index >= chunking.starts[step.count]) return false;
   int32_t b = 0;
   for (int32_t span = step.count; span > 1; span -= span / 2) {
@@ -89,12 +89,12 @@ __device__ bool find_chunk(const Fit &fit, const StepBuilds &step, const Chunkin
   return true;
 }
 
-__device__ bool is_large_pair(const Fit &fit, int2 value) {
+__device__ inline bool is_large_pair(const Fit &fit, int2 value) {
   return is_large(value.x, fit.ordinary_limit) || is_large(value.y, fit.ordinary_limit);
 }
 
-__device__ void add_directly(const Fit &fit, const Chunk &chunk, const Feature &feature,
-                             uint32_t bin, int2 value) {
+__device__ inline void add_directly(const Fit &fit, const Chunk &chunk, const Feature &feature,
+                                    uint32_t bin, int2 value) {
   int64_t *sum =
       chunk.histogram + histogram_offset(&feature, fit.shape.channels, chunk.channel) + bin;
   if (value.x != 0) add_atomically(sum, value.x);
@@ -102,7 +102,7 @@ __device__ void add_directly(const Fit &fit, const Chunk &chunk, const Feature &
 }
 
 // Rotates 16 bytes so that byte j becomes the one that was at (j + by) % 16.
-__device__ __forceinline__ uint4 rotate_bytes(uint4 v, int by) {
+__device__ inline uint4 rotate_bytes(uint4 v, int by) {
   if (by & 4) v = {v.y, v.z, v.w, v.x};
   if (by & 8) v = {v.z, v.w, v.x, v.y};
   int bits = by % 4 * 8;
@@ -113,7 +113,7 @@ __device__ __forceinline__ uint4 rotate_bytes(uint4 v, int by) {
 // Byte 0 from `banks` and byte 1 from `bins` make the accumulator's address. The selector's upper
 // digits fill the other two with the sign of a bank's offset, which is 0.
 template <int BYTE>
-__device__ __forceinline__ void add_cell(char *shared, uint32_t bins, uint32_t banks, int2 value) {
+__device__ inline void add_cell(char *shared, uint32_t bins, uint32_t banks, int2 value) {
   static_assert(BIN_WORDS * sizeof(int32_t) == 256, "a bin is byte 1 of the address");
   uint32_t address;
   asm("prmt.b32 %0, %1, %2, %3;"
@@ -124,7 +124,7 @@ __device__ __forceinline__ void add_cell(char *shared, uint32_t bins, uint32_t b
   atomicAdd(sum + GROUP, value.y);
 }
 
-__device__ __forceinline__ void add_word(char *shared, uint32_t bins, uint32_t banks, int2 value) {
+__device__ inline void add_word(char *shared, uint32_t bins, uint32_t banks, int2 value) {
   add_cell<0>(shared, bins, banks, value);
   add_cell<1>(shared, bins, banks, value);
   add_cell<2>(shared, bins, banks, value);
@@ -132,8 +132,8 @@ __device__ __forceinline__ void add_word(char *shared, uint32_t bins, uint32_t b
 }
 
 // Four lanes write one sector of a feature's bins, which costs a four-way bank conflict.
-__device__ void flush_group(const Fit &fit, const Chunk &chunk, const int32_t *sums,
-                            int32_t first_feature, bool is_half) {
+__device__ inline void flush_group(const Fit &fit, const Chunk &chunk, const int32_t *sums,
+                                   int32_t first_feature, bool is_half) {
   int32_t own = threadIdx.x / 4 % GROUP;
   if (first_feature + own >= fit.narrow) return;
   const Feature &feature = fit.features[fit.stored[first_feature + own]];
@@ -241,7 +241,7 @@ __global__ void __launch_bounds__(THREADS, 2)
 __global__ void __launch_bounds__(THREADS) build_wide(Fit fit, StepBuilds step, Chunking chunking) {
   __shared__ int32_t sums[2][WIDE_SHARED_BINS];
   Chunk chunk;
-  int32_t wide = fit.feature_count - fit.narrow, unit = blockIdx.x / wide;
+  int32_t wide = fit.dense - fit.narrow, unit = blockIdx.x / wide;
   if (!find_chunk(fit, step, chunking, unit / fit.pairs, unit % fit.pairs, chunk)) return;
   Feature feature = fit.features[fit.stored[fit.narrow + blockIdx.x % wide]];
   int32_t shared_bins = min(feature.bins, WIDE_SHARED_BINS);
@@ -298,7 +298,7 @@ void GpuEngine::prepare_histograms() {
 void GpuEngine::build_histograms(const StepBuilds &builds) {
   // Long chunks spread the cost of a flush; short ones keep the device full to the end.
   constexpr int64_t WAVES = 3;
-  int64_t groups = divide_up(fit_.narrow, GROUP), wide = fit_.feature_count - fit_.narrow;
+  int64_t groups = divide_up(fit_.narrow, GROUP), wide = fit_.dense - fit_.narrow;
   int64_t even_rows =
       expected_rows_ * max_i64(groups, 1) * fit_.pairs / (WAVES * histogram_blocks_);
   Chunking chunking{chunk_starts_.data(),

@@ -13,12 +13,12 @@ constexpr int SHARED_LEAVES = 4096;
 __global__ void __launch_bounds__(THREADS)
     sum_rows(Fit fit, Batch batch, Leaves leaves, View gradients, int64_t *all_sums) {
   __shared__ uint32_t low[SHARED_LEAVES], high[SHARED_LEAVES];
-  int64_t channels = fit.shape.channels, c = blockIdx.x, tree = blockIdx.z;
+  int64_t channels = fit.leaf_shape.channels, c = blockIdx.x, tree = blockIdx.z;
   int32_t first_leaf = leaves.tree_start[tree];
   int32_t shared_leaves = min(leaves.tree_start[tree + 1] - first_leaf, SHARED_LEAVES);
   for (int i = threadIdx.x; i < shared_leaves; i += THREADS) low[i] = high[i] = 0;
   __syncthreads();
-  Channel channel = batch.channels[tree * channels + c];
+  Channel channel = batch.leaf_channels[tree * channels + c];
   const double *values = matrix_column(&gradients, 0, channel.plane);
   const uint32_t *positions = fit.positions + tree * fit.all_rows;
   int64_t *sums = all_sums + first_leaf * channels + c;
@@ -53,14 +53,19 @@ __global__ void __launch_bounds__(THREADS)
   }
 }
 
-__global__ void add_values(Fit fit, const int32_t *leaf_of_node, const double *values,
+// Parallel trees add to the same scores, so one thread takes a row through the trees in order.
+__global__ void add_values(Fit fit, Batch batch, const int32_t *leaf_of_node, const double *values,
                            MutableView scores) {
-  int64_t row = global_thread(), tree = blockIdx.y, width = fit.shape.outputs;
+  int64_t row = global_thread(), width = fit.leaf_shape.outputs;
   if (row >= fit.all_rows) return;
-  const double *value =
-      values + leaf_of_node[fit.positions[tree * fit.all_rows + row] & ~RIDING] * width;
+  for (int64_t tree = 0; tree < batch.trees; tree++) {
+    uint32_t node = __ldg(fit.positions + tree * fit.all_rows + row) & ~RIDING;
+    const double *value = values + __ldg(leaf_of_node + node) * width;
+    int64_t output = __ldg(batch.outputs + tree);
 #pragma unroll 4
-  for (int64_t k = 0; k < width; k++) *mutable_column(&scores, row, tree + k) += __ldg(value + k);
+    for (int64_t k = 0; k < width; k++)
+      *mutable_column(&scores, row, output + k) += __ldg(value + k);
+  }
 }
 
 }  // namespace
@@ -72,7 +77,7 @@ const int64_t *GpuEngine::sum_leaves(const Leaves &leaves) {
   leaf_parcel_.send(stream_);
   leaf_of_node_ = leaf_parcel_.find<int32_t>(nodes);
   leaf_count_ = leaves.tree_start[batch_.trees];
-  int64_t channels = fit_.shape.channels, size = leaf_count_ * channels;
+  int64_t channels = fit_.leaf_shape.channels, size = leaf_count_ * channels;
   int64_t *sums = stream_.cleared(leaf_sums_, size);
   // Blocks that read the same positions are neighbours, and share them in the cache.
   dim3 grid(channels, striding_blocks(fit_.training_rows, THREADS, channels * batch_.trees),
@@ -84,11 +89,9 @@ const int64_t *GpuEngine::sum_leaves(const Leaves &leaves) {
 }
 
 void GpuEngine::add_leaves(const double *values) {
-  MutableView scores = scores_;
-  scores.shape = shape_range(scores.shape, 1, batch_.first_output, training_.outputs);
-  int64_t size = static_cast<int64_t>(leaf_count_) * fit_.shape.outputs;
-  stream_.launch(add_values, dim3(blocks_for(fit_.all_rows, THREADS), batch_.trees), THREADS, 0,
-                 fit_, leaf_of_node_, stream_.send(leaf_values_, values, size), scores);
+  int64_t size = static_cast<int64_t>(leaf_count_) * fit_.leaf_shape.outputs;
+  stream_.launch(add_values, blocks_for(fit_.all_rows, THREADS), THREADS, 0, fit_, batch_,
+                 leaf_of_node_, stream_.send(leaf_values_, values, size), scores_);
 }
 
 }  // namespace gbt

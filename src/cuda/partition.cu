@@ -1,7 +1,6 @@
 // Puts rows in the roots, moves them down, and lists those whose nodes are to be built.
 #include <cub/block/block_reduce.cuh>
 
-#include "../maths/rng.h"
 #include "engine.cuh"
 
 namespace gbt {
@@ -11,7 +10,7 @@ constexpr int PLANT_THREADS = 256;
 constexpr int ROUTE_THREADS = 512;
 constexpr int ROUTE_ITEMS = 4;
 
-__global__ void plant_rows(Fit fit, Batch batch, View gradients, uint64_t rate) {
+__global__ void plant_rows(Fit fit, Batch batch, View gradients, const double *chances) {
   using Reduce = cub::BlockReduce<int32_t, PLANT_THREADS>;
   __shared__ Reduce::TempStorage storage;
   int64_t pair = blockIdx.y, tree = blockIdx.z;
@@ -25,7 +24,10 @@ __global__ void plant_rows(Fit fit, Batch batch, View gradients, uint64_t rate) 
   int32_t sampled = 0;
 #pragma unroll 2
   for (int64_t row = global_thread(); row < fit.all_rows; row += grid_threads()) {
-    bool is_sampled = row < fit.training_rows && row_is_sampled(key, row, rate);
+    bool is_sampled =
+        row < fit.training_rows &&
+        row_is_sampled(key, row,
+                       batch.has_chances ? rate_of_chance(chances[row]) : batch.sample_rate);
     sampled += is_sampled;
     if (pair == 0) fit.positions[tree * fit.all_rows + row] = tree | (is_sampled ? 0 : RIDING);
     int2 value = {0, 0};
@@ -139,17 +141,22 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
 void GpuEngine::plant(const Batch &batch) {
   batch_parcel_.clear();
   size_t channels = batch_parcel_.add(batch.channels, batch.trees * fit_.shape.channels);
+  size_t leaf_channels =
+      batch_parcel_.add(batch.leaf_channels, batch.trees * fit_.leaf_shape.channels);
+  size_t outputs = batch_parcel_.add(batch.outputs, batch.trees);
   size_t keys = batch_parcel_.add(batch.row_keys, batch.trees);
   size_t root_rows = batch_parcel_.add(std::vector<int32_t>(batch.trees));
   batch_parcel_.send(stream_);
   batch_ = batch;
   batch_.channels = batch_parcel_.find<Channel>(channels);
+  batch_.leaf_channels = batch_parcel_.find<Channel>(leaf_channels);
+  batch_.outputs = batch_parcel_.find<int32_t>(outputs);
   batch_.row_keys = batch_parcel_.find<uint64_t>(keys);
   fit_.root_rows = batch_parcel_.find<int32_t>(root_rows);
   dim3 grid(striding_blocks(fit_.all_rows, PLANT_THREADS, fit_.pairs * batch.trees), fit_.pairs,
             batch.trees);
   stream_.launch(plant_rows, grid, PLANT_THREADS, 0, fit_, batch_, view_of(gradients_),
-                 training_.sample_rate);
+                 chances_.data());
 }
 
 StepBuilds GpuEngine::partition(const Step &step) {
@@ -182,6 +189,13 @@ StepBuilds GpuEngine::partition(const Step &step) {
     route.width = feature.width;
     route.is_factor = split.level_set != nullptr;
     route.missing_left = split.missing_left;
+    if (const SparseColumn *column = sparse_column(&training_, split.feature)) {
+      MarkSplit marked = mark_split(column, split.position);
+      route.test = marked.position;
+      route.missing_left = marked.missing_left;
+      route.bytes_before = training_.binning.row_bytes + split.tree;
+      route.width = 1;
+    }
     route.left_build = split.build[0] + 1;
     route.right_build = split.build[1] + 1;
     route_sets_.insert(route_sets_.end(), split.level_set,
@@ -199,10 +213,16 @@ StepBuilds GpuEngine::partition(const Step &step) {
   step_parcel_.clear();
   size_t routes = step_parcel_.add(routes_), sets = step_parcel_.add(route_sets_);
   size_t builds = step_parcel_.add(builds_), rows = step_parcel_.add(starting_rows_);
+  int64_t answers = 2 * step.build_count;
+  size_t bounds = step_parcel_.add(step.bounds, step.bounds ? answers * fit_.shape.outputs : 0);
+  size_t allowed = step_parcel_.add(step.allowed,
+                                    step.allowed ? answers * feature_words(fit_.feature_count) : 0);
   step_parcel_.send(stream_);
   StepBuilds sent{step_parcel_.find<ListedBuild>(builds), step_parcel_.find<int32_t>(rows),
-                  step.build_count};
+                  step.build_count, step.bounds ? step_parcel_.find<Bounds>(bounds) : nullptr,
+                  step.allowed ? step_parcel_.find<uint32_t>(allowed) : nullptr};
   if (step.partition_count > 0) {
+    mark_rows(step);
     Routing routing{step_parcel_.find<Route>(routes), static_cast<uint32_t>(first_node),
                     static_cast<uint32_t>(routes_.size()), step_parcel_.find<uint32_t>(sets)};
     dim3 grid(blocks_for(fit_.all_rows, ROUTE_THREADS * ROUTE_ITEMS), batch_.trees);

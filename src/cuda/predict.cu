@@ -7,13 +7,14 @@ namespace {
 constexpr int THREADS = 256;
 constexpr int64_t CHUNK_CELLS = 1 << 25;
 
-__global__ void predict_rows(Predictor predictor, View inputs, MutableView out) {
+__global__ void predict_rows(Predictor predictor, View inputs, View offset, MutableView out) {
   int64_t row = global_thread();
   if (row >= inputs.shape.extent[0]) return;
   bool wants_leaves = out.type == ELEMENT_I32;
-  double first_score = predictor.intercept[0];  // most models have only this, so it gets a register
+  // Most models have only this output, so it gets a register.
+  double lone_score = first_score(&offset, row, 0, predictor.intercept[0]);
   for (int32_t k = 1; k < predictor.outputs && !wants_leaves; k++) {
-    *mutable_column(&out, row, k) = predictor.intercept[k];
+    *mutable_column(&out, row, k) = first_score(&offset, row, k, predictor.intercept[k]);
   }
   for (int32_t t = 0; t < predictor.tree_count; t++) {
     PackedTree tree = predictor.trees[t];
@@ -29,13 +30,13 @@ __global__ void predict_rows(Predictor predictor, View inputs, MutableView out) 
     for (int32_t k = 0; k < predictor.width; k++) {
       double value = leaf_value(&predictor, node, k);
       if (tree.output + k == 0) {
-        first_score += value;
+        lone_score += value;
       } else {
         *mutable_column(&out, row, tree.output + k) += value;
       }
     }
   }
-  if (!wants_leaves) *mutable_column(&out, row, 0) = first_score;
+  if (!wants_leaves) *mutable_column(&out, row, 0) = lone_score;
 }
 
 Predictor send_predictor(const Stream &stream, Predictor predictor, Parcel &parcel) {
@@ -57,8 +58,9 @@ Predictor send_predictor(const Stream &stream, Predictor predictor, Parcel &parc
 
 }  // namespace
 
-void predict(Job *job, int32_t device, const Predictor &predictor, const Table &table,
+void predict(Job *job, int32_t device, const Predictor &predictor, const Dataset &data,
              const MutableView &out) {
+  const Table &table = data.table;
   if (shape_size(&out.shape) == 0) return;
   Stream stream(device);
   Parcel parcel;
@@ -66,7 +68,7 @@ void predict(Job *job, int32_t device, const Predictor &predictor, const Table &
   std::vector<int32_t> columns(predictor.inputs, predictor.inputs + predictor.input_count);
   int64_t inputs = columns.size(), outputs = out.shape.extent[1], size = element_size(out.type);
   int64_t chunk_rows = clamp_i64(CHUNK_CELLS / (inputs + outputs), 1, table.rows);
-  Buffer<double> input_cells;
+  Buffer<double> input_cells, offset_cells;
   Buffer<char> output_cells;
   Uploader uploader(job, stream, static_cast<double>(table.rows) * inputs);
   for (int64_t first = 0; first < table.rows; first += chunk_rows) {
@@ -75,8 +77,11 @@ void predict(Job *job, int32_t device, const Predictor &predictor, const Table &
     MutableView results{output_cells.reserve(rows * outputs * size), out.type,
                         shape_matrix(rows, outputs)};
     uploader.send_doubles(table, columns, first, values);
+    View offset = data.offset;
+    offset.shape = shape_range(offset.shape, 0, first, first + rows);
+    offset = uploader.send_matrix(offset, offset_cells);
     stream.launch(predict_rows, blocks_for(rows, THREADS), THREADS, 0, model, view_of(values),
-                  results);
+                  offset, results);
     for (int64_t k = 0; k < outputs; k++) {
       int64_t index[MAX_RANK] = {first, k};
       stream.copy(static_cast<char *>(out.data) + shape_offset(&out.shape, index) * size,

@@ -6,7 +6,7 @@
 namespace gbt {
 namespace {
 
-size_t bytes_held = 0;
+size_t bytes_held = 0, peak_bytes = 0;
 
 __global__ void do_nothing() {}
 
@@ -39,6 +39,7 @@ void *allocate(Place place, size_t bytes) {
   }
   check(status);
   bytes_held += bytes;
+  peak_bytes = std::max(peak_bytes, bytes_held);
   return memory;
 }
 
@@ -84,4 +85,8 @@ bool gpu_describe(int32_t device, char *name, double *memory, char *reason) {
   return false;
 }
 
-double gpu_bytes_held(void) { return static_cast<double>(gbt::bytes_held); }
+void gpu_memory_use(double *held, double *peak) {
+  *held = static_cast<double>(gbt::bytes_held);
+  *peak = static_cast<double>(gbt::peak_bytes);
+  gbt::peak_bytes = gbt::bytes_held;
+}

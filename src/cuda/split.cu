@@ -4,7 +4,6 @@
 #include <cub/warp/warp_scan.cuh>
 
 #include "../maths/levels.h"
-#include "../maths/rng.h"
 #include "engine.cuh"
 
 namespace gbt {
@@ -17,36 +16,9 @@ constexpr double MOST_SCRATCH_BYTES = 256e6;
 using WarpScan = cub::WarpScan<int64_t>;
 using SplitReduce = cub::BlockReduce<Split, THREADS>;
 
-// An answer is a build's node: 2 * build + BUILT or SIBLING.
-struct Search {
-  SearchRule rule;
-  Split *candidates;     // [answer][feature][warp]
-  int32_t warps;         // that search one node's feature
-  uint32_t *level_sets;  // [answer][level_words]
-  int32_t level_words;
-
-  __device__ Split *candidates_of(const Fit &fit, int64_t answer, int32_t feature) const {
-    return candidates + (answer * fit.feature_count + feature) * warps;
-  }
-
-  __device__ uint32_t *level_set_of(int64_t answer, const Feature &feature) const {
-    return level_sets + answer * level_words + feature.level_word;
-  }
-};
-
-__device__ Ladder node_ladder(const Fit &fit, const NodeHistogram &node, const Feature &feature) {
-  return feature_ladder(fit.histograms + node.slot * fit.histogram_size, &feature,
-                        fit.shape.channels);
-}
-
-__device__ bool is_candidate(const Fit &fit, const NodeHistogram &node, int32_t feature) {
-  return node.is_searched &&
-         column_is_sampled(node.column_key, feature, fit.feature_count, fit.mtry);
-}
-
 // A warp takes one channel of one feature, two bins to a lane.
-__device__ void accumulate(longlong2 *built, longlong2 *sibling, int32_t length,
-                           WarpScan::TempStorage &storage) {
+__device__ inline void accumulate(longlong2 *built, longlong2 *sibling, int32_t length,
+                                  WarpScan::TempStorage &storage) {
   constexpr int ITEMS = BYTE_BINS / 2 / WARP;
   int64_t carried = 0;
   for (int32_t start = 0; start < length; start += ITEMS * WARP) {
@@ -71,7 +43,7 @@ __device__ void accumulate(longlong2 *built, longlong2 *sibling, int32_t length,
 }
 
 // True in one lane: the first that holds the best of a warp's splits of one feature.
-__device__ bool holds_warp_best(const Split &split) {
+__device__ inline bool holds_warp_best(const Split &split) {
   double top = split.score;
   for (int step = WARP / 2; step > 0; step /= 2)
     top = larger(top, __shfl_xor_sync(WHOLE_WARP, top, step));
@@ -83,14 +55,17 @@ __device__ bool holds_warp_best(const Split &split) {
 }
 
 // A block takes one feature of one build. Half of its warps search each of the two nodes.
-template <int WARPS, bool IS_SCALAR>
-__global__ void __launch_bounds__(2 * WARPS * WARP, IS_SCALAR ? 16 : 2)
+template <int WARPS, bool IS_PLAIN>
+__global__ void __launch_bounds__(2 * WARPS * WARP, IS_PLAIN ? 16 : 2)
     search_numbers(Fit fit, StepBuilds step, Search search) {
   __shared__ WarpScan::TempStorage storage[2 * WARPS];
-  // A shape that the compiler knows removes the loops over outputs.
-  if (IS_SCALAR) search.rule.shape = fit.shape = {1, 2};
+  // What the compiler knows removes the loops over outputs, and the code for bounds.
+  if (IS_PLAIN) {
+    search.rule.shape = fit.shape = {1, 2};
+    search.rule.bounds = nullptr;
+  }
   const Build &build = step.builds[blockIdx.y].build;
-  int32_t index = blockIdx.x, warp = threadIdx.x / WARP;
+  int32_t index = fit.stored[blockIdx.x], warp = threadIdx.x / WARP;
   Feature feature = fit.features[index];
   for (int32_t c = warp; c < fit.shape.channels; c += 2 * WARPS) {
     int64_t *sums = fit.histograms + histogram_offset(&feature, fit.shape.channels, c);
@@ -104,20 +79,19 @@ __global__ void __launch_bounds__(2 * WARPS * WARP, IS_SCALAR ? 16 : 2)
   int32_t which = warp / WARPS;
   const NodeHistogram &node = build.nodes[which];
   Split best = no_split();
-  if (feature.kind == FEATURE_NUMERIC && is_candidate(fit, node, index)) {
-    SearchRule rule = tree_rule(search.rule, build.tree);
+  if (feature.kind == FEATURE_NUMERIC && step.may_split(fit, 2 * blockIdx.y + which, index)) {
+    SearchRule rule = node_rule(search.rule, build.tree, 2 * blockIdx.y + which);
     Ladder ladder = node_ladder(fit, node, feature);
     Team team = {static_cast<int32_t>(threadIdx.x) % (WARPS * WARP), WARPS * WARP};
     search_ladder(team, &rule, &ladder, index, &best);
   }
   if (holds_warp_best(best))
-    search.candidates_of(fit, 2 * blockIdx.y + which, index)[warp % WARPS] = best;
+    search.candidates_of(2 * blockIdx.y + which, blockIdx.x)[warp % WARPS] = best;
 }
 
 // In thread 0.
-__device__ Split block_best(const Split &split, SplitReduce::TempStorage &storage) {
-  return SplitReduce(storage).Reduce(
-      split, [](const Split &a, const Split &b) { return split_beats(&b, &a) ? b : a; });
+__device__ inline Split block_best(const Split &split, SplitReduce::TempStorage &storage) {
+  return SplitReduce(storage).Reduce(split, BetterSplit());
 }
 
 struct FactorScratch {
@@ -137,8 +111,8 @@ struct FactorShared {
   LevelRange left;
 };
 
-__device__ int32_t list_present_levels(const SearchRule &rule, const Ladder &levels,
-                                       RankedLevel *ranked, FactorShared &shared) {
+__device__ inline int32_t list_present_levels(const SearchRule &rule, const Ladder &levels,
+                                              RankedLevel *ranked, FactorShared &shared) {
   int32_t count = 0;
   for (int32_t first = 1; first <= levels.last; first += THREADS) {
     int32_t level = first + threadIdx.x, before, found;
@@ -152,7 +126,7 @@ __device__ int32_t list_present_levels(const SearchRule &rule, const Ladder &lev
 }
 
 // A bitonic network in which every comparison points the same way, so the count needs no padding.
-__device__ void sort_levels(RankedLevel *ranked, int32_t count) {
+__device__ inline void sort_levels(RankedLevel *ranked, int32_t count) {
   for (int32_t run = 1; run < count; run *= 2) {
     for (int32_t gap = run; gap > 0; gap /= 2) {
       for (int32_t low = threadIdx.x; low < count; low += THREADS) {
@@ -168,9 +142,9 @@ __device__ void sort_levels(RankedLevel *ranked, int32_t count) {
   }
 }
 
-__device__ Ladder partition_ladder(const SearchRule &rule, const Ladder &levels,
-                                   const RankedLevel *ranked, int32_t count, int64_t *sums,
-                                   FactorShared &shared) {
+__device__ inline Ladder partition_ladder(const SearchRule &rule, const Ladder &levels,
+                                          const RankedLevel *ranked, int32_t count, int64_t *sums,
+                                          FactorShared &shared) {
   int32_t warp = threadIdx.x / WARP;
   for (int32_t c = warp; c < rule.shape.channels; c += THREADS / WARP) {
     int64_t carried = ladder_channel(&levels, c)[MISSING_BIN];
@@ -184,7 +158,7 @@ __device__ Ladder partition_ladder(const SearchRule &rule, const Ladder &levels,
     }
   }
   __syncthreads();
-  return {sums, count + 1, count, rule.max_cat_group};
+  return {sums, count + 1, count, rule.max_cat_group, 0};
 }
 
 __global__ void __launch_bounds__(THREADS)
@@ -200,9 +174,9 @@ __global__ void __launch_bounds__(THREADS)
     int32_t answer = task / scratch.factor_count,
             index = scratch.factors[task % scratch.factor_count];
     const Build &build = step.builds[answer / 2].build;
-    if (!is_candidate(fit, build.nodes[answer % 2], index)) continue;
+    if (!step.may_split(fit, answer, index)) continue;
     Feature feature = fit.features[index];
-    SearchRule rule = tree_rule(search.rule, build.tree);
+    SearchRule rule = node_rule(search.rule, build.tree, answer);
     Ladder levels = node_ladder(fit, build.nodes[answer % 2], feature), ladder;
     uint32_t *set = search.level_set_of(answer, feature);
     for (int32_t i = threadIdx.x; i < level_set_words(&feature); i += THREADS) set[i] = 0;
@@ -223,7 +197,7 @@ __global__ void __launch_bounds__(THREADS)
       shared.left =
           feature.kind == FEATURE_ONE_HOT ? LevelRange{} : orient_partition(&best, &ladder);
       if (feature.kind == FEATURE_ONE_HOT && best.position > 0) set_add(set, best.position);
-      *search.candidates_of(fit, answer, index) = best;
+      *search.candidates_of(answer, feature.place) = best;
     }
     __syncthreads();
     for (int32_t i = shared.left.begin + threadIdx.x; i < shared.left.end; i += THREADS) {
@@ -236,6 +210,7 @@ __global__ void __launch_bounds__(THREADS)
 // In pinned memory.
 struct Answers {
   Split *splits;
+  double *middles;
   int32_t *built_rows;
   uint32_t *level_sets;
   int32_t widest_set;
@@ -244,7 +219,7 @@ struct Answers {
 __global__ void __launch_bounds__(THREADS)
     pick_splits(Fit fit, StepBuilds step, Search search, Answers answers) {
   __shared__ SplitReduce::TempStorage storage;
-  __shared__ int32_t winner;
+  __shared__ Split winner;
   int64_t answer = blockIdx.x;
   const ListedBuild &listed = step.builds[answer / 2];
   const NodeHistogram &node = listed.build.nodes[answer % 2];
@@ -253,24 +228,28 @@ __global__ void __launch_bounds__(THREADS)
         listed.kind == ListKind::root ? fit.root_rows[listed.build.tree] : step.rows[answer / 2];
   }
   if (!node.is_searched) return;
-  const Split *candidates = search.candidates_of(fit, answer, 0);
+  const Split *candidates = search.candidates_of(answer, 0);
   Split best = no_split();
-  for (int64_t i = threadIdx.x; i < static_cast<int64_t>(fit.feature_count) * search.warps;
-       i += THREADS) {
+  for (int64_t i = threadIdx.x; i < search.per_answer; i += THREADS) {
     Split candidate = candidates[i];
     if (split_beats(&candidate, &best)) best = candidate;
   }
   best = block_best(best, storage);
+  SearchRule rule = node_rule(search.rule, listed.build.tree, answer);
   if (threadIdx.x == 0) {
-    winner = best.score == NO_SCORE ? NONE : best.feature;
-    SearchRule rule = tree_rule(search.rule, listed.build.tree);
-    Ladder ladder = node_ladder(fit, node, fit.features[0]);
+    Ladder ladder = node_ladder(fit, node, fit.features[fit.stored[0]]);
     best.parent = parent_score(&rule, &ladder);
-    answers.splits[answer] = best;
+    answers.splits[answer] = winner = best;
   }
   __syncthreads();
-  if (winner == NONE) return;
-  const Feature &feature = fit.features[winner];
+  if (winner.score == NO_SCORE) return;
+  const Feature &feature = fit.features[winner.feature];
+  if (rule.bounds && feature.direction != 0) {
+    Ladder ladder = node_ladder(fit, node, feature);
+    for (int32_t k = threadIdx.x; k < rule.shape.outputs; k += THREADS) {
+      answers.middles[answer * rule.shape.outputs + k] = split_middle(&rule, &ladder, &winner, k);
+    }
+  }
   for (int32_t i = threadIdx.x; i < level_set_words(&feature); i += THREADS) {
     answers.level_sets[answer * answers.widest_set + i] = search.level_set_of(answer, feature)[i];
   }
@@ -305,13 +284,19 @@ void GpuEngine::search(const StepBuilds &builds, Step &step) {
   constexpr int VECTOR_WARPS = BYTE_BINS / WARP;
   const Binning &binning = training_.binning;
   int64_t answer_count = 2 * builds.count;
-  bool is_scalar = fit_.shape.outputs == 1;
-  int32_t warps = is_scalar ? 1 : VECTOR_WARPS;
-  Search search{search_rule(&training_, &batch_),
-                candidates_.reserve(answer_count * binning.count * warps), warps,
-                all_level_sets_.reserve(answer_count * binning.level_words), binning.level_words};
-  stream_.launch(is_scalar ? search_numbers<1, true> : search_numbers<VECTOR_WARPS, false>,
-                 dim3(binning.count, builds.count), 2 * warps * WARP, 0, fit_, builds, search);
+  bool is_plain = fit_.shape.outputs == 1 && !builds.bounds;
+  int32_t warps = is_plain ? 1 : VECTOR_WARPS;
+  int64_t per_answer = static_cast<int64_t>(binning.dense) * warps + sparse_slices();
+  Search search{search_rule(&training_, &batch_, builds.bounds),
+                candidates_.reserve(answer_count * per_answer),
+                per_answer,
+                warps,
+                sparse_slices(),
+                all_level_sets_.reserve(answer_count * binning.level_words),
+                binning.level_words};
+  stream_.launch(is_plain ? search_numbers<1, true> : search_numbers<VECTOR_WARPS, false>,
+                 dim3(binning.dense, builds.count), 2 * warps * WARP, 0, fit_, builds, search);
+  search_sparse(builds, search);
 
   FactorScratch scratch = size_scratch(training_);
   scratch.factors = factors_.data();
@@ -321,13 +306,17 @@ void GpuEngine::search(const StepBuilds &builds, Step &step) {
 
   Answers answers{};
   answers.widest_set = binning.widest_set;
-  answers.splits = reinterpret_cast<Split *>(answers_.reserve(
-      answer_count * (sizeof(Split) + (1 + binning.widest_set) * sizeof(int32_t))));
-  answers.built_rows = reinterpret_cast<int32_t *>(answers.splits + answer_count);
+  answers.splits = reinterpret_cast<Split *>(
+      answers_.reserve(answer_count * (sizeof(Split) + fit_.shape.outputs * sizeof(double) +
+                                       (1 + binning.widest_set) * sizeof(int32_t))));
+  answers.middles = reinterpret_cast<double *>(answers.splits + answer_count);
+  answers.built_rows =
+      reinterpret_cast<int32_t *>(answers.middles + answer_count * fit_.shape.outputs);
   answers.level_sets = reinterpret_cast<uint32_t *>(answers.built_rows + builds.count);
   stream_.launch(pick_splits, answer_count, THREADS, 0, fit_, builds, search, answers);
   stream_.wait();
   step.splits = answers.splits;
+  step.middles = answers.middles;
   step.built_rows = answers.built_rows;
   step.level_sets = answers.level_sets;
 }

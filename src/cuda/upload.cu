@@ -30,12 +30,6 @@ void gather(const Table &table, const View &cells, int64_t first, int64_t rows, 
 
 }  // namespace
 
-std::vector<int32_t> first_columns(int64_t count) {
-  std::vector<int32_t> columns(count);
-  std::iota(columns.begin(), columns.end(), 0);
-  return columns;
-}
-
 // Pinning memory is slow, so small data gets small slabs.
 Uploader::Uploader(Job *job, const Stream &stream, double cells)
     : job_(job),
@@ -66,8 +60,14 @@ void Uploader::ship(const Table &table, const Consumer &consume) {
   auto fill_piece = [](void *context, int64_t task, int32_t) {
     const Work &work = *static_cast<Work *>(context);
     const Fill &fill = work.fills[task];
-    auto copy = fill.source->cells.type == ELEMENT_I32 ? gather<int32_t> : gather<int64_t>;
-    copy(work.table, fill.source->cells, fill.first, fill.rows, work.slab + fill.at);
+    const Column &source = work.table.columns[fill.column];
+    if (source.is_sparse) {
+      table_read(&work.table, fill.column, fill.first, fill.rows,
+                 reinterpret_cast<double *>(work.slab + fill.at));
+      return;
+    }
+    auto copy = source.cells.type == ELEMENT_I32 ? gather<int32_t> : gather<int64_t>;
+    copy(work.table, source.cells, fill.first, fill.rows, work.slab + fill.at);
   };
   parallel_for(job_, fills_.size(), filled_ / 8.0, fill_piece, &work);
 
@@ -98,18 +98,21 @@ void Uploader::send(const Table &table, const std::vector<int32_t> &columns, int
   recodes_.send(stream_);
   for (size_t index = 0; index < columns.size(); index++) {
     const Column &source = table.columns[columns[index]];
+    ElementType type = source.is_sparse ? ELEMENT_F64 : source.cells.type;
     for (int64_t done = 0; done < rows; done += PIECE_ROWS) {
       int64_t count = std::min(PIECE_ROWS, rows - done);
-      int64_t bytes = round_up(count * element_size(source.cells.type), 16);
+      int64_t bytes = round_up(count * element_size(type), 16);
       int64_t described = (pieces_.size() + 1) * sizeof(Piece);
       if (filled_ + bytes + described > slab_bytes_ || pieces_.size() == MOST_PIECES) {
         ship(table, consume);
       }
-      Column column{{device_.data() + filled_, source.cells.type, shape_vector(count)},
+      Column column{{device_.data() + filled_, type, shape_vector(count)},
                     source.recode ? recodes_.find<int32_t>(tickets[index]) : nullptr,
-                    source.recode_length};
+                    source.recode_length,
+                    false,
+                    nullptr};
       pieces_.push_back({column, static_cast<int32_t>(index), done});
-      fills_.push_back({&source, first + done, count, filled_});
+      fills_.push_back({columns[index], first + done, count, filled_});
       filled_ += bytes;
     }
   }
@@ -128,11 +131,13 @@ View Uploader::send_matrix(const View &matrix, Buffer<double> &target) {
   int64_t rows = matrix.shape.extent[0], count = matrix.shape.extent[1];
   std::vector<Column> columns;
   for (int64_t j = 0; j < count; j++) {
-    columns.push_back({{matrix.data, matrix.type, shape_pick(matrix.shape, 1, j)}, nullptr, 0});
+    columns.push_back(
+        {{matrix.data, matrix.type, shape_pick(matrix.shape, 1, j)}, nullptr, 0, false, nullptr});
   }
+  std::vector<int32_t> all(count);
+  std::iota(all.begin(), all.end(), 0);
   MutableView copy = mutable_matrix(target.reserve(rows * count), rows, count);
-  send_doubles({columns.data(), static_cast<int32_t>(count), rows, nullptr}, first_columns(count),
-               0, copy);
+  send_doubles({columns.data(), static_cast<int32_t>(count), rows, nullptr, nullptr}, all, 0, copy);
   return view_of(copy);
 }
 

@@ -39,7 +39,7 @@ class Uploader {
   static constexpr int SLABS = 3;
 
   struct Fill {
-    const Column *source;
+    int32_t column;
     int64_t first;
     int64_t rows;
     int64_t at;  // in the slab
@@ -59,8 +59,6 @@ class Uploader {
   std::vector<Piece> pieces_;
   int64_t filled_ = 0;
 };
-
-std::vector<int32_t> first_columns(int64_t count);
 
 }  // namespace gbt
 

@@ -9,6 +9,9 @@ typedef struct {
   // For a factor, the model's code (from 1; below 1 for missing) of each of the cells' codes.
   const int32_t *recode;
   int32_t recode_length;
+  // A sparse column has cells only in these rising rows, from 0, and is zero elsewhere.
+  bool is_sparse;
+  const int32_t *entry_rows;
 } Column;
 
 MATHS double column_read(const Column *column, int64_t row) {
@@ -28,8 +31,10 @@ enum { MISSING_BIN = 0, BYTE_BINS = 256 };
 typedef struct {
   FeatureKind kind;
   int32_t bins;
-  int32_t width;          // bytes a cell: 1, 2 or 4
+  int32_t direction;      // of its monotone constraint: 1, -1 or 0
+  int32_t width;          // bytes a cell: 1, 2 or 4; 0 for a sparse feature
   int32_t bytes_before;   // sum of the widths of the features stored before it
+  int32_t place;          // in the order of storage
   int32_t cut_start;      // of its bins - 2 cuts
   int32_t level_word;     // where its set lies among the level sets of all factors
   int64_t histogram_bin;  // bins before it in a histogram

@@ -1,41 +1,10 @@
-// Leaf weights, the scores of candidate splits, and the total order that picks among them.
+// The scores of candidate splits, and the total order that picks among them.
 #ifndef GBT_MATHS_GAIN_H
 #define GBT_MATHS_GAIN_H
 
+#include "bounds.h"
 #include "column.h"
 #include "fixed.h"
-
-typedef struct {
-  double l1;
-  double l2;
-  double max_step;  // infinite for none
-  double min_child_weight;
-} Penalty;
-
-MATHS double shrunk_gradient(const Penalty *penalty, double g) {
-  return larger(fabs(g) - penalty->l1, 0);
-}
-
-// The floor matters only in an empty node, where G is 0 too.
-MATHS double curvature(const Penalty *penalty, double h) {
-  return larger(h + penalty->l2, DBL_MIN);
-}
-
-MATHS double unclipped_weight(const Penalty *penalty, double g, double h) {
-  double size = shrunk_gradient(penalty, g) / curvature(penalty, h);
-  return g > 0 ? 0 - size : size;
-}
-
-MATHS double leaf_weight(const Penalty *penalty, double g, double h) {
-  return larger(-penalty->max_step, smaller(unclipped_weight(penalty, g, h), penalty->max_step));
-}
-
-// -(2 G w + (H + l2) w^2 + 2 l1 |w|) at the leaf weight w.
-MATHS double node_score(const Penalty *penalty, double g, double h) {
-  double pull = shrunk_gradient(penalty, g), stiffness = curvature(penalty, h);
-  double step = smaller(pull / stiffness, penalty->max_step);
-  return step * (2 * pull - stiffness * step);
-}
 
 // A tree's channels are the gradient of each of its outputs, then one hessian each or one for all.
 typedef struct {
@@ -52,11 +21,13 @@ typedef struct {
   TreeShape shape;
   const Channel *channel;
   int32_t max_cat_group;
+  const Bounds *bounds;  // [output]; null without monotone constraints
 } SearchRule;
 
-// From the rule of a batch's first tree to that of another.
-MATHS SearchRule tree_rule(SearchRule rule, int32_t tree) {
+// From the rule of a step's first tree and answer to that of another.
+MATHS SearchRule node_rule(SearchRule rule, int32_t tree, int64_t answer) {
   rule.channel += (int64_t)tree * rule.shape.channels;
+  if (rule.bounds) rule.bounds += answer * rule.shape.outputs;
   return rule;
 }
 
@@ -67,11 +38,12 @@ typedef struct {
   int64_t stride;  // between channels
   int32_t last;
   int32_t reach;  // a position must be nearer than this to one of the ends
+  int32_t direction;
 } Ladder;
 
 MATHS Ladder feature_ladder(const int64_t *histogram, const Feature *feature, int32_t channels) {
   Ladder ladder = {histogram + histogram_offset(feature, channels, 0), padded_bins(feature),
-                   feature->bins - 1, INT32_MAX};
+                   feature->bins - 1, INT32_MAX, feature->direction};
   return ladder;
 }
 
@@ -91,7 +63,8 @@ typedef enum { MISSING_RIGHT, MISSING_LEFT, MISSING_UNSEEN } MissingSide;
 #define NO_SCORE (-1.0)
 
 typedef struct {
-  double score;      // S(left) + S(right), or NO_SCORE
+  // S(left) + S(right), or NO_SCORE. Under bounds S may be negative, so the score is the gain.
+  double score;
   double parent;     // S(parent); set only in a node's best split
   double weight[2];  // the children's hessians, summed over outputs
   int32_t feature;
@@ -117,32 +90,93 @@ typedef struct {
   double right[LANES];
 } Candidates;
 
+// One output's sums along a ladder, with the missing values on a given side.
+typedef struct {
+  const int64_t *g;
+  const int64_t *h;
+  int64_t g_skipped;
+  int64_t h_skipped;
+  double g_unit;
+  double h_unit;
+  double g_total;
+  double h_total;
+} Rungs;
+
+MATHS Rungs output_rungs(const SearchRule *rule, const Ladder *ladder, MissingSide missing,
+                         int32_t output) {
+  int32_t hessian = hessian_channel(rule->shape, output);
+  Rungs rungs;
+  rungs.g = ladder_channel(ladder, output);
+  rungs.h = ladder_channel(ladder, hessian);
+  rungs.g_skipped = missing == MISSING_RIGHT ? rungs.g[MISSING_BIN] : 0;
+  rungs.h_skipped = missing == MISSING_RIGHT ? rungs.h[MISSING_BIN] : 0;
+  rungs.g_unit = rule->channel[output].unit;
+  rungs.h_unit = rule->channel[hessian].unit;
+  rungs.g_total = coarse_to_double(rungs.g[ladder->last]) * rungs.g_unit;
+  rungs.h_total = coarse_to_double(rungs.h[ladder->last]) * rungs.h_unit;
+  return rungs;
+}
+
+MATHS double left_g(const Rungs *rungs, int64_t position) {
+  return coarse_to_double(rungs->g[position] - rungs->g_skipped) * rungs->g_unit;
+}
+
+MATHS double left_h(const Rungs *rungs, int64_t position) {
+  return coarse_to_double(rungs->h[position] - rungs->h_skipped) * rungs->h_unit;
+}
+
+MATHS ChildWeights rung_weights(const Penalty *penalty, Bounds bounds, const Rungs *rungs,
+                                int32_t position, int32_t direction) {
+  double g = left_g(rungs, position), h = left_h(rungs, position);
+  return ordered_weights(bounded_weight(penalty, bounds, g, h),
+                         bounded_weight(penalty, bounds, rungs->g_total - g, rungs->h_total - h),
+                         bounded_weight(penalty, bounds, rungs->g_total, rungs->h_total),
+                         direction_at(direction, position));
+}
+
+MATHS void add_scores(const Penalty penalty, const Rungs rungs, int64_t first, int32_t count,
+                      Candidates *out) {
+  SIMD_LOOP
+  for (int32_t i = 0; i < count; i++) {
+    double g = left_g(&rungs, first + i), h = left_h(&rungs, first + i);
+    out->score[i] +=
+        node_score(&penalty, g, h) + node_score(&penalty, rungs.g_total - g, rungs.h_total - h);
+    out->left[i] += h;
+    out->right[i] += rungs.h_total - h;
+  }
+}
+
+MATHS void add_bounded_gains(const Penalty penalty, Bounds bounds, const Rungs rungs,
+                             int32_t direction, int32_t first, int32_t count, Candidates *out) {
+  double parent = score_at(&penalty, rungs.g_total, rungs.h_total,
+                           bounded_weight(&penalty, bounds, rungs.g_total, rungs.h_total));
+  SIMD_LOOP
+  for (int32_t i = 0; i < count; i++) {
+    double g = left_g(&rungs, first + i), h = left_h(&rungs, first + i);
+    ChildWeights weights = rung_weights(&penalty, bounds, &rungs, first + i, direction);
+    double score = score_at(&penalty, g, h, weights.left) +
+                   score_at(&penalty, rungs.g_total - g, rungs.h_total - h, weights.right);
+    // Children of one weight gain nothing, whatever rounding says.
+    out->score[i] += weights.left == weights.right ? smaller(score - parent, 0) : score - parent;
+    out->left[i] += h;
+    out->right[i] += rungs.h_total - h;
+  }
+}
+
 // Scores the `count` positions from `first`.
 MATHS void score_positions(const SearchRule *rule, const Ladder *ladder, MissingSide missing,
                            int32_t first, int32_t count, Candidates *out) {
-  const Penalty penalty = rule->penalty;
   for (int32_t i = 0; i < count; i++) out->score[i] = out->left[i] = out->right[i] = 0;
   for (int32_t k = 0; k < rule->shape.outputs; k++) {
-    int32_t hessian = hessian_channel(rule->shape, k);
-    const int64_t *g = ladder_channel(ladder, k), *h = ladder_channel(ladder, hessian);
-    double g_unit = rule->channel[k].unit, h_unit = rule->channel[hessian].unit;
-    double g_total = coarse_to_double(g[ladder->last]) * g_unit;
-    double h_total = coarse_to_double(h[ladder->last]) * h_unit;
-    int64_t g_skipped = missing == MISSING_RIGHT ? g[MISSING_BIN] : 0;
-    int64_t h_skipped = missing == MISSING_RIGHT ? h[MISSING_BIN] : 0;
-    g += first;
-    h += first;
-    SIMD_LOOP
-    for (int32_t i = 0; i < count; i++) {
-      double g_left = coarse_to_double(g[i] - g_skipped) * g_unit;
-      double h_left = coarse_to_double(h[i] - h_skipped) * h_unit;
-      out->score[i] += node_score(&penalty, g_left, h_left) +
-                       node_score(&penalty, g_total - g_left, h_total - h_left);
-      out->left[i] += h_left;
-      out->right[i] += h_total - h_left;
+    Rungs rungs = output_rungs(rule, ladder, missing, k);
+    if (rule->bounds) {
+      add_bounded_gains(rule->penalty, rule->bounds[k], rungs, ladder->direction, first, count,
+                        out);
+    } else {
+      add_scores(rule->penalty, rungs, first, count, out);
     }
   }
-  double lightest = larger(penalty.min_child_weight * rule->shape.outputs, DBL_MIN);
+  double lightest = larger(rule->penalty.min_child_weight * rule->shape.outputs, DBL_MIN);
   SIMD_LOOP
   for (int32_t i = 0; i < count; i++) {
     out->score[i] = smaller(out->left[i], out->right[i]) >= lightest ? out->score[i] : NO_SCORE;
@@ -188,13 +222,19 @@ MATHS void search_ladder(Team team, const SearchRule *rule, const Ladder *ladder
 // Any feature's ladder serves, since each ends with the node's totals.
 MATHS double parent_score(const SearchRule *rule, const Ladder *ladder) {
   double score = 0;
-  for (int32_t k = 0; k < rule->shape.outputs; k++) {
-    int32_t hessian = hessian_channel(rule->shape, k);
-    double g = coarse_to_double(ladder_channel(ladder, k)[ladder->last]);
-    double h = coarse_to_double(ladder_channel(ladder, hessian)[ladder->last]);
-    score += node_score(&rule->penalty, g * rule->channel[k].unit, h * rule->channel[hessian].unit);
+  for (int32_t k = 0; k < rule->shape.outputs && !rule->bounds; k++) {
+    Rungs rungs = output_rungs(rule, ladder, MISSING_UNSEEN, k);
+    score += node_score(&rule->penalty, rungs.g_total, rungs.h_total);
   }
   return score;
+}
+
+// For a split of a constrained feature, on that feature's ladder.
+MATHS double split_middle(const SearchRule *rule, const Ladder *ladder, const Split *split,
+                          int32_t output) {
+  Rungs rungs = output_rungs(rule, ladder, split->missing, output);
+  return middle_weight(rung_weights(&rule->penalty, rule->bounds[output], &rungs, split->position,
+                                    ladder->direction));
 }
 
 #endif

@@ -1,30 +1,70 @@
-// The losses. Each has a function for gradients, one for values, and a line in LOSSES.
+// The list of losses, and their gradients over a run of rows.
 #ifndef GBT_MATHS_LOSS_H
 #define GBT_MATHS_LOSS_H
 
-#include "elementary.h"
+#include "survival.h"
 #include "tensor.h"
 
-typedef enum { LINK_IDENTITY, LINK_LOGIT, LINK_SOFTMAX } Link;
+typedef enum { LINK_IDENTITY, LINK_LOG, LINK_LOGIT, LINK_SOFTMAX } Link;
 
-// name, link, whether all outputs share one hessian
-#define LOSSES(LOSS)                 \
-  LOSS(squared, LINK_IDENTITY, true) \
-  LOSS(logistic, LINK_LOGIT, false)  \
-  LOSS(multinomial, LINK_SOFTMAX, false)
+// Each of these has a function in cell_loss.h. The second entry says where its intercept starts.
+#define CELL_LOSSES(LOSS)          \
+  LOSS(squared, START_MEAN)        \
+  LOSS(absolute, START_QUANTILE)   \
+  LOSS(quantile, START_QUANTILE)   \
+  LOSS(huber, START_NEAR_MEDIAN)   \
+  LOSS(expectile, START_NEAR_MEAN) \
+  LOSS(logistic, START_MEAN)       \
+  LOSS(poisson, START_MEAN)        \
+  LOSS(gamma, START_MEAN)          \
+  LOSS(tweedie, START_MEAN)
 
-#define LOSS_ENUMERATOR(name, link, shared) LOSS_##name,
+// These need only a row's own scores and labels, so a back end computes them.
+#define ROW_LOSSES(LOSS) CELL_LOSSES(LOSS) LOSS(multinomial, START_MEAN) LOSS(aft, START_NEAR_MEAN)
+
+// The others need other rows, or the user's function, and are computed on the host.
+#define LOSSES(LOSS) \
+  ROW_LOSSES(LOSS) LOSS(cox, START_ZERO) LOSS(rank, START_ZERO) LOSS(custom, START_NEAR_ZERO)
+
+#define LOSS_ENUMERATOR(name, start) LOSS_##name,
 typedef enum { LOSSES(LOSS_ENUMERATOR) LOSS_KINDS } LossKind;
 
-#define MIN_HESSIAN 1e-16
+MATHS bool is_row_loss(LossKind kind) { return kind < LOSS_cox; }
+
+MATHS bool uses_spread(LossKind kind) {
+  return kind == LOSS_absolute || kind == LOSS_quantile || kind == LOSS_huber;
+}
+
+// A target is a column of labels. It has one output, or one for each class or quantile.
+typedef struct {
+  int32_t target;
+  int32_t first;  // the target's outputs
+  int32_t count;
+  CellRule rule;
+} Output;
 
 typedef struct {
   LossKind kind;
-  int32_t outputs;
+  Link link;
+  Noise noise;
+  int32_t output_count;
+  const Output *outputs;
+  bool shares_hessian;    // all outputs have one, the weight
   double residual_scale;  // a power of two that keeps squared residuals within range
-  View scores;            // rows x outputs
-  View labels;            // rows x outputs, or one column of classes from 0
-  View weights;           // one column; no data if all are 1
+} Objective;
+
+// The planes of a matrix of gradients are each output's gradient, then the hessians.
+MATHS int32_t objective_planes(const Objective *objective) {
+  return objective->output_count + (objective->shares_hessian ? 1 : objective->output_count);
+}
+
+typedef struct {
+  Objective objective;
+  View scores;  // rows x outputs
+  // Rows x targets; a class is a number from 0, and NaN masks a cell. A survival time has two
+  // columns, its lower and upper bound.
+  View labels;
+  View weights;  // one column; no data if all are 1
 } LossInput;
 
 // Up to LANES rows of the input, from `first`.
@@ -34,111 +74,6 @@ typedef struct {
   int32_t count;
   double weight[LANES];
 } LossRows;
-
-MATHS const double *scores_of(const LossRows *rows, int32_t output) {
-  return matrix_column(&rows->input->scores, rows->first, output);
-}
-
-MATHS const double *labels_of(const LossRows *rows, int32_t output) {
-  return matrix_column(&rows->input->labels, rows->first, output);
-}
-
-MATHS double sigmoid(double score) { return 1 / (1 + exact_exp(-score)); }
-
-// Softmax is exp(score - top) / total.
-MATHS void softmax_parts(const View *scores, int64_t first, int32_t count, double *top,
-                         double *total) {
-  for (int32_t i = 0; i < count; i++) {
-    top[i] = -DBL_MAX;
-    total[i] = 0;
-  }
-  for (int32_t k = 0; k < scores->shape.extent[1]; k++) {
-    const double *score = matrix_column(scores, first, k);
-    SIMD_LOOP
-    for (int32_t i = 0; i < count; i++) top[i] = larger(top[i], score[i]);
-  }
-  for (int32_t k = 0; k < scores->shape.extent[1]; k++) {
-    const double *score = matrix_column(scores, first, k);
-    SIMD_LOOP
-    for (int32_t i = 0; i < count; i++) total[i] += exact_exp(score[i] - top[i]);
-  }
-}
-
-// The planes of `out` are the gradient of each output, then the hessians.
-MATHS void squared_gradients(const LossRows *rows, const MutableView *out) {
-  for (int32_t k = 0; k < rows->input->outputs; k++) {
-    const double *score = scores_of(rows, k), *label = labels_of(rows, k);
-    double *g = mutable_column(out, rows->first, k);
-    SIMD_LOOP
-    for (int32_t i = 0; i < rows->count; i++) g[i] = rows->weight[i] * (score[i] - label[i]);
-  }
-  double *h = mutable_column(out, rows->first, rows->input->outputs);
-  for (int32_t i = 0; i < rows->count; i++) h[i] = rows->weight[i];
-}
-
-// A function for values adds each row's unweighted loss to `value`.
-MATHS void squared_values(const LossRows *rows, double *value) {
-  double scale = rows->input->residual_scale;
-  for (int32_t k = 0; k < rows->input->outputs; k++) {
-    const double *score = scores_of(rows, k), *label = labels_of(rows, k);
-    SIMD_LOOP
-    for (int32_t i = 0; i < rows->count; i++) {
-      double residual = (score[i] - label[i]) * scale;
-      value[i] += residual * residual;
-    }
-  }
-}
-
-MATHS void logistic_gradients(const LossRows *rows, const MutableView *out) {
-  for (int32_t k = 0; k < rows->input->outputs; k++) {
-    const double *score = scores_of(rows, k), *label = labels_of(rows, k);
-    double *g = mutable_column(out, rows->first, k);
-    double *h = mutable_column(out, rows->first, rows->input->outputs + k);
-    SIMD_LOOP
-    for (int32_t i = 0; i < rows->count; i++) {
-      double p = sigmoid(score[i]);
-      g[i] = rows->weight[i] * (p - label[i]);
-      h[i] = rows->weight[i] * larger(p * (1 - p), MIN_HESSIAN);
-    }
-  }
-}
-
-MATHS void logistic_values(const LossRows *rows, double *value) {
-  for (int32_t k = 0; k < rows->input->outputs; k++) {
-    const double *score = scores_of(rows, k), *label = labels_of(rows, k);
-    SIMD_LOOP
-    for (int32_t i = 0; i < rows->count; i++) {
-      double m = score[i];
-      value[i] += (larger(m, 0) - label[i] * m) + exact_log(1 + exact_exp(-fabs(m)));
-    }
-  }
-}
-
-MATHS void multinomial_gradients(const LossRows *rows, const MutableView *out) {
-  double top[LANES], total[LANES];
-  softmax_parts(&rows->input->scores, rows->first, rows->count, top, total);
-  const double *label = labels_of(rows, 0);
-  for (int32_t k = 0; k < rows->input->outputs; k++) {
-    const double *score = scores_of(rows, k);
-    double *g = mutable_column(out, rows->first, k);
-    double *h = mutable_column(out, rows->first, rows->input->outputs + k);
-    SIMD_LOOP
-    for (int32_t i = 0; i < rows->count; i++) {
-      double p = exact_exp(score[i] - top[i]) / total[i];
-      g[i] = rows->weight[i] * (p - (label[i] == k ? 1.0 : 0.0));
-      h[i] = rows->weight[i] * larger(2 * p * (1 - p), MIN_HESSIAN);
-    }
-  }
-}
-
-MATHS void multinomial_values(const LossRows *rows, double *value) {
-  double top[LANES], total[LANES];
-  softmax_parts(&rows->input->scores, rows->first, rows->count, top, total);
-  const double *label = labels_of(rows, 0);
-  for (int32_t i = 0; i < rows->count; i++) top[i] -= scores_of(rows, (int32_t)label[i])[i];
-  SIMD_LOOP
-  for (int32_t i = 0; i < rows->count; i++) value[i] += top[i] + exact_log(total[i]);
-}
 
 MATHS void loss_rows(LossRows *rows, const LossInput *input, int64_t first, int32_t count) {
   rows->input = input;
@@ -153,25 +88,106 @@ MATHS void loss_rows(LossRows *rows, const LossInput *input, int64_t first, int3
   for (int32_t i = 0; i < count; i++) rows->weight[i] = weight[i];
 }
 
-MATHS void loss_gradients(const LossInput *input, int64_t first, int32_t count,
-                          const MutableView *out) {
-  LossRows rows;
-  loss_rows(&rows, input, first, count);
-#define LOSS_GRADIENTS(name, link, shared) \
-  if (input->kind == LOSS_##name) name##_gradients(&rows, out);
-  LOSSES(LOSS_GRADIENTS)
+MATHS const double *scores_of(const LossRows *rows, int32_t output) {
+  return matrix_column(&rows->input->scores, rows->first, output);
 }
 
-// Writes the weighted loss of each row.
-MATHS void loss_values(const LossInput *input, int64_t first, int32_t count, double *value) {
-  LossRows rows;
-  loss_rows(&rows, input, first, count);
-  for (int32_t i = 0; i < count; i++) value[i] = 0;
-#define LOSS_VALUES(name, link, shared) \
-  if (input->kind == LOSS_##name) name##_values(&rows, value);
-  LOSSES(LOSS_VALUES)
-  SIMD_LOOP
-  for (int32_t i = 0; i < count; i++) value[i] *= rows.weight[i];
+MATHS const double *labels_of(const LossRows *rows, int32_t target) {
+  return matrix_column(&rows->input->labels, rows->first, target);
+}
+
+MATHS double unless_masked(double label, double value) { return label == label ? value : 0; }
+
+// Softmax over the outputs of a target is exp(score - top) / total.
+MATHS void softmax_parts(const View *scores, const Output *output, int64_t first, int32_t count,
+                         double *top, double *total) {
+  for (int32_t i = 0; i < count; i++) {
+    top[i] = -DBL_MAX;
+    total[i] = 0;
+  }
+  for (int32_t k = output->first; k < output->first + output->count; k++) {
+    const double *score = matrix_column(scores, first, k);
+    SIMD_LOOP
+    for (int32_t i = 0; i < count; i++) top[i] = larger(top[i], score[i]);
+  }
+  for (int32_t k = output->first; k < output->first + output->count; k++) {
+    const double *score = matrix_column(scores, first, k);
+    SIMD_LOOP
+    for (int32_t i = 0; i < count; i++) total[i] += exact_exp(score[i] - top[i]);
+  }
+}
+
+// `kind` must be a constant, so that only its own formula is compiled into the caller's loop.
+MATHS CellLoss loss_of_cell(LossKind kind, double m, double y, CellRule rule) {
+#define LOSS_OF_CELL(name, start) \
+  if (kind == LOSS_##name) return name##_loss(m, y, rule);
+  CELL_LOSSES(LOSS_OF_CELL)
+  return cell_loss(0, 0, 0);
+}
+
+MATHS void cell_gradients(LossKind kind, const LossRows *rows, const MutableView *out) {
+  const Objective *objective = &rows->input->objective;
+  for (int32_t k = 0; k < objective->output_count; k++) {
+    const Output output = objective->outputs[k];
+    const double *score = scores_of(rows, k), *label = labels_of(rows, output.target);
+    double *g = mutable_column(out, rows->first, k);
+    if (kind == LOSS_squared && objective->shares_hessian && k > 0) {
+      SIMD_LOOP
+      for (int32_t i = 0; i < rows->count; i++) g[i] = rows->weight[i] * (score[i] - label[i]);
+      continue;
+    }
+    double *h = mutable_column(out, rows->first, objective->output_count + k);
+    SIMD_LOOP
+    for (int32_t i = 0; i < rows->count; i++) {
+      double y = label[i], weight = rows->weight[i];
+      CellLoss loss = loss_of_cell(kind, score[i], y, output.rule);
+      g[i] = unless_masked(y, weight * loss.g);
+      h[i] = unless_masked(y, weight * loss.h);
+    }
+  }
+}
+
+MATHS void multinomial_gradients(const LossRows *rows, const MutableView *out) {
+  const Objective *objective = &rows->input->objective;
+  double top[LANES], total[LANES];
+  for (int32_t first = 0; first < objective->output_count;) {
+    const Output output = objective->outputs[first];
+    softmax_parts(&rows->input->scores, &output, rows->first, rows->count, top, total);
+    const double *label = labels_of(rows, output.target);
+    for (int32_t k = 0; k < output.count; k++) {
+      const double *score = scores_of(rows, first + k);
+      double *g = mutable_column(out, rows->first, first + k);
+      double *h = mutable_column(out, rows->first, objective->output_count + first + k);
+      SIMD_LOOP
+      for (int32_t i = 0; i < rows->count; i++) {
+        double p = exact_exp(score[i] - top[i]) / total[i], y = label[i], weight = rows->weight[i];
+        g[i] = unless_masked(y, weight * (p - (y == k ? 1.0 : 0.0)));
+        h[i] = unless_masked(y, weight * larger(2 * p * (1 - p), MIN_HESSIAN));
+      }
+    }
+    first += output.count;
+  }
+}
+
+MATHS CellLoss aft_of_row(const LossRows *rows, int32_t i) {
+  const Objective *objective = &rows->input->objective;
+  return aft_loss(scores_of(rows, 0)[i], labels_of(rows, 0)[i], labels_of(rows, 1)[i],
+                  objective->noise, objective->outputs[0].rule.parameter);
+}
+
+// Writes the weighted gradients and hessians of a row loss. `kind` is a constant.
+MATHS void loss_gradients(LossKind kind, const LossRows *rows, const MutableView *out) {
+  if (kind == LOSS_multinomial) {
+    multinomial_gradients(rows, out);
+  } else if (kind == LOSS_aft) {
+    for (int32_t i = 0; i < rows->count; i++) {
+      CellLoss loss = aft_of_row(rows, i);
+      mutable_column(out, rows->first, 0)[i] = rows->weight[i] * loss.g;
+      mutable_column(out, rows->first, 1)[i] = rows->weight[i] * loss.h;
+    }
+  } else {
+    cell_gradients(kind, rows, out);
+  }
 }
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "portable.h"
 
-typedef enum { FOR_CUTS = 1, FOR_VALIDATION, FOR_ROWS, FOR_COLUMNS } Purpose;
+typedef enum { FOR_CUTS = 1, FOR_VALIDATION, FOR_ROWS, FOR_COLUMNS, FOR_SKETCH } Purpose;
 
 // SplitMix64's output at `counter`. For one key, no two counters collide.
 MATHS uint64_t hash_with(uint64_t key, uint64_t counter) {

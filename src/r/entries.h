@@ -9,6 +9,7 @@
   ENTRY(train)            \
   ENTRY(predict)          \
   ENTRY(hold_out)         \
+  ENTRY(fingerprint)      \
   ENTRY(cpu_info)         \
   ENTRY(gpu_info)         \
   ENTRY(probe_memory)     \
@@ -16,6 +17,7 @@
   ENTRY(probe_table)      \
   ENTRY(probe_elementary) \
   ENTRY(probe_bins)       \
+  ENTRY(probe_round)      \
   ENTRY(probe_cache)      \
   ENTRY(probe_histograms)
 

@@ -14,12 +14,17 @@ static void put_off_jump(void *landing, Rboolean is_jumping) {
 }
 
 // R's jump stops here. The core returns in order, and guarded_call lets the jump go on.
-static bool may_continue(void *owner) {
+bool call_back(Call *call, SEXP (*body)(void *), void *data) {
   jmp_buf landing;
-  if (setjmp(landing)) return false;
-  R_UnwindProtect(check_interrupt, NULL, put_off_jump, &landing, ((Call *)owner)->interrupt);
+  if (setjmp(landing)) {
+    call->job.status = JOB_STOPPED;
+    return false;
+  }
+  R_UnwindProtect(body, data, put_off_jump, &landing, call->jump);
   return true;
 }
+
+static bool may_continue(void *owner) { return call_back(owner, check_interrupt, NULL); }
 
 static SEXP run_body(void *data) {
   Call *call = data;
@@ -46,9 +51,9 @@ SEXP guarded_call(Body body, SEXP request) {
   Call call = {.request = request, .body = body};
   call.job = (Job){.threads = 1, .may_continue = may_continue, .owner = &call};
   call.result = PROTECT(Rf_cons(R_NilValue, R_NilValue));
-  call.interrupt = PROTECT(R_MakeUnwindCont());
+  call.jump = PROTECT(R_MakeUnwindCont());
   R_UnwindProtect(run_body, &call, clean_up, &call, PROTECT(R_MakeUnwindCont()));
-  if (call.job.status == JOB_STOPPED) R_ContinueUnwind(call.interrupt);
+  if (call.job.status == JOB_STOPPED) R_ContinueUnwind(call.jump);
   SEXP result =
       job_ok(&call.job) ? Rf_PairToVectorList(CDR(call.result)) : Rf_mkString(call.job.message);
   UNPROTECT(3);

@@ -15,8 +15,8 @@ struct Call {
   SEXP request;
   Booster booster;
   Body body;
-  SEXP result;     // a pairlist, headed by a dummy
-  SEXP interrupt;  // the jump that a poll has put off
+  SEXP result;  // a pairlist, headed by a dummy
+  SEXP jump;    // that call_back has put off
 };
 
 // Returns the body's results as a named list, or the job's message if it failed.
@@ -24,6 +24,9 @@ SEXP guarded_call(Body body, SEXP request);
 
 #define DEFINE_ENTRY(name) \
   SEXP entry_##name(SEXP request) { return guarded_call(name, request); }
+
+// Runs R code from within the core. False if it ended in an error or an interrupt.
+bool call_back(Call *call, SEXP (*body)(void *), void *data);
 
 // Adds to the call's results, which protects it.
 SEXP add_result(Call *call, const char *name, SEXP value);

@@ -16,6 +16,10 @@ SEXP new_doubles(const double *values, int64_t count) {
   return new_vector(REALSXP, values, count, sizeof *values);
 }
 
+SEXP new_ints(const int32_t *values, int64_t count) {
+  return new_vector(INTSXP, values, count, sizeof *values);
+}
+
 SEXP write_ensemble(const Ensemble *ensemble) {
 #define ARRAY_NAME(type, name) #name,
   const char *names[] = { ENSEMBLE_ARRAYS(ARRAY_NAME) "" };

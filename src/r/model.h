@@ -5,6 +5,7 @@
 #include "view.h"
 
 SEXP new_doubles(const double *values, int64_t count);
+SEXP new_ints(const int32_t *values, int64_t count);
 
 // An unprotected named list, with a vector for each of the ensemble's arrays.
 SEXP write_ensemble(const Ensemble *ensemble);

@@ -21,21 +21,23 @@ static bool predict(Call *call) {
   const char *what = string_field(call->request, "what");
   int32_t device = 0;
   const Backend *backend = read_runtime(call, &device);
-  Table table;
+  Dataset rows;
   Predictor predictor;
-  LossKind loss;
-  TRY(find_loss(job, string_field(call->request, "loss"), &loss));
-  TRY(read_table(job, field(call->request, "table"), &table));
-  TRY(read_predictor(call, &table, &predictor));
+  Objective objective;
+  TRY(read_objective(job, field(call->request, "objective"), &objective));
+  TRY(read_dataset(job, call->request, &rows));
+  TRY(read_predictor(call, &rows.table, &predictor));
 
   bool wants_leaves = strcmp(what, "leaf") == 0;
   int32_t columns = wants_leaves ? predictor.tree_count : predictor.outputs;
-  SEXP result = add_result(
-      call, "values", Rf_allocMatrix(wants_leaves ? INTSXP : REALSXP, (int)table.rows, columns));
+  SEXP result =
+      add_result(call, "values",
+                 Rf_allocMatrix(wants_leaves ? INTSXP : REALSXP, (int)rows.table.rows, columns));
   if (Rf_xlength(result) == 0) return true;
   MutableView out = {wants_leaves ? (void *)INTEGER(result) : (void *)REAL(result),
-                     wants_leaves ? ELEMENT_I32 : ELEMENT_F64, shape_matrix(table.rows, columns)};
-  TRY(backend->predict(job, device, &predictor, &table, out));
-  return strcmp(what, "response") != 0 || invert_link(job, loss_traits[loss].link, out);
+                     wants_leaves ? ELEMENT_I32 : ELEMENT_F64,
+                     shape_matrix(rows.table.rows, columns)};
+  TRY(backend->predict(job, device, &predictor, &rows, out));
+  return strcmp(what, "response") != 0 || invert_link(job, &objective, out);
 }
 DEFINE_ENTRY(predict)

@@ -1,8 +1,9 @@
 // Entries through which the tests reach single units.
+#include "../core/gradients.h"
 #include "../cuda/gpu.h"
 #include "../maths/elementary.h"
 #include "model.h"
-#include "train.h"
+#include "settings.h"
 
 static double *add_doubles(Call *call, const char *name, int64_t count) {
   return REAL(add_result(call, name, Rf_allocVector(REALSXP, count)));
@@ -13,7 +14,9 @@ static bool probe_memory(Call *call) {
   job_memory_use(&held, &peak);
   *add_doubles(call, "host", 1) = held;
   *add_doubles(call, "host_peak", 1) = peak;
-  *add_doubles(call, "gpu", 1) = gpu_bytes_held();
+  gpu_memory_use(&held, &peak);
+  *add_doubles(call, "gpu", 1) = held;
+  *add_doubles(call, "gpu_peak", 1) = peak;
   return true;
 }
 DEFINE_ENTRY(probe_memory)
@@ -91,6 +94,24 @@ static bool probe_bins(Call *call) {
 }
 DEFINE_ENTRY(probe_bins)
 
+// The first round's planes before its trees and after each of them, which are grown one by one.
+static bool probe_round(Call *call) {
+  Booster *booster = &call->booster;
+  TRY(open_booster(call) && prepare_gradients(booster, FOR_TREES));
+  const Training *training = &booster->training;
+  int rows = (int)training->sets[TRAINING_SET].table.rows;
+  SEXP list = add_result(call, "planes", Rf_allocVector(VECSXP, training->trees_per_round + 1));
+  for (int32_t grown = 0;; grown++) {
+    SEXP planes = SET_VECTOR_ELT(list, grown, Rf_allocMatrix(REALSXP, rows, training->planes));
+    TRY(booster->backend->read_gradients(booster->engine, REAL(planes)));
+    if (grown == training->trees_per_round) return true;
+    booster_describe_batch(booster, grown);
+    booster->batch.trees = 1;
+    TRY(booster_grow_batch(booster));
+  }
+}
+DEFINE_ENTRY(probe_round)
+
 // Runs `actions` on their `slots` and `nodes`, and gives what each returned.
 static bool probe_cache(Call *call) {
   SEXP actions = field(call->request, "actions");
@@ -139,11 +160,11 @@ static bool add_histogram(Call *call, const char *name, int32_t slot) {
 // `position`, builds the child on `side`, and subtracts for the other.
 static bool probe_histograms(Call *call) {
   Booster *booster = &call->booster;
-  TRY(open_booster(call) && booster_gradients(booster));
+  TRY(open_booster(call) && prepare_gradients(booster, FOR_TREES));
   booster_describe_batch(booster, 0);
   int32_t channels = booster->training.shape.channels, left = booster->batch.trees;
   double *scales = add_doubles(call, "scales", channels);
-  for (int32_t c = 0; c < channels; c++) scales[c] = booster->channels[c].coarse_scale;
+  for (int32_t c = 0; c < channels; c++) scales[c] = booster->batch.channels[c].coarse_scale;
   *add_doubles(call, "ordinary_limit", 1) = booster->training.ordinary_limit;
 
   Build build = {.nodes = {{.node = 0, .slot = 0}, {.node = NONE, .slot = NONE}}};

@@ -1,82 +1,96 @@
 // The entries for training.
-#include "train.h"
+#include <stdio.h>
 
-#include "../core/outcome.h"
+#include "../core/monitor.h"
 #include "../core/sample.h"
-#include "../maths/rng.h"
 #include "model.h"
+#include "settings.h"
 
-static uint64_t seed_of(SEXP list) { return (uint64_t)(int64_t)double_field(list, "seed"); }
-
-static bool read_settings(Job *job, SEXP request, BoostSettings *settings) {
-  SEXP list = field(request, "settings"), intercept = field(list, "intercept");
-  *settings =
-      (BoostSettings){.outputs = int_field(request, "outputs"),
-                      .vector_leaves = strcmp(string_field(list, "leaves"), "vector") == 0,
-                      .rounds = int_field(list, "trees"),
-                      .stop_after = int_field(list, "stop_iter"),
-                      .learn_rate = double_field(list, "learn_rate"),
-                      .max_depth = int_field(list, "tree_depth"),
-                      .min_n = int_field(list, "min_n"),
-                      .penalty = {.l1 = double_field(list, "l1"),
-                                  .l2 = double_field(list, "l2"),
-                                  .max_step = double_field(list, "max_step"),
-                                  .min_child_weight = double_field(list, "min_child_weight")},
-                      .loss_reduction = double_field(list, "loss_reduction"),
-                      .sample_size = double_field(list, "sample_size"),
-                      .mtry = int_field(list, "mtry"),
-                      .max_bins = int_field(list, "max_bins"),
-                      .max_onehot = int_field(list, "max_onehot"),
-                      .max_cat_group = int_field(list, "max_cat_group"),
-                      .max_cached_nodes = int_field(request, "max_cached_nodes"),
-                      .seed = seed_of(list),
-                      .intercept = intercept == R_NilValue ? NULL : REAL_RO(intercept),
-                      .levels = INTEGER_RO(field(request, "levels"))};
-  return find_loss(job, string_field(list, "loss"), &settings->loss);
+static bool open_monitor(Call *call, Monitor *monitor) {
+  SEXP metrics = field(call->request, "metrics"), resumed = field(call->request, "resumed");
+  *monitor = (Monitor){.booster = &call->booster,
+                       .metric_count = Rf_length(metrics),
+                       .stop_after = int_field(field(call->request, "settings"), "stop_iter")};
+  RESERVE(&call->job, monitor->metrics, monitor->metric_count);
+  for (int32_t i = 0; i < monitor->metric_count; i++) {
+    TRY(find_metric(&call->job, CHAR(STRING_ELT(metrics, i)), &monitor->metrics[i]));
+  }
+  return resumed == R_NilValue ||
+         monitor_resume(monitor, int_field(resumed, "best_iter"),
+                        double_field(resumed, "best_value"), double_field(resumed, "last_value"));
 }
 
-bool open_booster(Call *call) {
-  Job *job = &call->job;
-  Booster *booster = &call->booster;
-  Dataset sets[SETS];
-  booster->job = job;
-  booster->backend = read_runtime(call, &booster->device);
-  return read_settings(job, call->request, &booster->settings) &&
-         read_dataset(job, field(call->request, "training"), &sets[TRAINING_SET]) &&
-         read_dataset(job, field(call->request, "validation"), &sets[VALIDATION_SET]) &&
-         booster_open(booster, sets);
+// What this fit has added, as an unprotected list.
+static SEXP write_fit(const Monitor *monitor) {
+  const Booster *booster = monitor->booster;
+  const Binning *binning = &booster->training.binning;
+  const char *names[] = {"ensemble",  "intercept", "history",    "rounds",
+                         "best_iter", "cuts",      "cut_counts", ""};
+  SEXP fit = PROTECT(Rf_mkNamed(VECSXP, names));
+  SET_VECTOR_ELT(fit, 0, write_ensemble(&booster->ensemble));
+  SET_VECTOR_ELT(fit, 1, new_doubles(booster->intercept, booster->training.objective.output_count));
+  SET_VECTOR_ELT(fit, 2, new_doubles(monitor->history, monitor->recorded));
+  SET_VECTOR_ELT(fit, 3, Rf_ScalarInteger(booster->round));
+  SET_VECTOR_ELT(fit, 4, Rf_ScalarInteger(monitor->best_round));
+  SET_VECTOR_ELT(fit, 5, new_doubles(binning->cuts, binning->cut_count));
+  SET_VECTOR_ELT(fit, 6, new_ints(binning->cut_counts, binning->count));
+  UNPROTECT(1);
+  return fit;
 }
 
-static void report_round(SEXP progress, const Booster *booster) {
-  const double *losses = booster->history[booster->history[VALIDATION_SET] != NULL];
-  SEXP loss = PROTECT(Rf_ScalarReal(losses[booster->rounds - 1]));
-  Rf_eval(PROTECT(Rf_lang2(progress, loss)), R_BaseEnv);
+// Calls an R function of the request, if it is there, and says whether it gave TRUE.
+static bool asks(const Call *call, const char *name, SEXP argument) {
+  SEXP function = field(call->request, name);
+  if (function == R_NilValue) return false;
+  PROTECT(argument);
+  bool agrees = Rf_asLogical(Rf_eval(PROTECT(Rf_lang2(function, argument)), R_BaseEnv)) == TRUE;
   UNPROTECT(2);
+  return agrees;
 }
 
 static bool train(Call *call) {
   Booster *booster = &call->booster;
-  SEXP progress = field(call->request, "progress");
-  TRY(open_booster(call));
-  while (!booster_is_done(booster)) {
-    TRY(booster_round(booster));
-    if (progress != R_NilValue) report_round(progress, booster);
+  Monitor monitor;
+  TRY(open_booster(call) && open_monitor(call, &monitor));
+  int32_t last_round = int_field(field(call->request, "settings"), "trees");
+  for (bool stops = false; !stops;) {
+    int64_t before = monitor.recorded;
+    TRY(booster_round(booster) && monitor_record(&monitor));
+    stops = booster->round >= last_round || monitor_says_stop(&monitor);
+    if (!stops && asks(call, "wants_checkpoint", R_NilValue))
+      asks(call, "checkpoint", write_fit(&monitor));
+    stops |=
+        asks(call, "after_round", new_doubles(monitor.history + before, monitor.recorded - before));
   }
-  const double *validation = booster->history[VALIDATION_SET];
-  add_result(call, "ensemble", write_ensemble(&booster->ensemble));
-  add_result(call, "intercept", new_doubles(booster->intercept, booster->settings.outputs));
-  add_result(call, "train", new_doubles(booster->history[TRAINING_SET], booster->rounds));
-  add_result(call, "validation", new_doubles(validation, validation ? booster->rounds : 0));
-  add_result(call, "best_iter", Rf_ScalarInteger(booster->best_round));
+  add_result(call, "fit", write_fit(&monitor));
   return true;
 }
 DEFINE_ENTRY(train)
+
+// A hash of the values of a list of `tables`.
+static bool fingerprint(Call *call) {
+  SEXP tables = field(call->request, "tables");
+  int32_t device = 0;
+  read_runtime(call, &device);
+  uint64_t hash = 0;
+  for (int32_t i = 0; i < Rf_length(tables); i++) {
+    Table table;
+    TRY(read_table(&call->job, VECTOR_ELT(tables, i), &table));
+    hash = hash_with(hash, (uint64_t)table.rows);
+    TRY(table_hash(&call->job, &table, &hash));
+  }
+  char text[17];
+  snprintf(text, sizeof text, "%08x%08x", (unsigned)(hash >> 32), (unsigned)hash);
+  add_result(call, "hash", Rf_mkString(text));
+  return true;
+}
+DEFINE_ENTRY(fingerprint)
 
 // Which of `rows` rows are held out for validation, from 0.
 static bool hold_out(Call *call) {
   int32_t size = int_field(call->request, "size");
   SEXP chosen = add_result(call, "rows", Rf_allocVector(INTSXP, size));
-  return sample_rows(&call->job, purpose_key(seed_of(call->request), FOR_VALIDATION),
+  return sample_rows(&call->job, purpose_key(seed_field(call->request), FOR_VALIDATION),
                      int_field(call->request, "rows"), size, INTEGER(chosen));
 }
 DEFINE_ENTRY(hold_out)

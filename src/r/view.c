@@ -1,5 +1,6 @@
 #include "view.h"
 
+#include "../core/outcome.h"
 #include "../cpu/cpu.h"
 #include "../cuda/gpu.h"
 
@@ -34,41 +35,102 @@ View matrix_view(SEXP cells, int64_t rows) {
   return view;
 }
 
+const int32_t *ints_field(SEXP list, const char *name) {
+  SEXP vector = field(list, name);
+  return vector == R_NilValue ? NULL : INTEGER_RO(vector);
+}
+
+const double *doubles_field(SEXP list, const char *name) {
+  SEXP vector = field(list, name);
+  return vector == R_NilValue ? NULL : REAL_RO(vector);
+}
+
+// From the slots of a compressed sparse matrix. A pattern has no values: each entry is 1.
+static Column sparse_matrix_column(SEXP slots, int32_t place) {
+  static const double one = 1;
+  const int32_t *starts = ints_field(slots, "p");
+  int64_t begin = starts[place], end = starts[place + 1];
+  Column column = {.is_sparse = true, .entry_rows = ints_field(slots, "i") + begin};
+  column.cells = matrix_view(field(slots, "x"), end);
+  column.cells.shape = shape_range(shape_vector(end), 0, begin, end);
+  if (field(slots, "x") == R_NilValue) {
+    column.cells.data = &one;
+    column.cells.shape.origin = column.cells.shape.stride[0] = 0;
+  }
+  return column;
+}
+
+static bool read_column(Job *job, SEXP cells, int32_t place, int64_t rows, Column *column) {
+  bool is_list = TYPEOF(cells) == VECSXP;
+  SEXP holder = is_list ? VECTOR_ELT(cells, place) : cells;
+  // In R, a class's own length() can hide the real one.
+  if (Rf_xlength(holder) < rows * (is_list ? 1 : place + 1)) {
+    return job_fail(job, "Column %d has fewer values than the data has rows.", place + 1);
+  }
+  *column = (Column){.cells = matrix_view(holder, rows)};
+  column->cells.shape = shape_pick(column->cells.shape, 1, is_list ? 0 : place);
+  return true;
+}
+
+static bool invert_selection(Job *job, int64_t source_rows, Table *table) {
+  int32_t *inverse = NULL;
+  RESERVE(job, inverse, source_rows);
+  for (int64_t row = 0; row < source_rows; row++) inverse[row] = NONE;
+  for (int32_t row = 0; row < table->rows; row++) inverse[table_source_row(table, row)] = row;
+  table->row_of_source = inverse;
+  return true;
+}
+
 bool read_table(Job *job, SEXP source, Table *table) {
-  SEXP cells = field(source, "cells"), places = field(source, "places");
-  SEXP recodes = field(source, "recodes"), selected = field(source, "selected");
+  SEXP places = field(source, "places"), recodes = field(source, "recodes"),
+       slots = field(source, "slots");
   int64_t rows = int_field(source, "rows");
   int32_t count = Rf_length(places);
   Column *columns = NULL;
   RESERVE(job, columns, count);
   for (int32_t j = 0; j < count; j++) {
     int32_t place = INTEGER_ELT(places, j) - 1;
-    bool is_list = TYPEOF(cells) == VECSXP;
-    SEXP holder = is_list ? VECTOR_ELT(cells, place) : cells;
-    // In R, a class's own length() can hide the real one.
-    if (Rf_xlength(holder) < rows * (is_list ? 1 : place + 1)) {
-      return job_fail(job, "Column %d has fewer values than the data has rows.", place + 1);
+    if (slots != R_NilValue) {
+      columns[j] = sparse_matrix_column(slots, place);
+      continue;
     }
-    columns[j] = (Column){.cells = matrix_view(holder, rows)};
-    columns[j].cells.shape = shape_pick(columns[j].cells.shape, 1, is_list ? 0 : place);
+    TRY(read_column(job, field(source, "cells"), place, rows, &columns[j]));
     SEXP recode = recodes == R_NilValue ? R_NilValue : VECTOR_ELT(recodes, j);
     if (recode == R_NilValue) continue;
     columns[j].recode = INTEGER_RO(recode);
     columns[j].recode_length = Rf_length(recode);
   }
-  *table = (Table){columns, count, rows, NULL};
-  if (selected != R_NilValue) {
-    table->rows = Rf_xlength(selected);
-    table->selected = INTEGER_RO(selected);
-  }
-  return true;
+  *table = (Table){columns, count, rows, ints_field(source, "selected"), NULL};
+  if (!table->selected) return true;
+  table->rows = Rf_xlength(field(source, "selected"));
+  return slots == R_NilValue || invert_selection(job, rows, table);
 }
 
 bool read_dataset(Job *job, SEXP source, Dataset *set) {
   TRY(read_table(job, field(source, "table"), &set->table));
   set->labels = matrix_view(field(source, "labels"), set->table.rows);
+  set->has_masks = int_field(source, "has_masks") != 0;
   set->weights = matrix_view(field(source, "weights"), set->table.rows);
+  set->offset = matrix_view(field(source, "offset"), set->table.rows);
+  set->groups = ints_field(source, "groups");
   return true;
+}
+
+bool read_objective(Job *job, SEXP source, Objective *objective) {
+  const int32_t *widths = ints_field(source, "widths");
+  const double *parameters = doubles_field(source, "parameters");
+  int32_t count = Rf_length(field(source, "parameters"));
+  Output *outputs = NULL;
+  RESERVE(job, outputs, count);
+  for (int32_t k = 0, target = 0, first = 0; k < count; k++) {
+    if (k == first + widths[target]) first += widths[target++];
+    outputs[k] = (Output){target, first, widths[target], {parameters[k], 0}};
+  }
+  *objective = (Objective){.link = (Link)int_field(source, "link"),
+                           .noise = (Noise)int_field(source, "noise"),
+                           .output_count = count,
+                           .outputs = outputs};
+  return find_loss(job, string_field(source, "loss"), &objective->kind);
 }
 
 const Backend *read_runtime(Call *call, int32_t *device) {

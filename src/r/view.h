@@ -9,13 +9,17 @@ SEXP field(SEXP list, const char *name);
 int32_t int_field(SEXP list, const char *name);
 double double_field(SEXP list, const char *name);
 const char *string_field(SEXP list, const char *name);
+// Null if the list has no such element.
+const int32_t *ints_field(SEXP list, const char *name);
+const double *doubles_field(SEXP list, const char *name);
 
 // A vector or matrix as a matrix of `rows` rows; a view of nothing for NULL.
 View matrix_view(SEXP cells, int64_t rows);
 
-// From what as_table() and as_dataset() make in R.
+// From what native_table(), native_dataset() and native_objective() make in R.
 bool read_table(Job *job, SEXP source, Table *table);
 bool read_dataset(Job *job, SEXP source, Dataset *set);
+bool read_objective(Job *job, SEXP source, Objective *objective);
 
 // Applies the request's `runtime`: sets the job's threads, and picks a back end and its device.
 const Backend *read_runtime(Call *call, int32_t *device);

@@ -1,8 +1,8 @@
 column <- function(x) cbind(x = x)
 
 # One full step of the plain algorithm, whose results can be worked out by hand.
-plain_fit <- function(x, y, ..., trees = 1, l2 = 0, min_child_weight = 0) {
-  gbt_train(x, y, ..., preset = "xgboost", trees = trees, learn_rate = 1, l2 = l2,
+plain_fit <- function(x, y, ..., trees = 1, learn_rate = 1, l2 = 0, min_child_weight = 0) {
+  gbt_train(x, y, ..., preset = "xgboost", trees = trees, learn_rate = learn_rate, l2 = l2,
             min_child_weight = min_child_weight, seed = 1, verbose = FALSE)
 }
 
@@ -56,7 +56,9 @@ hash_of <- function(...) {
 }
 
 # The request that gbt_train() would send, for the probes of single units.
-fit_request <- function(x, y, device = "cpu", weights = NULL, ...) {
-  input <- read_input(list(x = x, y = y), list(value = weights))
-  plan_fit(input, NULL, list(seed = 1, ...), "xgboost", check_runtime(device, 2))$request
+fit_request <- function(x, y, device = "cpu", weights = NULL, ..., loss = NULL, groups = NULL) {
+  input <- read_input(list(x = x, y = y),
+                      list(weights = list(value = weights), groups = list(value = groups)))
+  plan_fit(input, list(given = list(seed = 1, ...), preset = "xgboost", loss = check_loss(loss),
+                       runtime = check_runtime(device, 2)))$request
 }

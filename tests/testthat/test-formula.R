@@ -70,7 +70,6 @@ test_that("bad formulas are refused", {
   expect_refusal(predictors(mpg ~ . - dips), "no column `dips`")
   expect_refusal(predictors(mgp ~ .), "no column `mgp`")
   expect_refusal(predictors(mpg ~ mpg + hp), "both sides")
-  expect_refusal(predictors(mpg ~ hp + offset(cyl)), "`offset()`")
   expect_refusal(predictors(mpg ~ mean(hp)), "gives 1 value")
   expect_refusal(predictors(mpg ~ absent(hp)), "`absent(hp)` could not be computed")
   expect_refusal(predictors(mpg ~ ., weights = cly), "Did you mean `cyl`?")

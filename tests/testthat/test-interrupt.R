@@ -20,7 +20,7 @@ test_on_devices("Ctrl-C stops a fit and frees everything", function(device) {
 
 test_on_devices("an R error during a fit frees everything", function(device) {
   request <- fit_request(data$x, data$number, device)
-  request$progress <- function(loss) stop("from R")
+  request$after_round <- function(values) stop("from R")
   expect_error(native(C_train, request), "from R")
   expect_nothing_held()
 })

@@ -57,11 +57,11 @@ test_that("bad outcomes and weights are refused", {
   expect_refusal(plain_fit(x, rep("a", 6)), "at least two classes")
   expect_refusal(plain_fit(x, as.list(1:6)), "must be numbers")
   expect_refusal(plain_fit(x, NULL), "not NULL")
-  expect_refusal(plain_fit(x, cbind(1:6, c(1, NA, 3:6))), "Row 2 of `y`")
+  expect_refusal(plain_fit(x, cbind(a = 1:6, b = NA)), "Target `b` is missing")
   expect_refusal(plain_fit(x, 1:6, loss = "logistic"), "row 2 is 2")
   expect_refusal(plain_fit(x, 1:6, loss = "multinomial"), "`factor()`")
   expect_refusal(plain_fit(x, gl(3, 2), loss = "logistic"), "needs two classes")
-  expect_refusal(plain_fit(x, gl(3, 2), loss = "squared"), "needs numbers")
+  expect_refusal(plain_fit(x, gl(3, 2), loss = "squared"), "needs a numeric vector")
   for (bad in c(NA, Inf, -1)) {
     expect_refusal(plain_fit(x, 1:6, weights = c(1, 1, 1, bad, 1, 1)), paste("row 4 is", bad))
   }

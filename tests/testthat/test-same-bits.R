@@ -24,7 +24,8 @@ baselines <- lapply(tasks, fit_and_predict, device = "cpu", threads = 1)
 test_on_devices("models and predictions have their pinned hashes", function(device) {
   results <- lapply(tasks, fit_and_predict, device = device)
   hashes <- vapply(results, function(result) {
-    hash_of(result$fit$ensemble, result$fit$intercept, result$fit$history$value, result$predictions)
+    hash_of(result$fit$ensemble, result$fit$intercept,
+            split(result$fit$history$value, result$fit$history$set), result$predictions)
   }, "")
   expect_identical(hashes, pinned)
   expect_true(identical(results, baselines, num.eq = FALSE))

@@ -47,7 +47,7 @@ test_on_devices("a weight counts as copies of its row, and zero as none", functi
   repeated <- plain_fit(data$x[rows, ], data$number[rows], tree_depth = 3, device = device)
   expect_equal(predict(weighted, data$x[rows, ]), predict(repeated, data$x[rows, ]))
   data$weights <- copies
-  kept <- lapply(data, subset, copies > 0)
+  kept <- lapply(data, function(part) subset(part, copies > 0))
   expect_identical(busy_fit(data, tasks$logistic, device = device),
                    busy_fit(kept, tasks$logistic, device = device))
 })

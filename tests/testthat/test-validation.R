@@ -33,6 +33,7 @@ test_on_devices("every form of `validation` gives the same model", function(devi
   }
   expected <- fit(TRUE, held)
   expect_identical(fit(TRUE, 1:1000 %in% held), expected)
+  expected$settings$validation <- NULL
   expect_identical(fit(-held, frame[held, ]), expected)
   parts <- list(x = rev(data$x[held, ]), y = as.character(data$classes[held]),
                 weights = data$weights[held])
@@ -44,7 +45,7 @@ test_that("a share holds out that many rows", {
   fit <- plain_fit(data$x, data$number, validation = 0.25, trees = 2)
   expect_equal(nobs(fit), 750)
   expect_equal(fit$history[1:3], data.frame(
-    iter = c(1, 2, 1, 2), set = rep(c("train", "validation"), each = 2), metric = "rmse"
+    iter = c(1, 1, 2, 2), set = c("train", "validation"), metric = "rmse"
   ))
   expect_identical(fit$best_iter, 2L)
 })

@@ -1,0 +1,60 @@
+# Going on from an earlier model, as if its fit had never stopped.
+
+# These shape the trees that are already there, or what they were grown on.
+fixed_settings <- c("leaves", "parallel_trees", "max_bins", "intercept", "seed", "monotone",
+                    "interactions", "quantiles")
+
+check_init <- function(init, call) {
+  if (is.null(init)) return(NULL)
+  if (!inherits(init, "gbt")) abort("`init` must be a model from `gbt_train()`, not ",
+                                    described(init), ".")
+  check_model(init)
+  loss <- call$loss
+  if (is.null(loss) && init$outcome$loss == "custom") {
+    abort("A model does not store its custom loss. Give `loss` again with `init`.")
+  }
+  if (!is.null(loss) && !identical(list(loss$name, loss$parameters), unname(init$outcome[c("loss", "parameters")]))) {
+    abort("`loss` differs from that of `init`. Leave it out.")
+  }
+  if (is.null(call$metrics) && "custom" %in% init$settings$metric) {
+    abort("A model does not store its custom metric. Give `metric` again with `init`.")
+  }
+  init
+}
+
+check_same_settings <- function(settings, init, has_offset) {
+  for (name in fixed_settings) {
+    if (!identical(settings[[name]], init$settings[[name]])) {
+      abort(ticked(name), " differs from that of `init`, and cannot change. Leave it out.")
+    }
+  }
+  had_offset <- !is.null(init$schema$offset) || length(init$schema$recipe$offsets) > 0
+  if (has_offset != had_offset) {
+    abort("`init` was trained ", if (had_offset) "with" else "without",
+          " an offset, and this fit must be too.")
+  }
+}
+
+# The earlier model's scores take the place of the intercept and the offset.
+resume_request <- function(request, model) {
+  for (set in intersect(c("training", "validation"), names(Filter(length, request)))) {
+    request[[set]]$offset <- predict_natively(model, request[[set]], "link", round_count(model),
+                                              request$runtime)
+  }
+  watched <- model$history[model$history$set == "validation" & model$history$metric == names(request$metrics)[1], ]
+  value_at <- function(iter) watched$value[match(iter, watched$iter)]
+  # Without early stopping the last round stood for the best.
+  is_comparable <- !is.null(model$settings$stop_iter)
+  request$resumed <- list(rounds = round_count(model), best_iter = model$best_iter,
+                          best_value = value_at(model$best_iter),
+                          last_value = if (is_comparable) value_at(round_count(model)) else NA)
+  request$intercept <- numeric(length(model$intercept))
+  request$cuts <- model$cuts
+  request
+}
+
+join_ensembles <- function(first, second, width) {
+  is_leaf <- second$variable < 0
+  second$left[is_leaf] <- second$left[is_leaf] + length(first$value) %/% width
+  Map(c, first, second)
+}

@@ -1,0 +1,85 @@
+# An outcome's labels for native code: doubles, with classes counted from 0 and NA where missing.
+
+refuse_row <- function(is_bad, values, label, rule) {
+  cells <- which(is_bad)
+  if (length(cells) == 0) return(invisible())
+  rows <- (cells - 1) %% NROW(values) + 1
+  abort(label, " must be ", rule, ", but row ", format(min(rows), scientific = FALSE), " is ",
+        format(values[cells[which.min(rows)]]), ".")
+}
+
+check_range <- function(y, range, label, purpose) {
+  if (is.null(range)) return(invisible())
+  if (min(y, Inf, na.rm = TRUE) < range$lowest || max(y, -Inf, na.rm = TRUE) > range$highest) {
+    refuse_row(y < range$lowest | y > range$highest, y, label, paste(range$words, "for", purpose))
+  }
+}
+
+class_labels <- function(y, levels, label) {
+  if (is.logical(y) && identical(levels, c("FALSE", "TRUE"))) return(as.double(y))
+  if (!is.factor(y)) y <- readable_column(as.character(y), label, length(y))
+  unknown <- setdiff(used_labels(y), levels)
+  if (length(unknown) > 0) {
+    abort(label, " has the class ", quoted(unknown[1]), ", which the training outcome lacks.")
+  }
+  (match(level_labels(y), levels) - 1)[y]
+}
+
+# Targets are matched by name where they have the model's names, and otherwise by position.
+target_order <- function(outcome, y, label) {
+  if (is.null(dim(y)) && length(outcome$names) <= 1) return(1L)
+  given <- if (length(dim(y)) == 2) target_names(y) else "y"
+  if (length(given) != max(1, length(outcome$names))) {
+    abort(label, " has ", counted(length(given), "column"), ", but the model has ",
+          counted(max(1, length(outcome$names)), "target"), ".")
+  }
+  if (setequal(given, outcome$names) && !anyDuplicated(given)) match(outcome$names,
+                                                                     given) else seq_along(given)
+}
+
+numeric_labels <- function(outcome, y, label) {
+  order <- target_order(outcome, y, label)
+  y <- as_doubles(y)
+  if (is.unsorted(order)) y <- y[, order]
+  # The sum is a quick way to see that every cell is finite.
+  if (!is.finite(sum(y))) refuse_row(is.infinite(y), y, label, "finite")
+  check_range(y, losses[[outcome$loss]]$labels, label, paste("the", outcome$loss, "loss"))
+  y
+}
+
+# The bounds between which each time is known to lie.
+survival_labels <- function(outcome, y, label) {
+  type <- attr(y, "type")
+  allowed <- c("right", if (outcome$loss != "cox") c("left", "interval"))
+  if (!type %in% allowed) {
+    abort(label, " is a `Surv` of type ", quoted(type), ", but the ", outcome$loss, " loss takes ",
+          listed(quoted(allowed), "or"), ".")
+  }
+  y <- unclass(y)
+  status <- y[, "status"]
+  if (type == "left") status <- 2 - status
+  time <- ifelse(is.na(status), NA, y[, 1])
+  refuse_row(is.infinite(time), time, label, "finite")
+  lower <- ifelse(status == 2, if (outcome$loss == "aft") 0 else -.Machine$double.xmax, time)
+  upper <- ifelse(status == 0, Inf, ifelse(status == 3, y[, 2], time))
+  if (outcome$loss == "aft") refuse_row(lower < 0 | upper <= 0, time, label,
+                                        "above 0 for the aft loss")
+  bounds <- cbind(lower, upper, deparse.level = 0) + 0
+  bounds[is.na(time + upper), ] <- NA
+  bounds
+}
+
+outcome_labels <- function(outcome, y, label) {
+  kinds <- c(outcome_kind(y, label), outcome$kind)
+  if (kinds[1] != kinds[2] && !all(kinds %in% c("number", "targets"))) {
+    abort(label, " must hold ", outcome_descriptions[[outcome$kind]], ", as in training.")
+  }
+  switch(outcome$kind,
+    classes = class_labels(y, outcome$levels[[1]], label),
+    factors = do.call(cbind, Map(class_labels,
+                                 flatten_columns(as.list(y))[target_order(outcome, y, label)],
+                                 outcome$levels, ticked(outcome$names))),
+    survival = survival_labels(outcome, y, label),
+    numeric_labels(outcome, y, label)
+  )
+}

@@ -1,0 +1,134 @@
+# The losses: what each can fit, its link and its parameters. Their formulas are in src/maths.
+
+links <- c("identity", "log", "logit", "softmax")
+noises <- c("normal", "logistic", "extreme")
+
+# `labels` is the range of a numeric outcome, with the words for it.
+loss_entry <- function(kinds = c("number", "targets"), link = "identity", parameters = list(),
+                       labels = NULL, metric = "loss") {
+  list(kinds = kinds, link = link, parameters = parameters, labels = labels, metric = metric)
+}
+
+not_negative <- list(lowest = 0, highest = Inf, words = "0 or more")
+relevance <- list(lowest = 0, highest = 31, words = "a relevance from 0 to 31")
+
+losses <- list(
+  squared = loss_entry(metric = "rmse"),
+  absolute = loss_entry(metric = "mae"),
+  huber = loss_entry(parameters = list(slope = 1)),
+  quantile = loss_entry(),
+  expectile = loss_entry(parameters = list(level = 0.5)),
+  logistic = loss_entry(c("classes", "labels", "number", "targets"), "logit", metric = "log_loss",
+                        labels = list(lowest = 0, highest = 1, words = "between 0 and 1")),
+  multinomial = loss_entry(c("classes", "factors"), "softmax", metric = "log_loss"),
+  poisson = loss_entry(link = "log", labels = not_negative),
+  gamma = loss_entry(link = "log",
+                     labels = list(lowest = .Machine$double.xmin, highest = Inf,
+                                   words = "above 0")),
+  tweedie = loss_entry(link = "log", parameters = list(power = 1.5), labels = not_negative),
+  cox = loss_entry("survival", "log"),
+  aft = loss_entry("survival", "log", list(distribution = "normal", scale = 1)),
+  rank = loss_entry("number", labels = relevance, metric = "ndcg"),
+  custom = loss_entry(c("number", "targets", "classes", "labels", "factors", "survival"),
+                      metric = character())
+)
+
+check_between <- function(value, name, lowest, highest) {
+  if (is_number(value) && value > lowest && value < highest) return(as.double(value))
+  abort(ticked(name), " must lie between ", lowest, " and ", highest, ", not be ", described(value),
+        ".")
+}
+
+check_parameter <- function(value, name) {
+  switch(name,
+    distribution = check_choice(value, name, noises),
+    level = check_between(value, name, 0, 1),
+    power = check_between(value, name, 1, 2),
+    check_number(value, name, number_rule(above = TRUE))
+  )
+}
+
+gbt_loss <- function(name, ...) {
+  given <- list(...)
+  loss <- list(name = "custom", parameters = list())
+  if ("gradient" %in% names(given)) {
+    refuse_unknown(setdiff(dot_names(...), "gradient"), "gbt_loss", "gradient")
+    if (!missing(name)) abort("Give `gbt_loss()` a name or a `gradient`, not both.")
+    loss$gradient <- check_function(given$gradient, "gradient", "function(score, y)")
+  } else {
+    if (missing(name)) abort("`gbt_loss()` needs the name of a loss, or a `gradient` function.")
+    loss$name <- check_choice(name, "loss", setdiff(names(losses), "custom"))
+    loss$parameters <- losses[[loss$name]]$parameters
+    unknown <- setdiff(dot_names(...), names(loss$parameters))
+    if (length(unknown) > 0) {
+      abort("The ", name, " loss takes ",
+            listed(ticked(names(loss$parameters)), none = "no parameter"),
+            ", not ", if (unknown[1] == "") "an unnamed one" else ticked(unknown[1]), ".",
+            if (name == "quantile") " Give `quantiles` to `gbt_train()`.")
+    }
+    loss$parameters[names(given)] <- Map(check_parameter, given, names(given))
+  }
+  structure(loss, class = "gbt_loss")
+}
+
+check_loss <- function(loss) {
+  if (is.null(loss)) return(NULL)
+  if (is.function(loss)) abort("Give a function as `loss = gbt_loss(gradient = ...)`.")
+  if (!inherits(loss, "gbt_loss")) return(gbt_loss(loss))
+  if (is.null(loss$gradient)) do.call(gbt_loss, c(list(loss$name), loss$parameters)) else loss
+}
+
+check_quantiles <- function(quantiles) {
+  if (!is.numeric(quantiles) || length(quantiles) == 0 || anyDuplicated(quantiles) > 0) {
+    abort("`quantiles` must be distinct numbers between 0 and 1, not ", described(quantiles), ".")
+  }
+  sort(vapply(as.vector(quantiles), check_between, 0, "quantiles", 0, 1))
+}
+
+native_objective <- function(outcome) {
+  widths <- target_widths(outcome)
+  parameter <- outcome$quantiles %||% unlist(Filter(is.numeric, outcome$parameters)) %||% 0
+  list(loss = outcome$loss, link = match(outcome$link, links) - 1, widths = widths,
+       noise = match(outcome$parameters$distribution %||% "normal", noises) - 1,
+       parameters = rep_len(parameter, sum(widths)))
+}
+
+# The labels in the shape of the scores: classes become columns of 0 and 1.
+score_shaped_labels <- function(outcome, set) {
+  if (outcome$kind == "survival") return(set$surv)
+  labels <- as.matrix(set$labels)
+  if (outcome$link == "softmax") {
+    widths <- target_widths(outcome)
+    labels <- labels[, rep(seq_along(widths), widths), drop = FALSE]
+    labels <- (labels == rep(sequence(widths) - 1, each = nrow(labels))) + 0
+  }
+  shape_scores(outcome, labels)
+}
+
+check_derivative <- function(answer, name, scores, is_masked) {
+  values <- if (is.list(answer)) answer[[name]]
+  label <- paste0("The `", name, "` of the custom loss")
+  if (!is.numeric(values) || !length(values) %in% c(if (name == "hessian") 1, length(scores)) ||
+        (is.matrix(values) && nrow(values) != nrow(scores))) {
+    abort("A custom loss must return `list(gradient =, hessian =)`, each shaped like `score`. Its ",
+          ticked(name), " is ", described(values), ".")
+  }
+  values <- matrix(as.double(values), nrow(scores), ncol(scores))
+  values[is_masked] <- 0
+  refuse_row(!is.finite(values), values, label, "finite")
+  if (name == "gradient") return(values)
+  refuse_row(values < 0, values, label, "0 or more")
+  # Trees take a hessian of zero to mean that a row is absent.
+  replace(values, values == 0 & !is_masked, 1e-16)
+}
+
+# Gives the function from which native code gets all the weighted planes.
+custom_gradients <- function(gradient, outcome, set) {
+  y <- score_shaped_labels(outcome, set)
+  is_masked <- if (set$has_masks) is.na(y) else FALSE
+  function(scores) {
+    answer <- gradient(shape_scores(outcome, scores), y)
+    planes <- lapply(c("gradient", "hessian"), check_derivative, answer = answer, scores, is_masked)
+    unlist(planes) * as.vector(set$weights %||% 1)
+  }
+}

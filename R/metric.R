@@ -1,0 +1,77 @@
+# The metrics of a fit. A model records them as their kinds, named as in its history.
+
+metric_names <- c("loss", "rmse", "mae", "log_loss", "error", "auc", "pr_auc", "ndcg",
+                  "concordance")
+
+# Gives a named list of names and functions.
+check_metrics <- function(metric) {
+  if (is.null(metric)) return(NULL)
+  metrics <- if (is.function(metric)) list(metric) else as.list(metric)
+  if (length(metrics) == 0) abort("`metric` is empty. Leave it NULL for the loss's own.")
+  metrics <- lapply(metrics, function(one) if (is.function(one)) one else check_choice(one, "metric", metric_names))
+  labels <- names(metrics) %||% character(length(metrics))
+  names(metrics) <- make.unique(ifelse(labels == "", metric_kinds(metrics), labels), "_")
+  metrics
+}
+
+metric_kinds <- function(metrics) {
+  vapply(metrics, function(one) if (is.function(one)) "custom" else one, "")
+}
+
+# What a metric needs, if the outcome lacks it.
+metric_need <- function(kind, outcome) {
+  is_classifier <- outcome$link %in% c("logit", "softmax")
+  is_timed <- outcome$kind == "survival"
+  switch(kind,
+    loss = if (outcome$loss == "custom") "a built-in loss",
+    rmse = ,
+    mae = if (is_timed || outcome$link == "softmax") "a numeric or two-class outcome",
+    log_loss = ,
+    error = if (!is_classifier) "classes",
+    auc = ,
+    pr_auc = if (is_timed || outcome$loss == "quantile") "classes",
+    ndcg = if (is_timed || output_count(outcome) > 1) "one numeric outcome",
+    concordance = if (!is_timed) "a `Surv` outcome"
+  )
+}
+
+check_groups <- function(set, purpose) {
+  if (is.null(set$groups)) {
+    abort(purpose, " needs `groups`, for the training rows and for any `validation`.")
+  }
+  if (any(set$weights != set$weights[match(set$groups, set$groups)])) {
+    abort(purpose, " weighs whole groups, so `weights` must be the same within each.")
+  }
+}
+
+check_metrics_fit <- function(kinds, outcome, sets, label) {
+  for (kind in kinds) {
+    need <- metric_need(kind, outcome)
+    if (!is.null(need)) abort("`metric = ", quoted(kind), "` needs ", need, ".")
+  }
+  for (set in sets) {
+    if (outcome$loss == "rank") check_groups(set, "`loss = \"rank\"`")
+    if ("ndcg" %in% kinds) {
+      check_groups(set, "`metric = \"ndcg\"`")
+      check_range(set$labels, relevance, label, "NDCG")
+    }
+    if (any(c("auc", "pr_auc") %in% kinds) && !has_classes(outcome)) {
+      check_range(set$labels, losses$logistic$labels, label, "the area under a curve")
+    }
+  }
+}
+
+# Gives the function through which native code asks for one of the user's metrics.
+custom_metric <- function(metrics, outcome, sets) {
+  ys <- lapply(sets, shape_labels, outcome = outcome)
+  weights <- lapply(sets, function(set) as.vector(set$weights %||% rep(1, NROW(set$labels))))
+  function(index, set, responses) {
+    value <- metrics[[index]](ys[[set]], shape_prediction(outcome, responses, "response"),
+                              weights[[set]])
+    if (!is_number(value)) {
+      abort("The metric ", ticked(names(metrics)[index]), " must return one number, not ",
+            described(value), ".")
+    }
+    as.double(value)
+  }
+}

@@ -1,0 +1,45 @@
+# What a user sees of each round: the history, a progress bar and a callback.
+
+# `values` are this fit's, by round, set and metric. They follow those of the model that it goes on from.
+history_of <- function(plan, values, rounds) {
+  metrics <- as.character(names(plan$settings$metric))
+  before <- if (is.null(plan$base)) 0L else round_count(plan$base)
+  history <- list(
+    iter = rep(before + seq_len(rounds - before), each = length(plan$sets) * length(metrics)),
+    set = rep_len(rep(names(plan$sets), each = length(metrics)), length(values)),
+    metric = rep_len(metrics, length(values)), value = values
+  )
+  list2DF(if (is.null(plan$base)) history else Map(c, plan$base$history, history))
+}
+
+# The bar ends with `frame`.
+progress_reporter <- function(plan, first_round, frame) {
+  metrics <- names(plan$settings$metric)
+  watched <- paste(names(plan$sets)[length(plan$sets)], metrics[1])
+  bar <- cli::cli_progress_bar(
+    total = plan$settings$trees - first_round + 1, .envir = frame,
+    format = paste("Round {cli::pb_current}/{cli::pb_total} {cli::pb_bar} {cli::pb_status}",
+                   "| ETA {cli::pb_eta}")
+  )
+  function(round, values) {
+    status <- if (length(metrics) > 0) sprintf("%s %.5g", watched,
+                                               utils::tail(values, length(metrics))[1])
+    cli::cli_progress_update(status = status, id = bar, force = round == first_round,
+                             .envir = frame)
+  }
+}
+
+# Gives the function that native code calls after each round, which says whether to stop.
+round_reporter <- function(plan, verbose, callback, frame) {
+  if (!verbose && is.null(callback)) return(NULL)
+  round <- if (is.null(plan$base)) 0L else round_count(plan$base)
+  progress <- if (verbose) progress_reporter(plan, round + 1, frame)
+  seen <- numeric()
+  function(values) {
+    round <<- round + 1L
+    if (verbose) progress(round, values)
+    if (is.null(callback)) return(FALSE)
+    seen <<- c(seen, values)
+    identical(callback(round, history_of(plan, seen, round)), "stop")
+  }
+}

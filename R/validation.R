@@ -1,0 +1,63 @@
+# The validation set: rows held out of the data, or data of its own.
+
+# A share, or rising row numbers; a list or data frame is left as it is.
+check_validation <- function(validation, rows) {
+  if (is.null(validation) || is.list(validation)) return(validation)
+  if (is.logical(validation) && length(validation) == rows && !anyNA(validation)) return(which(unname(validation)))
+  if (length(validation) == 1) return(check_between(validation, "validation", 0, 1))
+  if (!is.numeric(validation) || !is.null(dim(validation))) {
+    abort("`validation` must be a share, row numbers, a data frame or `list(x =, y =)`, not ",
+          described(validation), ".")
+  }
+  wrong <- validation[!validation %in% seq_len(rows)]
+  if (length(wrong) > 0) {
+    abort("`validation` lists row ", wrong[1], ", but the rows are 1 to ", plain_number(rows), ".")
+  }
+  sort(unique(as.integer(validation)))
+}
+
+# Which of the kept rows a share holds out. Groups stay whole.
+draw_hold_out <- function(share, kept, groups, seed) {
+  units <- if (!is.null(groups)) match(groups[kept], unique(groups[kept]))
+  count <- max(units %||% length(kept))
+  held <- native(C_hold_out,
+                 list(rows = count, size = max(1, round(share * count)), seed = seed))$rows + 1L
+  if (is.null(units)) held else which(units %in% held)
+}
+
+split_rows <- function(part, validation, seed) {
+  if (is.null(validation) || is.list(validation)) return(list(training = part$kept))
+  kept <- part$kept %||% seq_len(part$rows)
+  held <- if (is.double(validation)) draw_hold_out(validation, kept, part$groups,
+                                                   seed) else which(kept %in% validation)
+  if (length(held) == 0) abort("`validation` holds out no row with an outcome and some weight.")
+  if (length(held) == length(kept)) abort("`validation` leaves no rows to train on.")
+  list(training = kept[-held], validation = kept[held])
+}
+
+validation_outcome <- function(x, input) {
+  if (is.null(input$response)) abort("`validation` needs its outcome: give `list(x =, y =)`.")
+  data <- formula_data(x, "`validation`")
+  find_columns(free_variables(input$response), names(data), "`validation`")
+  evaluate_response(input$response, data, input$env)
+}
+
+# What a data frame or a list leaves out is read from its columns, as it was for training.
+outside_validation <- function(validation, input, model) {
+  given <- if (is.data.frame(validation)) list(x = validation) else validation
+  if (!"x" %in% names(given) || !all(names(given) %in% c("x", "y", "weights", "offset", "groups"))) {
+    abort("As a list, `validation` takes `x`, `y` and perhaps `weights`, `offset` and `groups`, by name.")
+  }
+  x <- check_table(given$x, "`validation`")
+  if (nrow(x) == 0) abort("`validation` has no rows.")
+  given$y <- given$y %||% validation_outcome(x, input)
+  given$weights <- given$weights %||% column_argument_in(input$weights, x)
+  given$groups <- given$groups %||% column_argument_in(input$groups, x)
+  given$offset <- offset_for(model, x, given$offset %||% column_argument_in(input$offset, x),
+                             input$env, "`validation`")
+  labels <- c(y = "outcome", weights = "weights", offset = "offset", groups = "groups")
+  part <- read_part(model$outcome, given, nrow(x),
+                    lapply(labels, sprintf, fmt = "The %s of `validation`"))
+  table <- match_table(model$schema, x, "`validation`", input$env, part$kept)
+  list(set = native_dataset(table, part), unobserved = part$unobserved)
+}

@@ -1,0 +1,102 @@
+#include "gradients.h"
+
+#include "cox.h"
+#include "quantiser.h"
+#include "ranking.h"
+
+enum { MOST_CAP_PASSES = 40 };
+
+static int64_t training_rows(const Booster *booster) {
+  return booster->training.sets[TRAINING_SET].table.rows;
+}
+
+// The square of the mean root residual, which an outlier moves far less than it moves the mean.
+static bool measure_spreads(Booster *booster) {
+  const Objective *objective = &booster->training.objective;
+  for (int32_t k = 0; k < objective->output_count; k++) {
+    Measure measure = {MEASURE_ROOT, LOSS_squared, k, k + 1};
+    double total = 0;
+    TRY(booster->backend->measure(booster->engine, TRAINING_SET, &measure, &total));
+    double mean = total / booster->observed[TRAINING_SET][k];
+    booster->outputs[k].rule.spread = mean * mean / objective->residual_scale;
+  }
+  return true;
+}
+
+static bool host_gradients(Booster *booster) {
+  const Objective *objective = &booster->training.objective;
+  int64_t rows = training_rows(booster), planes = objective_planes(objective);
+  RESERVE(booster->job, booster->host_planes, rows * planes);
+  MutableView out = mutable_matrix(booster->host_planes, rows, planes);
+  Ordering *ordering = &booster->orderings[TRAINING_SET];
+  View scores;
+  TRY(booster->backend->read_scores(booster->engine, TRAINING_SET, &scores));
+  if (objective->kind == LOSS_cox)
+    return cox_gradients(ordering, matrix_column(&scores, 0, 0), &out);
+  if (objective->kind == LOSS_rank)
+    return rank_gradients(ordering, matrix_column(&scores, 0, 0), &out);
+  return booster->hooks.gradients(booster->job->owner, scores, out);
+}
+
+static bool scale_objective(Booster *booster, const uint32_t *counts) {
+  const Objective *objective = &booster->training.objective;
+  TreeShape planes = {objective->output_count, objective_planes(objective)};
+  return quantiser_scale(booster->job, counts, training_rows(booster), 0, planes, booster->planes,
+                         &booster->gradient_scale);
+}
+
+// Finds the cap at which the chances add up to the sample's size. Each pass shares what the capped
+// rows leave among the others, which lowers the cap until no more rows reach it.
+static bool reweigh_for_sampling(Booster *booster) {
+  int32_t planes = objective_planes(&booster->training.objective);
+  int64_t rows = training_rows(booster);
+  double wanted = booster->settings.sample_size * (double)rows, fine_scale = DBL_MAX;
+  for (int32_t plane = 0; plane < planes; plane++) {
+    fine_scale = smaller(fine_scale, booster->planes[plane].fine_scale);
+  }
+  Sizing sizing = {.unit = fine_scale / sum_scale(exponent_field(0.5), rows),
+                   .cap = INFINITY,
+                   .sum_scale = sum_scale(exponent_field(sqrt(2.0 * planes)), rows)};
+  for (int32_t pass = 0; pass < MOST_CAP_PASSES; pass++) {
+    SizeSum sum;
+    TRY(booster->backend->sum_sizes(booster->engine, &sizing, &sum));
+    if (sum.fixed == 0 || (double)sum.capped >= wanted) break;
+    double cap = (double)sum.fixed / sizing.sum_scale / (wanted - (double)sum.capped);
+    if (cap >= sizing.cap) break;
+    sizing.cap = cap;
+  }
+  const uint32_t *counts = NULL;
+  return booster->backend->reweigh(booster->engine, sizing.cap, &counts) &&
+         scale_objective(booster, counts);
+}
+
+// Random signs over the root of their number keep the expected gain that of all the outputs.
+static bool sketch_gradients(Booster *booster) {
+  const Training *training = &booster->training;
+  int64_t count = (int64_t)training->sketch * training->objective.output_count;
+  uint64_t key = tree_key(booster->settings.seed, FOR_SKETCH, booster->round, 0);
+  RESERVE(booster->job, booster->sketch_factors, count);
+  for (int64_t i = 0; i < count; i++) {
+    booster->sketch_factors[i] =
+        (hash_with(key, (uint64_t)i) >> 63 ? 1 : -1) / sqrt(training->sketch);
+  }
+  const uint32_t *counts = NULL;
+  int32_t first = objective_planes(&training->objective);
+  return booster->backend->sketch(booster->engine, booster->sketch_factors, &counts) &&
+         quantiser_scale(booster->job, counts, training_rows(booster), first, training->shape,
+                         booster->planes + first, &booster->gradient_scale);
+}
+
+bool prepare_gradients(Booster *booster, GradientUse use) {
+  const BoostSettings *settings = &booster->settings;
+  LossKind kind = settings->objective.kind;
+  if (uses_spread(kind)) TRY(measure_spreads(booster));
+  if (!is_row_loss(kind)) TRY(host_gradients(booster));
+  const uint32_t *counts = NULL;
+  TRY(booster->backend->gradients(booster->engine, booster->host_planes, &counts));
+  TRY(scale_objective(booster, counts));
+  booster->has_chances =
+      use == FOR_TREES && settings->samples_by_gradient && settings->sample_size < 1;
+  if (booster->has_chances) TRY(reweigh_for_sampling(booster));
+  return booster->training.sketch == 0 || sketch_gradients(booster);
+}

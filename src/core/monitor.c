@@ -1,0 +1,123 @@
+#include "monitor.h"
+
+#include "cox.h"
+#include "curves.h"
+#include "ranking.h"
+
+#define METRIC_NAME(name) #name,
+static const char *const names[METRIC_KINDS] = {METRICS(METRIC_NAME)};
+
+bool find_metric(Job *job, const char *name, Metric *metric) {
+  for (*metric = 0; *metric < METRIC_KINDS; ++*metric) {
+    if (strcmp(names[*metric], name) == 0) return true;
+  }
+  return job_fail(job, "There is no metric named \"%s\".", name);
+}
+
+static bool is_better(Metric metric, double value, double best) {
+  return metric >= METRIC_auc && metric != METRIC_custom ? value > best : value < best;
+}
+
+// The weighted mean over the cells that have a label. The classes of a target are one cell.
+static bool score_by_row(const Booster *booster, Metric metric, int32_t set, double *value) {
+  const Objective *objective = &booster->training.objective;
+  Measure measure = {MEASURE_LOSS, LOSS_squared, 0, objective->output_count};
+  if (metric == METRIC_loss) measure.loss = objective->kind;
+  if (metric == METRIC_log_loss) {
+    measure.loss = objective->link == LINK_SOFTMAX ? LOSS_multinomial : LOSS_logistic;
+  }
+  if (measure.loss == LOSS_squared) {
+    measure.kind = metric == METRIC_error ? MEASURE_MISTAKES
+                   : metric == METRIC_mae ? MEASURE_ABSOLUTE
+                                          : MEASURE_SQUARED;
+  }
+  double total = 0, cells = 0;
+  TRY(booster->backend->measure(booster->engine, set, &measure, &total));
+  for (int32_t k = 0; k < objective->output_count; k++) {
+    bool is_cell = objective->link != LINK_SOFTMAX || k == objective->outputs[k].first;
+    cells += is_cell ? booster->observed[set][k] : 0;
+  }
+  *value = measure.kind == MEASURE_SQUARED ? sqrt(total / cells) / objective->residual_scale
+                                           : total / cells;
+  return isfinite(*value) ||
+         job_fail(booster->job,
+                  "The loss overflowed in round %d. Rescale the outcome, lower `learn_rate`, or "
+                  "set `max_step`.",
+                  booster->round);
+}
+
+static bool score(const Monitor *monitor, int32_t index, int32_t set, double *value) {
+  Booster *booster = monitor->booster;
+  const Objective *objective = &booster->training.objective;
+  Metric metric = monitor->metrics[index];
+  if (metric == METRIC_loss ? is_row_loss(objective->kind) : metric < METRIC_auc) {
+    return score_by_row(booster, metric, set, value);
+  }
+  Ordering *ordering = &booster->orderings[set];
+  View scores;
+  TRY(booster->backend->read_scores(booster->engine, set, &scores));
+  const double *first = matrix_column(&scores, 0, 0);
+  switch (metric) {
+    case METRIC_custom:
+      return booster->hooks.metric(booster->job->owner, index, set, scores, value);
+    case METRIC_auc:
+    case METRIC_pr_auc:
+      return mean_area(ordering, objective, scores,
+                       metric == METRIC_auc ? CURVE_ROC : CURVE_PRECISION, value);
+    case METRIC_concordance:
+      return concordance(ordering, first, objective->kind == LOSS_aft ? 1 : -1, value);
+    case METRIC_ndcg:
+      return ndcg(ordering, first, value);
+    default:
+      if (objective->kind == LOSS_cox) return cox_loss(ordering, first, value);
+      TRY(ndcg(ordering, first, value));
+      *value = 1 - *value;
+      return true;
+  }
+}
+
+static bool checked_score(const Monitor *monitor, int32_t index, int32_t set, double *value) {
+  TRY(score(monitor, index, set, value));
+  return !isnan(*value) ||
+         job_fail(monitor->booster->job,
+                  "The metric \"%s\" has no value on the %s rows: they have no events, or no two "
+                  "outcomes that it can compare.",
+                  names[monitor->metrics[index]], set == TRAINING_SET ? "training" : "validation");
+}
+
+bool monitor_resume(Monitor *monitor, int32_t best_round, double best_value, double last_value) {
+  int32_t round = monitor->booster->round;
+  monitor->best_round = monitor->patience_from = round;
+  if (monitor->stop_after == 0) return true;
+  TRY(checked_score(monitor, 0, VALIDATION_SET, &monitor->best_value));
+  if (monitor->best_value != last_value) return true;
+  monitor->best_round = best_round;
+  monitor->best_value = best_value;
+  if (round - best_round < monitor->stop_after) monitor->patience_from = best_round;
+  return true;
+}
+
+bool monitor_record(Monitor *monitor) {
+  const Booster *booster = monitor->booster;
+  int32_t sets = booster->training.sets[VALIDATION_SET].table.rows > 0 ? SETS : 1;
+  RESERVE(booster->job, monitor->history,
+          monitor->recorded + (int64_t)sets * monitor->metric_count);
+  double *values = monitor->history + monitor->recorded;
+  for (int32_t set = 0; set < sets; set++) {
+    for (int32_t index = 0; index < monitor->metric_count; index++) {
+      TRY(checked_score(monitor, index, set, &monitor->history[monitor->recorded++]));
+    }
+  }
+  double watched = monitor->stop_after > 0 ? values[monitor->metric_count] : 0;
+  if (monitor->stop_after == 0 || monitor->best_round == 0 ||
+      is_better(monitor->metrics[0], watched, monitor->best_value)) {
+    monitor->best_round = monitor->patience_from = booster->round;
+    monitor->best_value = watched;
+  }
+  return true;
+}
+
+bool monitor_says_stop(const Monitor *monitor) {
+  return monitor->stop_after > 0 &&
+         monitor->booster->round - monitor->patience_from >= monitor->stop_after;
+}

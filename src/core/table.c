@@ -1,0 +1,71 @@
+#include "table.h"
+
+#include "parallel.h"
+
+void table_spread(const Table *table, int32_t column, int64_t first, int32_t count, double *values,
+                  bool is_erasing) {
+  const Column *source = &table->columns[column];
+  int64_t entries = source->cells.shape.extent[0], entry = 0;
+  int64_t begin = table_source_row(table, first), last = table_source_row(table, first + count - 1);
+  for (int64_t span = entries + 1; span > 1; span -= span / 2) {
+    entry += source->entry_rows[entry + span / 2 - 1] < begin ? span / 2 : 0;
+  }
+  for (; entry < entries && source->entry_rows[entry] <= last; entry++) {
+    int64_t row = table_row(table, source->entry_rows[entry]);
+    if (row >= 0) values[row - first] = is_erasing ? 0 : column_read(source, entry);
+  }
+}
+
+bool table_next_run(const Table *table, int32_t column, Run *run) {
+  const Column *source = &table->columns[column];
+  if (!source->is_sparse) {
+    run->count = (int32_t)min_i64(LANES, table->rows - run->cursor);
+    if (run->count == 0) return false;
+    run->values = table_read(table, column, run->cursor, run->count, run->buffer);
+    for (int32_t i = 0; i < run->count; i++) run->rows[i] = (int32_t)run->cursor + i;
+    run->cursor += run->count;
+    return true;
+  }
+  run->values = run->buffer;
+  for (run->count = 0; run->count < LANES && run->cursor < source->cells.shape.extent[0];
+       run->cursor++) {
+    run->rows[run->count] = (int32_t)table_row(table, source->entry_rows[run->cursor]);
+    run->buffer[run->count] = column_read(source, run->cursor);
+    run->count += run->rows[run->count] >= 0;
+  }
+  return run->count > 0;
+}
+
+typedef struct {
+  const Table *table;
+  uint64_t *hashes;  // [column]
+} Digest;
+
+static void hash_column(void *context, int64_t column, int32_t thread) {
+  (void)thread;
+  const Digest *digest = context;
+  uint64_t hash = 0;
+  for (Run run = {0}; table_next_run(digest->table, (int32_t)column, &run);) {
+    for (int32_t i = 0; i < run.count; i++) {
+      double value = run.values[i];
+      if (value != 0)
+        hash += hash_with(isnan(value) ? 1 : hash_with(0, bits_of(value)), (uint64_t)run.rows[i]);
+    }
+  }
+  digest->hashes[column] = hash;
+}
+
+bool table_hash(Job *job, const Table *table, uint64_t *hash) {
+  Digest digest = {table, NULL};
+  RESERVE(job, digest.hashes, table->column_count);
+  TRY(parallel_for_long(job, table->column_count, table_cells(table), hash_column, &digest));
+  for (int32_t j = 0; j < table->column_count; j++) *hash = hash_with(*hash, digest.hashes[j]);
+  job_free(job, digest.hashes);
+  return true;
+}
+
+double table_cells(const Table *table) {
+  double cells = 0;
+  for (int32_t j = 0; j < table->column_count; j++) cells += (double)table_column_cells(table, j);
+  return cells;
+}

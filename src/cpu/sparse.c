@@ -1,0 +1,187 @@
+// Splits and searches sparse features, from their entries and each row's node.
+#include "engine.h"
+
+enum { COLUMNS_PER_TASK = 64, PREFETCH_AHEAD = 24 };
+
+bool cpu_prepare_sparse(Engine *engine) {
+  Job *job = engine->job;
+  const SparseBins *sparse = &engine->training->sparse;
+  for (int32_t thread = 0; thread < job->threads && sparse->count > 0; thread++) {
+    SparseScratch *scratch = &engine->scratch[thread].sparse;
+    RESERVE(job, scratch->entries, sparse->most_entries);
+    RESERVE(job, scratch->bin_of_rung, sparse->most_bins);
+    RESERVE(job, scratch->ladder, (int64_t)sparse->most_bins * engine->training->shape.channels);
+    RESERVE(job, scratch->touched, 2LL * MAX_STEP_BUILDS);
+    RESERVE(job, scratch->ends, 2LL * MAX_STEP_BUILDS + 1);
+    RESERVE(job, scratch->best, 2LL * MAX_STEP_BUILDS);
+    CLEAR(scratch->ends, 2LL * MAX_STEP_BUILDS + 1);
+  }
+  return true;
+}
+
+static void mark_partition(void *context, int64_t task, int32_t thread) {
+  (void)thread;
+  const Engine *engine = context;
+  const Partition *partition = &engine->step->partitions[task];
+  const SparseColumn *column = sparse_column(engine->training, partition->feature);
+  if (!column) return;
+  const SparseBins *sparse = &engine->training->sparse;
+  const int32_t *node_of_row = engine->row_labels + partition->tree * engine->all_rows;
+  uint8_t *marks = mark_cells(engine, partition->tree);
+  for (int64_t entry = column->start; entry < column->start + column->entries; entry++) {
+    int32_t row = sparse->rows[entry];
+    if (node_of_row[row] != partition->node && node_of_row[row] != ~partition->node) continue;
+    marks[row] = is_marked(column, sparse->bins[entry], (uint32_t)partition->position,
+                           partition->missing_left);
+  }
+}
+
+void cpu_mark_rows(Engine *engine) {
+  const SparseBins *sparse = &engine->training->sparse;
+  int32_t partitions = engine->step->partition_count;
+  CLEAR(mark_cells(engine, 0), engine->batch->trees * engine->column_stride);
+  parallel_for(engine->job, partitions, 4.0 * partitions * (double)sparse->entries / sparse->count,
+               mark_partition, engine);
+}
+
+// A ladder with a rung for each bin that the node's entries fill, and one for the bin of zero,
+// which takes what they leave of the node's totals. It has the scores of the full ladder, less
+// repeats.
+KERNEL Ladder entry_ladder(const Engine *engine, const SparseColumn *column, const Ladder *totals,
+                           int32_t channels, const int32_t *coarse, const SparseEntry *entries,
+                           int32_t count, const SparseScratch *scratch) {
+  int64_t stride = engine->training->sparse.most_bins, lanes = engine->lanes;
+  int32_t last = 0, zero_rung = 0;
+  int64_t *sums = scratch->ladder;
+  scratch->bin_of_rung[0] = MISSING_BIN;
+  for (int32_t c = 0; c < channels; c++) sums[c * stride] = 0;
+  for (int32_t i = 0; i < count || zero_rung == 0;) {
+    bool is_zero = zero_rung == 0 && (i == count || entries[i].bin > column->zero_bin);
+    uint32_t bin = is_zero ? column->zero_bin : entries[i].bin;
+    int32_t before = last;
+    last += bin != scratch->bin_of_rung[last];
+    scratch->bin_of_rung[last] = bin;
+    for (int32_t c = 0; c < channels; c++) {
+      sums[c * stride + last] =
+          sums[c * stride + before] + (is_zero ? 0 : coarse[entries[i].row * lanes + c]);
+    }
+    if (is_zero) zero_rung = last;
+    i += !is_zero;
+  }
+  for (int32_t c = 0; c < channels; c++) {
+    int64_t zeros = ladder_channel(totals, c)[totals->last] - sums[c * stride + last];
+    for (int32_t rung = zero_rung; rung <= last; rung++) sums[c * stride + rung] += zeros;
+  }
+  return (Ladder){sums, stride, last, INT32_MAX, 0};
+}
+
+KERNEL void search_entries(const Engine *engine, const SparseColumn *column, int32_t answer,
+                           const SparseEntry *entries, int32_t count,
+                           const SparseScratch *scratch) {
+  const Training *training = engine->training;
+  const Build *build = &engine->step->builds[answer / 2];
+  const NodeHistogram *node = &build->nodes[answer % 2];
+  if (!is_candidate(node, engine->step->allowed, answer, column->feature, training->binning.count,
+                    training->mtry))
+    return;
+  SearchRule rule = answer_rule(engine, answer);
+  int32_t channels = rule.shape.channels;
+  Ladder totals =
+      feature_ladder(slot_histogram(engine, node->slot), stored_feature(engine, 0), channels);
+  const int32_t *coarse = engine->coarse + build->tree * engine->training_rows * engine->lanes;
+  Ladder ladder =
+      channels == 2
+          ? entry_ladder(engine, column, &totals, 2, coarse, entries, count, scratch)
+          : entry_ladder(engine, column, &totals, channels, coarse, entries, count, scratch);
+  Split *best = &scratch->best[answer];
+  search_ladder((Team){0, 1}, &rule, &ladder, column->feature, best);
+  if (best->feature == column->feature)
+    best->position = (int32_t)scratch->bin_of_rung[best->position];
+}
+
+// A counting sort groups the entries by answer, and keeps them in the order of their bins.
+KERNEL void search_column(const Engine *engine, const SparseColumn *column, int32_t tree,
+                          const SparseScratch *scratch) {
+  const SparseBins *sparse = &engine->training->sparse;
+  const int32_t *rows = sparse->rows + column->start;
+  const int32_t *coarse = engine->coarse + tree * engine->training_rows * engine->lanes;
+  const uint16_t *answer_of_row = engine->answer_of_row + tree * engine->all_rows;
+  int32_t *ends = scratch->ends, touched = 0, placed = 0;
+  int64_t furthest = sparse->entries - 1 - column->start;
+  for (int32_t i = 0; i < column->training_entries; i++) {
+    int64_t ahead = rows[min_i64(i + PREFETCH_AHEAD, furthest)];
+    __builtin_prefetch(answer_of_row + ahead);
+    __builtin_prefetch(coarse + rows[i] * (int64_t)engine->lanes);
+    uint16_t slot = answer_of_row[rows[i]];
+    if (slot > 0 && ends[slot]++ == 0) scratch->touched[touched++] = slot;
+  }
+  for (int32_t t = 0; t < touched; t++) {
+    int32_t count = ends[scratch->touched[t]];
+    ends[scratch->touched[t]] = placed;
+    placed += count;
+  }
+  for (int32_t i = 0; i < column->training_entries; i++) {
+    uint16_t slot = answer_of_row[rows[i]];
+    if (slot > 0)
+      scratch->entries[ends[slot]++] = (SparseEntry){rows[i], sparse->bins[column->start + i]};
+  }
+  for (int32_t t = 0, begin = 0; t < touched; t++) {
+    int32_t slot = scratch->touched[t];
+    search_entries(engine, column, slot - 1, scratch->entries + begin, ends[slot] - begin, scratch);
+    begin = ends[slot];
+    ends[slot] = 0;
+  }
+}
+
+KERNEL void search_columns(void *context, int64_t task, int32_t thread) {
+  const Engine *engine = context;
+  const SparseBins *sparse = &engine->training->sparse;
+  int64_t end = min_i64((task + 1) * COLUMNS_PER_TASK, sparse->count);
+  for (int32_t tree = 0; tree < engine->batch->trees; tree++) {
+    for (int64_t i = task * COLUMNS_PER_TASK; i < end; i++) {
+      search_column(engine, &sparse->columns[i], tree, &engine->scratch[thread].sparse);
+    }
+  }
+}
+SIMD_TASK(search_columns);
+
+// Gives each sampled row of a searched node its answer, from 1, and every other row 0.
+static void label_answers(void *context, int64_t task, int32_t thread) {
+  (void)thread;
+  const Engine *engine = context;
+  const Block *block = &engine->blocks[task];
+  for (int64_t tree = 0; tree < engine->batch->trees; tree++) {
+    CLEAR(engine->answer_of_row + tree * engine->all_rows + block->start, block->rows);
+  }
+  for (int32_t answer = 0; answer < 2 * engine->step->build_count; answer++) {
+    const Build *build = &engine->step->builds[answer / 2];
+    if (!build->nodes[answer % 2].is_searched) continue;
+    Segment segment = node_segments(engine, task, build->nodes[answer % 2].node)[SAMPLED];
+    const uint16_t *rows = block_list(engine, build->tree, block) + segment.begin;
+    uint16_t *answers = engine->answer_of_row + build->tree * engine->all_rows + block->start;
+    for (int32_t i = 0; i < segment.count; i++) answers[rows[i]] = (uint16_t)(answer + 1);
+  }
+}
+
+bool cpu_search_sparse(Engine *engine) {
+  Job *job = engine->job;
+  const SparseBins *sparse = &engine->training->sparse;
+  int32_t answers = 2 * engine->step->build_count, trees = engine->batch->trees;
+  RESERVE(job, engine->answer_of_row, trees * engine->all_rows);
+  parallel_for(job, engine->training_blocks, (double)engine->training_rows * trees, label_answers,
+               engine);
+  for (int32_t thread = 0; thread < job->threads; thread++) {
+    COPY(engine->scratch[thread].sparse.best, engine->splits, answers);
+  }
+  TRY(parallel_for_long(job, divide_up(sparse->count, COLUMNS_PER_TASK),
+                        8.0 * trees * (double)sparse->entries, search_columns_for[engine->isa],
+                        engine));
+  for (int32_t thread = 0; thread < job->threads; thread++) {
+    const Split *best = engine->scratch[thread].sparse.best;
+    for (int32_t answer = 0; answer < answers; answer++) {
+      if (split_beats(&best[answer], &engine->splits[answer]))
+        engine->splits[answer] = best[answer];
+    }
+  }
+  return true;
+}

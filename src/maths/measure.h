@@ -1,0 +1,133 @@
+// Measures of fit that are a weighted sum over rows.
+#ifndef GBT_MATHS_MEASURE_H
+#define GBT_MATHS_MEASURE_H
+
+#include "loss.h"
+
+// The squared error and the root of the absolute error are of residuals times `residual_scale`.
+typedef enum {
+  MEASURE_LOSS,
+  MEASURE_SQUARED,
+  MEASURE_ABSOLUTE,
+  MEASURE_ROOT,
+  MEASURE_MISTAKES
+} MeasureKind;
+
+typedef struct {
+  MeasureKind kind;
+  LossKind loss;  // for MEASURE_LOSS, a row loss
+  int32_t begin;  // the outputs that are summed over
+  int32_t end;
+} Measure;
+
+MATHS void add_residuals(const LossRows *rows, const Measure *measure, int32_t k, double *value) {
+  const Objective *objective = &rows->input->objective;
+  const double *response = scores_of(rows, k),
+               *label = labels_of(rows, objective->outputs[k].target);
+  double inverted[LANES], scale = objective->residual_scale;
+  if (objective->link != LINK_IDENTITY) {
+    for (int32_t i = 0; i < rows->count; i++) {
+      inverted[i] = objective->link == LINK_LOG ? exact_exp(response[i]) : sigmoid(response[i]);
+    }
+    response = inverted;
+  }
+  if (measure->kind == MEASURE_SQUARED) {
+    SIMD_LOOP
+    for (int32_t i = 0; i < rows->count; i++) {
+      double residual = (response[i] - label[i]) * scale;
+      value[i] += unless_masked(label[i], residual * residual);
+    }
+    return;
+  }
+  bool is_root = measure->kind == MEASURE_ROOT;
+  SIMD_LOOP
+  for (int32_t i = 0; i < rows->count; i++) {
+    double size = fabs(response[i] - label[i]);
+    value[i] += unless_masked(label[i], is_root ? sqrt(size * scale) : size);
+  }
+}
+
+// The predicted class is the first with the highest score.
+MATHS void add_mistakes(const LossRows *rows, const Output *output, double *value) {
+  const double *label = labels_of(rows, output->target);
+  for (int32_t i = 0; i < rows->count; i++) {
+    int32_t best = 0;
+    for (int32_t k = 1; k < output->count; k++) {
+      if (scores_of(rows, output->first + k)[i] > scores_of(rows, output->first + best)[i])
+        best = k;
+    }
+    bool is_wrong = output->count > 1 ? label[i] != best
+                                      : (scores_of(rows, output->first)[i] > 0) != (label[i] > 0.5);
+    value[i] += unless_masked(label[i], is_wrong);
+  }
+}
+
+// Predicted quantiles are sorted, so a score answers for the level at its rank.
+MATHS void add_pinball(const LossRows *rows, int32_t k, double *value) {
+  const Output *outputs = rows->input->objective.outputs, own = outputs[k];
+  const double *score = scores_of(rows, k), *label = labels_of(rows, own.target);
+  int64_t rank[LANES];
+  for (int32_t i = 0; i < rows->count; i++) rank[i] = own.first;
+  for (int32_t j = own.first; j < own.first + own.count; j++) {
+    const double *other = scores_of(rows, j);
+    for (int32_t i = 0; i < rows->count && j != k; i++) {
+      rank[i] += (other[i] < score[i]) | ((other[i] == score[i]) & (j < k));
+    }
+  }
+  for (int32_t i = 0; i < rows->count; i++) {
+    double loss = quantile_loss(score[i], label[i], outputs[rank[i]].rule).value;
+    value[i] += unless_masked(label[i], loss);
+  }
+}
+
+MATHS void add_multinomial(const LossRows *rows, const Output *output, double *value) {
+  double top[LANES], total[LANES];
+  softmax_parts(&rows->input->scores, output, rows->first, rows->count, top, total);
+  const double *label = labels_of(rows, output->target);
+  for (int32_t i = 0; i < rows->count; i++) {
+    top[i] -= scores_of(rows, output->first + (int32_t)unless_masked(label[i], label[i]))[i];
+  }
+  SIMD_LOOP
+  for (int32_t i = 0; i < rows->count; i++) {
+    value[i] += unless_masked(label[i], top[i] + exact_log(total[i]));
+  }
+}
+
+MATHS void add_loss(LossKind kind, const LossRows *rows, int32_t k, double *value) {
+  const Output output = rows->input->objective.outputs[k];
+  const double *score = scores_of(rows, k), *label = labels_of(rows, output.target);
+  if (kind == LOSS_multinomial) {
+    if (k == output.first) add_multinomial(rows, &output, value);
+  } else if (kind == LOSS_quantile) {
+    add_pinball(rows, k, value);
+  } else if (kind == LOSS_aft) {
+    for (int32_t i = 0; i < rows->count; i++) value[i] += aft_of_row(rows, i).value;
+  } else {
+    SIMD_LOOP
+    for (int32_t i = 0; i < rows->count; i++) {
+      value[i] +=
+          unless_masked(label[i], loss_of_cell(kind, score[i], label[i], output.rule).value);
+    }
+  }
+}
+
+// Writes each row's weighted part of the measure. `loss` is the measure's, as a constant; it is
+// LOSS_squared for every measure that is not a loss.
+MATHS void measure_rows(LossKind loss, const Measure *measure, const LossRows *rows,
+                        double *value) {
+  for (int32_t i = 0; i < rows->count; i++) value[i] = 0;
+  for (int32_t k = measure->begin; k < measure->end; k++) {
+    const Output *output = &rows->input->objective.outputs[k];
+    if (loss != LOSS_squared || measure->kind == MEASURE_LOSS) {
+      add_loss(loss, rows, k, value);
+    } else if (measure->kind != MEASURE_MISTAKES) {
+      add_residuals(rows, measure, k, value);
+    } else if (k == output->first) {
+      add_mistakes(rows, output, value);
+    }
+  }
+  SIMD_LOOP
+  for (int32_t i = 0; i < rows->count; i++) value[i] *= rows->weight[i];
+}
+
+#endif

@@ -1,0 +1,43 @@
+// The weight of a leaf, and the score of a node, from its sums of gradients and hessians.
+#ifndef GBT_MATHS_PENALTY_H
+#define GBT_MATHS_PENALTY_H
+
+#include "portable.h"
+
+typedef struct {
+  double l1;
+  double l2;
+  double max_step;  // infinite for none
+  double min_child_weight;
+} Penalty;
+
+MATHS double shrunk_gradient(const Penalty *penalty, double g) {
+  return larger(fabs(g) - penalty->l1, 0);
+}
+
+// The floor matters only in an empty node, where G is 0 too.
+MATHS double curvature(const Penalty *penalty, double h) {
+  return larger(h + penalty->l2, DBL_MIN);
+}
+
+MATHS double unclipped_weight(const Penalty *penalty, double g, double h) {
+  double size = shrunk_gradient(penalty, g) / curvature(penalty, h);
+  return g > 0 ? 0 - size : size;
+}
+
+MATHS double leaf_weight(const Penalty *penalty, double g, double h) {
+  return larger(-penalty->max_step, smaller(unclipped_weight(penalty, g, h), penalty->max_step));
+}
+
+MATHS double score_at(const Penalty *penalty, double g, double h, double w) {
+  return -(w * (2 * g + curvature(penalty, h) * w) + 2 * penalty->l1 * fabs(w));
+}
+
+// The score at the leaf weight.
+MATHS double node_score(const Penalty *penalty, double g, double h) {
+  double pull = shrunk_gradient(penalty, g), stiffness = curvature(penalty, h);
+  double step = smaller(pull / stiffness, penalty->max_step);
+  return step * (2 * pull - stiffness * step);
+}
+
+#endif

@@ -1,0 +1,77 @@
+// What is done to a round's gradients before its trees grow: reweighting and sketching.
+#ifndef GBT_MATHS_PLANES_H
+#define GBT_MATHS_PLANES_H
+
+#include "fixed.h"
+#include "loss.h"
+#include "rng.h"
+
+// Gradient sampling keeps a row with the chance min(1, size / cap).
+typedef struct {
+  double unit;       // a power of two that brings every gradient and hessian under 1
+  double cap;        // infinite until the sizes have been computed
+  double sum_scale;  // for adding up sizes
+} Sizing;
+
+typedef struct {
+  int64_t fixed;   // the sum of the sizes under the cap
+  int64_t capped;  // how many are not
+} SizeSum;
+
+// sqrt(sum over outputs of g^2 + 0.1 h^2)
+MATHS void row_sizes(const Objective *objective, const View *gradients, double unit, int64_t first,
+                     int32_t count, double *size) {
+  double hessian_share = objective->shares_hessian ? 0.1 * objective->output_count : 0.1;
+  for (int32_t i = 0; i < count; i++) size[i] = 0;
+  for (int32_t plane = 0; plane < objective_planes(objective); plane++) {
+    const double *value = matrix_column(gradients, first, plane);
+    double share = plane < objective->output_count ? 1 : hessian_share;
+    SIMD_LOOP
+    for (int32_t i = 0; i < count; i++) size[i] += share * ((value[i] * unit) * (value[i] * unit));
+  }
+  SIMD_LOOP
+  for (int32_t i = 0; i < count; i++) size[i] = sqrt(size[i]);
+}
+
+MATHS void add_size(const Sizing *sizing, double size, SizeSum *sum) {
+  sum->fixed += to_fine(size < sizing->cap ? size : 0, sizing->sum_scale, false);
+  sum->capped += size >= sizing->cap;
+}
+
+// Turns sizes into chances, and divides the gradients by them. A row's chance is the same for every
+// tree of the round, so this is done once and no tree alters what another sees.
+MATHS void reweigh_rows(const Objective *objective, const MutableView *gradients, double cap,
+                        int64_t first, int32_t count, double *size) {
+  for (int32_t i = 0; i < count; i++) size[i] = smaller(size[i] / cap, 1);
+  for (int32_t plane = 0; plane < objective_planes(objective); plane++) {
+    double *value = mutable_column(gradients, first, plane);
+    SIMD_LOOP
+    for (int32_t i = 0; i < count; i++) value[i] /= larger(size[i], DBL_MIN);
+  }
+}
+
+MATHS uint64_t rate_of_chance(double chance) {
+  return (uint64_t)(int64_t)(chance * (double)EVERY_ROW);
+}
+
+// Fills the planes after the objective's: `sketch` projections of the gradients, by the factors
+// [projection][output], and the mean hessian.
+MATHS void sketch_rows(const Objective *objective, const MutableView *gradients,
+                       const double *factors, int32_t sketch, int64_t first, int32_t count) {
+  int32_t outputs = objective->output_count, planes = objective_planes(objective);
+  for (int32_t j = 0; j <= sketch; j++) {
+    bool is_hessian = j == sketch;
+    double sum[LANES];
+    for (int32_t i = 0; i < count; i++) sum[i] = 0;
+    for (int32_t k = is_hessian ? outputs : 0; k < (is_hessian ? planes : outputs); k++) {
+      const double *value = mutable_column(gradients, first, k);
+      double factor = is_hessian ? 1.0 / (planes - outputs) : factors[(int64_t)j * outputs + k];
+      SIMD_LOOP
+      for (int32_t i = 0; i < count; i++) sum[i] += factor * value[i];
+    }
+    double *target = mutable_column(gradients, first, planes + j);
+    for (int32_t i = 0; i < count; i++) target[i] = sum[i];
+  }
+}
+
+#endif

@@ -1,0 +1,101 @@
+// The accelerated failure time loss: log time is the score plus scaled noise, and a row's time is
+// known to lie between two bounds. Chances are kept as logs, so the tails do not underflow.
+#ifndef GBT_MATHS_SURVIVAL_H
+#define GBT_MATHS_SURVIVAL_H
+
+#include "cell_loss.h"
+
+typedef enum { NOISE_NORMAL, NOISE_LOGISTIC, NOISE_EXTREME } Noise;
+
+// The noise at one point.
+typedef struct {
+  double log_density;
+  double slope;      // of the log density
+  double curvature;  // minus its second derivative
+  double log_below;
+  double log_above;
+} NoiseAt;
+
+// log(1 - exp(-x)), for x > 0.
+MATHS double log_complement(double x) {
+  return floored_log(x < 1e-3 ? x * (1 - x / 2 * (1 - x / 3 * (1 - x / 4))) : 1 - exact_exp(-x));
+}
+
+// The log chance that a standard normal exceeds z >= 0: from a series near the centre, and from
+// Laplace's continued fraction in the tail.
+MATHS double normal_log_tail(double z, double log_density) {
+  if (z < 3) {
+    double term = z, sum = z;
+    for (int32_t k = 3; term > sum * 1e-17; k += 2) {
+      term *= z * z / k;
+      sum += term;
+    }
+    return exact_log(0.5 - exact_exp(log_density) * sum);
+  }
+  double hazard = z;
+  for (int32_t k = 48; k > 0; k--) hazard = z + k / hazard;
+  return log_density - exact_log(hazard);
+}
+
+MATHS NoiseAt noise_at(Noise noise, double z, bool wants_tails) {
+  NoiseAt at = {0, 0, 0, 0, 0};
+  if (noise == NOISE_NORMAL) {
+    at.log_density = -z * z / 2 - 0.918938533204672741780;
+    at.slope = -z;
+    at.curvature = 1;
+    if (!wants_tails) return at;
+    double tail = normal_log_tail(fabs(z), at.log_density), rest = log_complement(-tail);
+    at.log_below = z > 0 ? rest : tail;
+    at.log_above = z > 0 ? tail : rest;
+  } else if (noise == NOISE_LOGISTIC) {
+    at.log_below = -softplus(-z);
+    at.log_above = -softplus(z);
+    at.log_density = at.log_below + at.log_above;
+    at.slope = 1 - 2 * sigmoid(z);
+    at.curvature = 2 * exact_exp(at.log_density);
+  } else {
+    at.curvature = exact_exp(z);
+    at.log_density = z - at.curvature;
+    at.slope = 1 - at.curvature;
+    at.log_above = -at.curvature;
+    at.log_below = log_complement(at.curvature);
+  }
+  return at;
+}
+
+// Minus the log chance that the noise lies between two points, and its derivatives as both fall.
+MATHS CellLoss interval_loss(Noise noise, double low, double high) {
+  NoiseAt from = {-(double)INFINITY, 0, 0, -(double)INFINITY, 0};
+  NoiseAt to = {-(double)INFINITY, 0, 0, 0, -(double)INFINITY};
+  // An end this far out has no density, and counts as open.
+  if (low > -600) from = noise_at(noise, low, true);
+  if (high < 600) to = noise_at(noise, high, true);
+  double log_chance = low > 0 ? from.log_above + log_complement(from.log_above - to.log_above)
+                              : to.log_below + log_complement(to.log_below - from.log_below);
+  double leaving = exact_exp(to.log_density - log_chance);
+  double entering = exact_exp(from.log_density - log_chance), g = leaving - entering;
+  return cell_loss(-log_chance, g, g * g - (leaving * to.slope - entering * from.slope));
+}
+
+// `lower` may be 0 and `upper` infinite; they are equal for an event at a known time.
+MATHS CellLoss aft_loss(double m, double lower, double upper, Noise noise, double scale) {
+  double log_lower = lower > 0 ? floored_log(lower) : -(double)INFINITY;
+  double low = (log_lower - m) / scale;
+  double high = isinf(upper) ? upper : (floored_log(upper) - m) / scale;
+  // Beyond these points rounding would swamp the hessian, so the loss goes on as a straight line.
+  double excess = larger(low - (noise == NOISE_EXTREME ? 8 : 30), 0) + smaller(high + 30, 0);
+  low -= excess;
+  high -= excess;
+  CellLoss loss;
+  if (high - low < 1e-6) {
+    NoiseAt at = noise_at(noise, low, false);
+    double log_width = lower == upper ? -(log_lower + exact_log(scale)) : floored_log(high - low);
+    loss = cell_loss(-at.log_density - log_width, at.slope, at.curvature);
+  } else {
+    loss = interval_loss(noise, low, high);
+  }
+  return cell_loss(loss.value - loss.g * excess, loss.g / scale,
+                   larger(loss.h, MIN_HESSIAN) / (scale * scale));
+}
+
+#endif

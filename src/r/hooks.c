@@ -1,0 +1,61 @@
+#include "hooks.h"
+
+#include "../core/outcome.h"
+
+typedef struct {
+  Call *call;
+  View scores;
+  MutableView planes;
+  int32_t metric;
+  int32_t set;
+  double value;
+} Exchange;
+
+static SEXP copy_scores(const View *scores) {
+  int64_t rows = scores->shape.extent[0], outputs = scores->shape.extent[1];
+  SEXP copy = Rf_allocMatrix(REALSXP, (int)rows, (int)outputs);
+  for (int64_t k = 0; k < outputs; k++)
+    COPY(REAL(copy) + k * rows, matrix_column(scores, 0, k), rows);
+  return copy;
+}
+
+// The R side has checked the user's answer, and gives every plane in one double vector.
+static SEXP call_gradients(void *data) {
+  const Exchange *exchange = data;
+  SEXP function = field(exchange->call->request, "custom_gradients");
+  SEXP scores = PROTECT(copy_scores(&exchange->scores));
+  SEXP planes = PROTECT(Rf_eval(PROTECT(Rf_lang2(function, scores)), R_BaseEnv));
+  COPY((double *)exchange->planes.data, REAL_RO(planes), shape_size(&exchange->planes.shape));
+  UNPROTECT(3);
+  return R_NilValue;
+}
+
+static bool gradients(void *owner, View scores, MutableView planes) {
+  Exchange exchange = {.call = owner, .scores = scores, .planes = planes};
+  return call_back(owner, call_gradients, &exchange);
+}
+
+static SEXP call_metric(void *data) {
+  Exchange *exchange = data;
+  Call *call = exchange->call;
+  SEXP responses = PROTECT(copy_scores(&exchange->scores));
+  MutableView view = mutable_matrix(REAL(responses), Rf_nrows(responses), Rf_ncols(responses));
+  if (invert_link(&call->job, &call->booster.training.objective, view)) {
+    SEXP metric = PROTECT(Rf_ScalarInteger(exchange->metric + 1));
+    SEXP set = PROTECT(Rf_ScalarInteger(exchange->set + 1));
+    SEXP asking = PROTECT(Rf_lang4(field(call->request, "custom_metric"), metric, set, responses));
+    exchange->value = Rf_asReal(Rf_eval(asking, R_BaseEnv));
+    UNPROTECT(3);
+  }
+  UNPROTECT(1);
+  return R_NilValue;
+}
+
+static bool metric(void *owner, int32_t index, int32_t set, View scores, double *value) {
+  Exchange exchange = {.call = owner, .scores = scores, .metric = index, .set = set};
+  TRY(call_back(owner, call_metric, &exchange) && job_ok(&exchange.call->job));
+  *value = exchange.value;
+  return true;
+}
+
+const Hooks r_hooks = {gradients, metric};

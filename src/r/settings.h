@@ -1,0 +1,12 @@
+// Turns a request for training into the core's settings.
+#ifndef GBT_R_SETTINGS_H
+#define GBT_R_SETTINGS_H
+
+#include "view.h"
+
+uint64_t seed_field(SEXP list);
+
+// Opens the call's booster on the request's data and settings.
+bool open_booster(Call *call);
+
+#endif
