@@ -51,6 +51,11 @@ run_fit <- function(input, call) {
 # The settings that can be checked only against the data.
 complete_settings <- function(settings, call, prepared, outcome, label) {
   earlier <- call$init$settings
+  is_free <- settings$preset == "auto" && is.null(earlier) && is.null(call$given[["min_child_weight"]])
+  # A quantile of a few rows is mostly noise.
+  if (is_free && outcome$loss == "quantile") {
+    settings$min_child_weight <- min(10, max(1, NROW(prepared$sets$train$labels) / 100))
+  }
   settings$monotone <- check_monotone(call$monotone %||% earlier$monotone, prepared$schema)
   settings$interactions <- check_interactions(call$interactions %||% earlier$interactions,
                                               prepared$schema)

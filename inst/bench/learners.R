@@ -8,7 +8,8 @@ numeric_label <- function(y) if (is.factor(y)) as.integer(y) - 1 else y
 train_gbt <- function(work, data, threads, device = "cpu") {
   fit <- gbt::gbt_train(data$x, data$y, preset = "xgboost", trees = work$rounds,
                         learn_rate = learn_rate, tree_depth = work$depth, leaves = work$leaves,
-                        seed = 1, device = device, threads = threads, verbose = FALSE)
+                        seed = 1, device = device, threads = threads, verbose = FALSE,
+                        control = gbt::gbt_control(sketch = work$sketch))
   function(x) predict(fit, x, device = device)
 }
 

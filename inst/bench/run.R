@@ -16,15 +16,23 @@ libraries <- match.arg(option("libraries", names(bench$learners)), names(bench$l
 threads <- as.integer(option("threads", gbt::gbt_info()$threads))
 runs <- as.integer(option("runs", 2))
 
+# The most that gbt's native code has held since the last call.
+peak_memory <- function() {
+  held <- gbt:::native(gbt:::C_probe_memory)
+  sprintf("  host %.0f MB, GPU %.0f MB", held$host_peak / 1e6, held$gpu_peak / 1e6)
+}
+
 time_in_r <- function(library, work, data) {
   train <- function(work) {
     if (library == "gbt") return(bench$train_gbt(work, data$train, threads, device))
     bench$learners[[library]](work, data$train, threads)
   }
   loadNamespace(library)
+  peak_memory()
   seconds <- Inf
   for (run in seq_len(runs)) seconds <- min(seconds, system.time(model <- train(work))[["elapsed"]])
-  if (!is.null(model)) list(seconds = seconds, predicted = model(data$test$x))
+  memory <- if (library == "gbt") peak_memory()
+  if (!is.null(model)) list(seconds = seconds, predicted = model(data$test$x), memory = memory)
 }
 
 # The peers' R packages lack CUDA, so Python gets the data as column-major doubles.
@@ -38,7 +46,7 @@ write_doubles <- function(values, path) {
 time_in_python <- function(library, work, folder) {
   output <- system2("python3", stdout = TRUE, c(
     shQuote(file.path(here, "gpu_peers.py")), library, shQuote(folder),
-    shQuote(jsonlite::toJSON(c(work[names(work) != "levels"], list(levels = I(work$levels))),
+    shQuote(jsonlite::toJSON(c(work[1:7], list(levels = I(work$levels))),
                              auto_unbox = TRUE))
   ))
   if (!is.null(attr(output, "status")) || length(output) == 0) return(NULL)
@@ -48,7 +56,7 @@ time_in_python <- function(library, work, folder) {
 }
 
 run_workload <- function(name) {
-  work <- bench$workloads[[device]][[name]]
+  work <- c(bench$workloads[[device]], bench$extra_workloads[[device]])[[name]]
   data <- bench$make_data(work)
   in_python <- if (device == "cuda") setdiff(libraries, "gbt")
   folder <- tempfile()
@@ -65,8 +73,8 @@ run_workload <- function(name) {
       time_in_r(library, work, data)
     }
     if (is.null(result)) next
-    cat(sprintf("%-15s %-9s %8.3f s   loss %.5f\n", name, library, result$seconds,
-                bench$held_out_loss(result$predicted, data$test$y)))
+    cat(sprintf("%-15s %-9s %8.3f s   loss %.5f %s\n", name, library, result$seconds,
+                bench$held_out_loss(result$predicted, data$test$y), toString(result$memory)))
   }
 }
 

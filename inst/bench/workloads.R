@@ -1,7 +1,8 @@
 # The benchmarks' data: normal columns, and a signal of linear, sine, product and step terms.
 
+# Targets are mixtures of `latent` signals. With `entries` a row, the matrix is sparse.
 workload <- function(rows, columns, depth, rounds, task = "number", outputs = 1, leaves = "scalar",
-                     levels = integer()) {
+                     levels = integer(), latent = outputs, sketch = 0, entries = 0) {
   as.list(environment())
 }
 
@@ -25,6 +26,16 @@ workloads <- list(
   )
 )
 
+# These run only when they are named.
+sketched <- function(rows, rounds, sketch) {
+  workload(rows, 100, 6, rounds, outputs = 100, leaves = "vector", latent = 5, sketch = sketch)
+}
+extras <- function(rows, rounds) {
+  list(unsketched = sketched(rows, rounds, 0), sketched = sketched(rows, rounds, 5),
+       sparse = workload(1e6, 5e4, 6, 50, entries = 20))
+}
+extra_workloads <- list(cuda = extras(1e6, 200), cpu = extras(5e4, 50))
+
 signal_terms <- 40
 held_out_rows <- 1e5
 
@@ -37,9 +48,14 @@ normal_matrix <- function(rows, columns, gap = 101) {
 
 draw_truth <- function(work) {
   inputs <- work$columns + length(work$levels)
-  list(first = sample(inputs, signal_terms, TRUE), second = sample(inputs, signal_terms, TRUE),
-       weights = matrix(rnorm(signal_terms * work$outputs), signal_terms) / sqrt(signal_terms) * 2,
-       level_effects = lapply(work$levels, rnorm))
+  truth <- list(first = sample(inputs, signal_terms, TRUE), second = sample(inputs, signal_terms, TRUE),
+                weights = matrix(rnorm(signal_terms * work$latent), signal_terms) / sqrt(signal_terms) * 2,
+                level_effects = lapply(work$levels, rnorm))
+  if (work$latent < work$outputs) {
+    mixing <- matrix(rnorm(work$latent * work$outputs), work$latent) / sqrt(work$latent)
+    truth$weights <- truth$weights %*% mixing
+  }
+  truth
 }
 
 # `input(j)` gives the j-th column as numbers.
@@ -78,8 +94,20 @@ draw_rows <- function(work, truth, rows) {
   ))
 }
 
+# Uniform values in random columns, of which one in a hundred has an effect.
+draw_sparse_rows <- function(work, effects, rows) {
+  cells <- rows * work$entries
+  x <- Matrix::sparseMatrix(rep(seq_len(rows), work$entries), sample(work$columns, cells, TRUE),
+                            x = runif(cells), dims = c(rows, work$columns))
+  list(x = x, y = as.vector(x %*% effects) + rnorm(rows))
+}
+
 make_data <- function(work) {
   set.seed(1)
+  if (work$entries > 0) {
+    effects <- 5 * rnorm(work$columns) * (runif(work$columns) < 0.01)
+    return(lapply(c(train = work$rows, test = held_out_rows), draw_sparse_rows, work = work, effects = effects))
+  }
   truth <- draw_truth(work)
   list(train = draw_rows(work, truth, work$rows), test = draw_rows(work, truth, held_out_rows))
 }

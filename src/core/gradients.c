@@ -10,6 +10,15 @@ static int64_t training_rows(const Booster *booster) {
   return booster->training.sets[TRAINING_SET].table.rows;
 }
 
+// A wide corner steadies a quantile but biases it. So, like a kernel's bandwidth, it narrows as
+// rows are added, and toward the tails.
+static double corner_share(const Booster *booster, int32_t output) {
+  LossKind kind = booster->training.objective.kind;
+  if (kind == LOSS_huber) return 1;
+  double level = kind == LOSS_quantile ? booster->outputs[output].rule.parameter : 0.5;
+  return smaller(1, 10 * sqrt(level * (1 - level) / sqrt((double)training_rows(booster))));
+}
+
 // The square of the mean root residual, which an outlier moves far less than it moves the mean.
 static bool measure_spreads(Booster *booster) {
   const Objective *objective = &booster->training.objective;
@@ -18,7 +27,8 @@ static bool measure_spreads(Booster *booster) {
     double total = 0;
     TRY(booster->backend->measure(booster->engine, TRAINING_SET, &measure, &total));
     double mean = total / booster->observed[TRAINING_SET][k];
-    booster->outputs[k].rule.spread = mean * mean / objective->residual_scale;
+    booster->outputs[k].rule.spread =
+        corner_share(booster, k) * mean * mean / objective->residual_scale;
   }
   return true;
 }

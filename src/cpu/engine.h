@@ -49,12 +49,13 @@ typedef struct {
 } SearchTask;
 
 typedef struct {
-  int32_t row;
+  int32_t source;  // where its gradients lie
   uint32_t bin;
 } SparseEntry;
 
 typedef struct {
   SparseEntry *entries;
+  uint16_t *slots;   // [entry] its answer, from 1
   int32_t *touched;  // the answers, from 1, that a column's entries fall in
   int32_t *ends;     // [answer + 1] of its entries; zero between columns
   uint32_t *bin_of_rung;
@@ -102,6 +103,7 @@ struct Engine {
   int32_t *node_tree;
   // [tree][row] its leaf; until then, with sparse features, its node. Complemented if not sampled.
   int32_t *row_labels;
+  int32_t *entry_pairs;     // [tree][sparse entry][2]
   uint16_t *answer_of_row;  // [tree][row]
   const Leaves *leaves;
   const double *leaf_values;
@@ -200,6 +202,7 @@ void cpu_finish_split(const Engine *engine, int32_t build, int32_t which);
 
 // sparse.c: the search starts from the dense features' best splits.
 bool cpu_prepare_sparse(Engine *engine);
+bool cpu_plant_sparse(Engine *engine);
 void cpu_mark_rows(Engine *engine);
 bool cpu_search_sparse(Engine *engine);
 

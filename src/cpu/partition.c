@@ -69,7 +69,7 @@ bool cpu_plant(Engine *engine, const Batch *batch) {
   parallel_for(engine->job, engine->block_count,
                (double)engine->all_rows * batch->trees * engine->lanes,
                plant_block_for[engine->isa], engine);
-  return true;
+  return cpu_plant_sparse(engine);
 }
 
 // Stable, so that a node's rows stay in the order of memory. Returns how many go left.

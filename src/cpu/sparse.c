@@ -1,7 +1,7 @@
 // Splits and searches sparse features, from their entries and each row's node.
 #include "engine.h"
 
-enum { COLUMNS_PER_TASK = 64, PREFETCH_AHEAD = 24 };
+enum { COLUMNS_PER_TASK = 64, ENTRIES_PER_TASK = 65536 };
 
 bool cpu_prepare_sparse(Engine *engine) {
   Job *job = engine->job;
@@ -9,6 +9,7 @@ bool cpu_prepare_sparse(Engine *engine) {
   for (int32_t thread = 0; thread < job->threads && sparse->count > 0; thread++) {
     SparseScratch *scratch = &engine->scratch[thread].sparse;
     RESERVE(job, scratch->entries, sparse->most_entries);
+    RESERVE(job, scratch->slots, sparse->most_entries);
     RESERVE(job, scratch->bin_of_rung, sparse->most_bins);
     RESERVE(job, scratch->ladder, (int64_t)sparse->most_bins * engine->training->shape.channels);
     RESERVE(job, scratch->touched, 2LL * MAX_STEP_BUILDS);
@@ -17,6 +18,33 @@ bool cpu_prepare_sparse(Engine *engine) {
     CLEAR(scratch->ends, 2LL * MAX_STEP_BUILDS + 1);
   }
   return true;
+}
+
+// Two channels are few enough to copy beside the entries, once for all of a tree's steps.
+static bool carries_pairs(const Engine *engine) { return engine->lanes == 2; }
+
+static void gather_pairs(void *context, int64_t task, int32_t thread) {
+  (void)thread;
+  const Engine *engine = context;
+  const SparseBins *sparse = &engine->training->sparse;
+  int64_t end = min_i64((task + 1) * ENTRIES_PER_TASK, sparse->entries);
+  for (int64_t tree = 0; tree < engine->batch->trees; tree++) {
+    const int32_t *coarse = engine->coarse + 2 * tree * engine->training_rows;
+    int32_t *pairs = engine->entry_pairs + 2 * tree * sparse->entries;
+    for (int64_t entry = task * ENTRIES_PER_TASK; entry < end; entry++) {
+      // The entries of validation rows are never searched.
+      int64_t row = min_i64(sparse->rows[entry], engine->training_rows - 1);
+      COPY(pairs + 2 * entry, coarse + 2 * row, 2);
+    }
+  }
+}
+
+bool cpu_plant_sparse(Engine *engine) {
+  int64_t entries = engine->training->sparse.entries;
+  if (entries == 0 || !carries_pairs(engine)) return true;
+  RESERVE(engine->job, engine->entry_pairs, 2 * entries * engine->batch->trees);
+  return parallel_for_long(engine->job, divide_up(entries, ENTRIES_PER_TASK), 4 * (double)entries,
+                           gather_pairs, engine);
 }
 
 static void mark_partition(void *context, int64_t task, int32_t thread) {
@@ -51,28 +79,27 @@ KERNEL Ladder entry_ladder(const Engine *engine, const SparseColumn *column, con
                            int32_t channels, const int32_t *coarse, const SparseEntry *entries,
                            int32_t count, const SparseScratch *scratch) {
   int64_t stride = engine->training->sparse.most_bins, lanes = engine->lanes;
-  int32_t last = 0, zero_rung = 0;
-  int64_t *sums = scratch->ladder;
-  scratch->bin_of_rung[0] = MISSING_BIN;
-  for (int32_t c = 0; c < channels; c++) sums[c * stride] = 0;
-  for (int32_t i = 0; i < count || zero_rung == 0;) {
-    bool is_zero = zero_rung == 0 && (i == count || entries[i].bin > column->zero_bin);
-    uint32_t bin = is_zero ? column->zero_bin : entries[i].bin;
-    int32_t before = last;
-    last += bin != scratch->bin_of_rung[last];
-    scratch->bin_of_rung[last] = bin;
-    for (int32_t c = 0; c < channels; c++) {
-      sums[c * stride + last] =
-          sums[c * stride + before] + (is_zero ? 0 : coarse[entries[i].row * lanes + c]);
-    }
-    if (is_zero) zero_rung = last;
-    i += !is_zero;
-  }
+  int32_t last = 0;
   for (int32_t c = 0; c < channels; c++) {
-    int64_t zeros = ladder_channel(totals, c)[totals->last] - sums[c * stride + last];
-    for (int32_t rung = zero_rung; rung <= last; rung++) sums[c * stride + rung] += zeros;
+    int64_t *sums = scratch->ladder + c * stride, running = 0;
+    uint32_t *bin_of_rung = scratch->bin_of_rung, bin = bin_of_rung[0] = MISSING_BIN;
+    int32_t zero_rung = 0, i = 0;
+    sums[last = 0] = 0;
+    for (uint32_t end = column->zero_bin;; end = UINT32_MAX) {
+      for (; i < count && entries[i].bin < end; i++) {
+        last += entries[i].bin != bin;
+        bin = bin_of_rung[last] = entries[i].bin;
+        sums[last] = running += coarse[entries[i].source * lanes + c];
+      }
+      if (zero_rung > 0) break;
+      zero_rung = ++last;
+      bin = bin_of_rung[last] = column->zero_bin;
+      sums[last] = running;
+    }
+    int64_t zeros = ladder_channel(totals, c)[totals->last] - running;
+    for (int32_t rung = zero_rung; rung <= last; rung++) sums[rung] += zeros;
   }
-  return (Ladder){sums, stride, last, INT32_MAX, 0};
+  return (Ladder){scratch->ladder, stride, last, INT32_MAX, 0};
 }
 
 KERNEL void search_entries(const Engine *engine, const SparseColumn *column, int32_t answer,
@@ -88,11 +115,11 @@ KERNEL void search_entries(const Engine *engine, const SparseColumn *column, int
   int32_t channels = rule.shape.channels;
   Ladder totals =
       feature_ladder(slot_histogram(engine, node->slot), stored_feature(engine, 0), channels);
-  const int32_t *coarse = engine->coarse + build->tree * engine->training_rows * engine->lanes;
-  Ladder ladder =
-      channels == 2
-          ? entry_ladder(engine, column, &totals, 2, coarse, entries, count, scratch)
-          : entry_ladder(engine, column, &totals, channels, coarse, entries, count, scratch);
+  const int32_t *coarse =
+      carries_pairs(engine)
+          ? engine->entry_pairs + 2 * (build->tree * training->sparse.entries + column->start)
+          : engine->coarse + build->tree * engine->training_rows * engine->lanes;
+  Ladder ladder = entry_ladder(engine, column, &totals, channels, coarse, entries, count, scratch);
   Split *best = &scratch->best[answer];
   search_ladder((Team){0, 1}, &rule, &ladder, column->feature, best);
   if (best->feature == column->feature)
@@ -104,26 +131,23 @@ KERNEL void search_column(const Engine *engine, const SparseColumn *column, int3
                           const SparseScratch *scratch) {
   const SparseBins *sparse = &engine->training->sparse;
   const int32_t *rows = sparse->rows + column->start;
-  const int32_t *coarse = engine->coarse + tree * engine->training_rows * engine->lanes;
+  const uint16_t *bins = sparse->bins + column->start;
   const uint16_t *answer_of_row = engine->answer_of_row + tree * engine->all_rows;
-  int32_t *ends = scratch->ends, touched = 0, placed = 0;
-  int64_t furthest = sparse->entries - 1 - column->start;
-  for (int32_t i = 0; i < column->training_entries; i++) {
-    int64_t ahead = rows[min_i64(i + PREFETCH_AHEAD, furthest)];
-    __builtin_prefetch(answer_of_row + ahead);
-    __builtin_prefetch(coarse + rows[i] * (int64_t)engine->lanes);
-    uint16_t slot = answer_of_row[rows[i]];
-    if (slot > 0 && ends[slot]++ == 0) scratch->touched[touched++] = slot;
+  uint16_t *slots = scratch->slots;
+  int32_t *ends = scratch->ends, touched = 0, placed = 0, count = column->training_entries;
+  for (int32_t i = 0; i < count; i++) slots[i] = answer_of_row[rows[i]];
+  for (int32_t i = 0; i < count; i++) {
+    if (slots[i] > 0 && ends[slots[i]]++ == 0) scratch->touched[touched++] = slots[i];
   }
   for (int32_t t = 0; t < touched; t++) {
-    int32_t count = ends[scratch->touched[t]];
+    int32_t size = ends[scratch->touched[t]];
     ends[scratch->touched[t]] = placed;
-    placed += count;
+    placed += size;
   }
-  for (int32_t i = 0; i < column->training_entries; i++) {
-    uint16_t slot = answer_of_row[rows[i]];
-    if (slot > 0)
-      scratch->entries[ends[slot]++] = (SparseEntry){rows[i], sparse->bins[column->start + i]};
+  bool is_carried = carries_pairs(engine);
+  SparseEntry *entries = scratch->entries;
+  for (int32_t i = 0; i < count; i++) {
+    if (slots[i] > 0) entries[ends[slots[i]]++] = (SparseEntry){is_carried ? i : rows[i], bins[i]};
   }
   for (int32_t t = 0, begin = 0; t < touched; t++) {
     int32_t slot = scratch->touched[t];

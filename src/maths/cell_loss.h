@@ -9,7 +9,7 @@
 // What a loss may know besides the score and the label.
 typedef struct {
   double parameter;  // its slope, power or scale, or the output's quantile or expectile level
-  double spread;     // the typical size of the output's residuals, in this round
+  double spread;     // a width that follows the size of the output's residuals in this round
 } CellRule;
 
 typedef struct {
@@ -49,16 +49,16 @@ MATHS CellLoss huber_loss(double m, double y, CellRule rule) {
   return cell_loss(r * (r / (q + 1)), r * h, h);
 }
 
-#define QUANTILE_WIDTH 0.1
-
-// The value is the pinball loss. The gradient is that of the loss with its corner rounded over a
-// share of the spread, and h the curvature of a parabola above that. Both are multiplied by the
-// spread, which gives them the units of the squared loss.
+// The value is the pinball loss. The derivatives are those of that loss with a parabola for its
+// corner, within `spread` of it, and in the units of the squared loss. Beyond the parabola, h makes
+// a step cover at least half the residual, even on the gentle side of an extreme quantile.
 MATHS CellLoss quantile_loss(double m, double y, CellRule rule) {
-  double r = m - y, level = rule.parameter, width = larger(QUANTILE_WIDTH * rule.spread, DBL_MIN);
-  double x = larger(-1e15, smaller(r / width, 1e15)), inverse = 1 / sqrt(1 + x * x);
-  return cell_loss(r > 0 ? (1 - level) * r : -level * r,
-                   rule.spread * (x * inverse + (1 - 2 * level)), inverse / QUANTILE_WIDTH);
+  double r = m - y, level = rule.parameter, width = larger(rule.spread, DBL_MIN);
+  double side = r > 0 ? 1 - level : level;
+  double h = fabs(r) <= width ? 1 : smaller(1, 4 * side) * (width / larger(fabs(r), width));
+  return cell_loss(side * fabs(r),
+                   larger(-width, smaller(r, width)) + (1 - 2 * level) * rule.spread,
+                   larger(h, MIN_HESSIAN));
 }
 
 MATHS CellLoss absolute_loss(double m, double y, CellRule rule) {

@@ -49,7 +49,7 @@ arguments_of <- function(pair) {
   arguments <- list(x = frame, y = masked, trees = 2, tree_depth = 4, preset = "xgboost", seed = 1, verbose = FALSE)
   for (part in c(outcomes, features)[pair]) arguments[names(part)] <- part
   if (!is.null(arguments$offset)) {
-    outcome <- learn_outcome(arguments$y, check_loss(arguments$loss), arguments$quantiles, "y")
+    outcome <- learn_outcome(arguments$y, check_loss(arguments[["loss"]]), arguments$quantiles, "y")
     arguments$offset <- outer(data$weights, seq_len(output_count(outcome)) / 9)
   }
   arguments
@@ -114,5 +114,5 @@ test_on_devices("every loss has its pinned hash", function(device) {
     fit <- train(arguments, device = device)
     hash_of(fit$ensemble, fit$history$value, predict(fit, frame, offset = arguments$offset, device = device))
   }, "")
-  expect_identical(hash_of(utf8ToInt(paste(hashes, collapse = ""))), "0")
+  expect_identical(hash_of(utf8ToInt(paste(hashes, collapse = ""))), "b86f76fc65194e4fbbe592825d6e9b99")
 })

@@ -3,12 +3,12 @@ data <- mixed_data(90000)
 
 # Every device must give these. They change only with the algorithm.
 pinned <- c(
-  squared = "9622b88bf6985f04463c4a430d861123",
-  targets_scalar = "eed44876a2fedb48db45a233e664602e",
-  targets_vector = "66594b923d119986b757be930169e66c",
-  logistic = "51a5923a3dda026a8219f8311e17e180",
-  classes_scalar = "e61ab11e27c1051f07a3151ed1a26ba9",
-  classes_vector = "1e6dea0fb2d46208b9770b6a0bc87d1e"
+  squared = "0bde30c9363ed84fcea65dd19559aa56",
+  targets_scalar = "e077ca2713f6ccfb73cef153429430ec",
+  targets_vector = "4031c3f046aa25841cc4e9dff9d25e97",
+  logistic = "1d42d5494fd191e5a6162ee524f7420e",
+  classes_scalar = "b0970e67583f3022672c8bcb0a177b0e",
+  classes_vector = "81cc1b311313cea621dc9f29410dc582"
 )
 
 fit_and_predict <- function(task, ...) {
