@@ -42,7 +42,8 @@ read_part <- function(outcome, given, rows, labels) {
                groups = group_codes(given$groups, rows, labels$groups),
                surv = if (outcome$kind == "survival") given$y, rows = rows, unobserved = 0)
   has_zeros <- !is.null(part$weights) && min(part$weights) == 0
-  if (has_zeros || anyNA(part$labels)) {
+  part$has_gaps <- anyNA(part$labels)
+  if (has_zeros || part$has_gaps) {
     has_weight <- if (has_zeros) part$weights > 0 else TRUE
     is_observed <- rowSums(!is.na(as.matrix(part$labels))) > 0
     part$unobserved <- sum(has_weight & !is_observed)
@@ -60,7 +61,7 @@ take_rows <- function(value, rows) {
 native_dataset <- function(table, part) {
   set <- lapply(part[intersect(names(part), c("labels", "weights", "offset", "groups", "surv"))],
                 take_rows, table$selected)
-  c(set, list(table = table, has_masks = anyNA(set$labels)))
+  c(set, list(table = table, has_masks = part$has_gaps && anyNA(set$labels)))
 }
 
 check_trainable <- function(set, outcome, label) {

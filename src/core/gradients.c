@@ -16,7 +16,7 @@ static double corner_share(const Booster *booster, int32_t output) {
   LossKind kind = booster->training.objective.kind;
   if (kind == LOSS_huber) return 1;
   double level = kind == LOSS_quantile ? booster->outputs[output].rule.parameter : 0.5;
-  return smaller(1, 10 * sqrt(level * (1 - level) / sqrt((double)training_rows(booster))));
+  return smaller(1, 8 * sqrt(level * (1 - level) / sqrt((double)training_rows(booster))));
 }
 
 // The square of the mean root residual, which an outlier moves far less than it moves the mean.

@@ -4,11 +4,12 @@
 
 #include "boost.h"
 
-#define METRICS(METRIC)                                                              \
-  METRIC(loss)                                                                       \
-  METRIC(rmse)                                                                       \
-  METRIC(mae) METRIC(log_loss) METRIC(error) METRIC(auc) METRIC(pr_auc) METRIC(ndcg) \
-      METRIC(concordance) METRIC(custom)
+#define METRICS(METRIC)                                                                      \
+  METRIC(loss)                                                                               \
+  METRIC(rmse)                                                                               \
+  METRIC(mae)                                                                                \
+  METRIC(log_loss) METRIC(error) METRIC(auc) METRIC(pr_auc) METRIC(ndcg) METRIC(concordance) \
+      METRIC(custom)
 
 #define METRIC_ENUMERATOR(name) METRIC_##name,
 typedef enum { METRICS(METRIC_ENUMERATOR) METRIC_KINDS } Metric;

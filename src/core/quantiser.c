@@ -12,6 +12,9 @@ int32_t quantiser_ordinary_limit(int64_t rows) { return 1 << ordinary_bits(rows)
 // The exponent field of the k-th largest magnitude; 0 if there are fewer than k.
 static int32_t kth_exponent(const uint32_t *counts, int64_t k) {
   int32_t field = EXPONENTS - 1;
+  // Nearly all the counts are zero.
+  static const uint32_t none[64];
+  while (field > 64 && memcmp(counts + field - 63, none, sizeof none) == 0) field -= 64;
   for (; field > 0; field--) {
     k -= counts[field];
     if (k <= 0) break;

@@ -55,7 +55,8 @@ typedef struct {
 
 typedef struct {
   SparseEntry *entries;
-  uint16_t *slots;   // [entry] its answer, from 1
+  uint16_t *slots;  // [entry] its answer, from 1
+  int32_t *others;
   int32_t *touched;  // the answers, from 1, that a column's entries fall in
   int32_t *ends;     // [answer + 1] of its entries; zero between columns
   uint32_t *bin_of_rung;

@@ -10,6 +10,7 @@ bool cpu_prepare_sparse(Engine *engine) {
     SparseScratch *scratch = &engine->scratch[thread].sparse;
     RESERVE(job, scratch->entries, sparse->most_entries);
     RESERVE(job, scratch->slots, sparse->most_entries);
+    RESERVE(job, scratch->others, sparse->most_entries);
     RESERVE(job, scratch->bin_of_rung, sparse->most_bins);
     RESERVE(job, scratch->ladder, (int64_t)sparse->most_bins * engine->training->shape.channels);
     RESERVE(job, scratch->touched, 2LL * MAX_STEP_BUILDS);
@@ -126,28 +127,29 @@ KERNEL void search_entries(const Engine *engine, const SparseColumn *column, int
     best->position = (int32_t)scratch->bin_of_rung[best->position];
 }
 
-// A counting sort groups the entries by answer, and keeps them in the order of their bins.
-KERNEL void search_column(const Engine *engine, const SparseColumn *column, int32_t tree,
-                          const SparseScratch *scratch) {
+KERNEL SparseEntry entry_at(const Engine *engine, const SparseColumn *column, int32_t i) {
   const SparseBins *sparse = &engine->training->sparse;
-  const int32_t *rows = sparse->rows + column->start;
-  const uint16_t *bins = sparse->bins + column->start;
-  const uint16_t *answer_of_row = engine->answer_of_row + tree * engine->all_rows;
-  uint16_t *slots = scratch->slots;
-  int32_t *ends = scratch->ends, touched = 0, placed = 0, count = column->training_entries;
-  for (int32_t i = 0; i < count; i++) slots[i] = answer_of_row[rows[i]];
+  int64_t entry = column->start + i;
+  return (SparseEntry){carries_pairs(engine) ? i : sparse->rows[entry], sparse->bins[entry]};
+}
+
+// A counting sort groups the `count` entries that `scratch->others` lists by their answers.
+KERNEL void search_others(const Engine *engine, const SparseColumn *column, int32_t count,
+                          const SparseScratch *scratch) {
+  const uint16_t *slots = scratch->slots;
+  int32_t *ends = scratch->ends, touched = 0, placed = 0;
   for (int32_t i = 0; i < count; i++) {
-    if (slots[i] > 0 && ends[slots[i]]++ == 0) scratch->touched[touched++] = slots[i];
+    uint16_t slot = slots[scratch->others[i]];
+    if (ends[slot]++ == 0) scratch->touched[touched++] = slot;
   }
   for (int32_t t = 0; t < touched; t++) {
     int32_t size = ends[scratch->touched[t]];
     ends[scratch->touched[t]] = placed;
     placed += size;
   }
-  bool is_carried = carries_pairs(engine);
-  SparseEntry *entries = scratch->entries;
   for (int32_t i = 0; i < count; i++) {
-    if (slots[i] > 0) entries[ends[slots[i]]++] = (SparseEntry){is_carried ? i : rows[i], bins[i]};
+    scratch->entries[ends[slots[scratch->others[i]]]++] =
+        entry_at(engine, column, scratch->others[i]);
   }
   for (int32_t t = 0, begin = 0; t < touched; t++) {
     int32_t slot = scratch->touched[t];
@@ -155,6 +157,30 @@ KERNEL void search_column(const Engine *engine, const SparseColumn *column, int3
     begin = ends[slot];
     ends[slot] = 0;
   }
+}
+
+// A sparse split parts few rows from many, so most entries are of one node, and need no sorting.
+// Each node's stay in the order of their bins.
+KERNEL void search_column(const Engine *engine, const SparseColumn *column, int32_t tree,
+                          const SparseScratch *scratch) {
+  const SparseBins *sparse = &engine->training->sparse;
+  const int32_t *restrict rows = sparse->rows + column->start;
+  const uint16_t *restrict answer_of_row = engine->answer_of_row + tree * engine->all_rows;
+  uint16_t *restrict slots = scratch->slots;
+  int32_t count = column->training_entries, alike = 0, others = 0;
+  if (count == 0) return;
+  for (int32_t i = 0; i < count; i++) slots[i] = answer_of_row[rows[i]];
+  uint16_t usual = slots[count / 2];
+  for (int32_t i = 0; i < count; i++) {
+    if (carries_pairs(engine))
+      __builtin_prefetch(engine->entry_pairs + 2 * (tree * sparse->entries + column->start + i));
+    scratch->entries[alike] = entry_at(engine, column, i);
+    scratch->others[others] = i;
+    alike += slots[i] == usual;
+    others += (slots[i] != usual) & (slots[i] > 0);
+  }
+  if (usual > 0) search_entries(engine, column, usual - 1, scratch->entries, alike, scratch);
+  search_others(engine, column, others, scratch);
 }
 
 KERNEL void search_columns(void *context, int64_t task, int32_t thread) {

@@ -54,24 +54,44 @@ MATHS uint64_t rate_of_chance(double chance) {
   return (uint64_t)(int64_t)(chance * (double)EVERY_ROW);
 }
 
-// Fills the planes after the objective's: `sketch` projections of the gradients, by the factors
-// [projection][output], and the mean hessian.
+// Projections that one pass over the gradients makes.
+enum { SKETCH_TILE = 8 };
+
+// Fills the planes after the objective's: `sketch` projections of the gradients, and the mean
+// hessian. The factors are [output][projection].
 MATHS void sketch_rows(const Objective *objective, const MutableView *gradients,
                        const double *factors, int32_t sketch, int64_t first, int32_t count) {
   int32_t outputs = objective->output_count, planes = objective_planes(objective);
-  for (int32_t j = 0; j <= sketch; j++) {
-    bool is_hessian = j == sketch;
-    double sum[LANES];
-    for (int32_t i = 0; i < count; i++) sum[i] = 0;
-    for (int32_t k = is_hessian ? outputs : 0; k < (is_hessian ? planes : outputs); k++) {
-      const double *value = mutable_column(gradients, first, k);
-      double factor = is_hessian ? 1.0 / (planes - outputs) : factors[(int64_t)j * outputs + k];
-      SIMD_LOOP
-      for (int32_t i = 0; i < count; i++) sum[i] += factor * value[i];
+  double sum[SKETCH_TILE][LANES];
+  for (int32_t tile = 0; tile < sketch; tile += SKETCH_TILE) {
+    for (int32_t j = 0; j < SKETCH_TILE; j++) {
+      for (int32_t i = 0; i < count; i++) sum[j][i] = 0;
     }
-    double *target = mutable_column(gradients, first, planes + j);
-    for (int32_t i = 0; i < count; i++) target[i] = sum[i];
+    OVERLAP_LOADS
+    for (int32_t k = 0; k < outputs; k++) {
+      const double *value = mutable_column(gradients, first, k);
+      const double *factor = factors + (int64_t)k * sketch + tile;
+      for (int32_t j = 0; j < SKETCH_TILE; j++) {
+        if (tile + j >= sketch) continue;
+        SIMD_LOOP
+        for (int32_t i = 0; i < count; i++) sum[j][i] += factor[j] * value[i];
+      }
+    }
+    for (int32_t j = 0; j < SKETCH_TILE; j++) {
+      if (tile + j >= sketch) continue;
+      for (int32_t i = 0; i < count; i++) {
+        mutable_column(gradients, first, planes + tile + j)[i] = sum[j][i];
+      }
+    }
   }
+  for (int32_t i = 0; i < count; i++) sum[0][i] = 0;
+  for (int32_t plane = outputs; plane < planes; plane++) {
+    const double *value = mutable_column(gradients, first, plane);
+    SIMD_LOOP
+    for (int32_t i = 0; i < count; i++) sum[0][i] += value[i];
+  }
+  double *hessian = mutable_column(gradients, first, planes + sketch);
+  for (int32_t i = 0; i < count; i++) hessian[i] = sum[0][i] / (planes - outputs);
 }
 
 #endif

@@ -19,6 +19,13 @@
 #define SIMD_LOOP _Pragma("omp simd")
 #endif
 
+// On the device, a loop over outputs is unrolled so that a thread has several loads in flight.
+#ifdef __CUDA_ARCH__
+#define OVERLAP_LOADS _Pragma("unroll 4")
+#else
+#define OVERLAP_LOADS
+#endif
+
 // Workers that share a job: a block of threads on the device, one thread on the host.
 typedef struct {
   int32_t member;

@@ -54,7 +54,7 @@ test_on_devices("smoothed losses have true gradients, and curvature above the tr
   check(function(r) spread * rounded(r, 0.3), loss = gbt_loss("huber", slope = 0.3))
   corner <- function(r, width) ifelse(abs(r) < width, r^2 / 2, width * (abs(r) - width / 2))
   check(function(r) corner(r, spread), loss = "absolute")
-  width <- spread * 10 * sqrt(0.02 * 0.98) / rows^(1 / 4)
+  width <- spread * 8 * sqrt(0.02 * 0.98) / rows^(1 / 4)
   check(function(r) corner(r, width) - 0.96 * width * r, loss = NULL, quantiles = 0.98)
 })
 

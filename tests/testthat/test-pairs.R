@@ -1,7 +1,6 @@
 # Every pair of features is fitted together. Each must keep its invariant, and give the same bits on
 # other threads and on the GPU; or the pair must be one that is known to be refused.
 skip_if_not_installed("Matrix")
-skip_if_not_installed("survival")
 
 rows <- 3000
 data <- mixed_data(rows, wide_levels = 40)
@@ -11,7 +10,7 @@ size <- abs(data$number) + 0.1
 rare <- withr::with_seed(1, matrix(rbinom(rows * 25, 2, 0.02), rows, dimnames = list(NULL, paste0("r", 1:25))))
 frame <- cbind(data$x, rare * size %/% 2)
 masked <- replace(data$targets, seq(1, 2 * rows, by = 7), NA)
-timed <- survival::Surv(size, !data$x$flag)
+timed <- structure(cbind(time = size, status = !data$x$flag), type = "right", class = "Surv")
 
 outcomes <- list(
   squared = list(y = size), absolute = list(y = size, loss = "absolute"), huber = list(y = size, loss = "huber"),
