@@ -1,4 +1,4 @@
-# A file from which the same call goes on after it was killed: the model so far, and what the call was.
+# A file from which a killed call goes on. It holds the model so far, and what the call was.
 
 # NULL if there is no file yet.
 read_checkpoint <- function(path) {

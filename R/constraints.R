@@ -12,7 +12,9 @@ check_monotone <- function(monotone, schema) {
   if (!is.numeric(directions) || !all(directions %in% -1:1)) {
     abort("`monotone` must hold 1, -1 or 0, as in `c(area = 1, age = -1)`.")
   }
-  if (is.null(names(directions)) && length(directions) == length(schema$names)) names(directions) <- schema$names
+  if (length(directions) == length(schema$names)) {
+    names(directions) <- names(directions) %||% schema$names
+  }
   if (is.null(names(directions)) || anyDuplicated(names(directions)) > 0) {
     abort("`monotone` must name each of its predictors once, as in `c(area = 1, age = -1)`.")
   }
@@ -37,7 +39,8 @@ check_interactions <- function(interactions, schema) {
     is.character(group) || (is.numeric(group) && all(group %in% seq_along(schema$names)))
   }
   if (!is.list(interactions) || !all(vapply(interactions, is_group, NA))) {
-    abort("`interactions` must be a list of groups of predictors, as in `list(c(\"a\", \"b\"), \"c\")`.")
+    abort("`interactions` must be a list of groups of predictors, as in ",
+          "`list(c(\"a\", \"b\"), \"c\")`.")
   }
   lapply(unname(interactions), function(group) {
     schema$names[if (is.character(group)) constrained_places(group, schema,

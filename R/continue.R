@@ -13,7 +13,8 @@ check_init <- function(init, call) {
   if (is.null(loss) && init$outcome$loss == "custom") {
     abort("A model does not store its custom loss. Give `loss` again with `init`.")
   }
-  if (!is.null(loss) && !identical(list(loss$name, loss$parameters), unname(init$outcome[c("loss", "parameters")]))) {
+  earlier <- unname(init$outcome[c("loss", "parameters")])
+  if (!is.null(loss) && !identical(list(loss$name, loss$parameters), earlier)) {
     abort("`loss` differs from that of `init`. Leave it out.")
   }
   if (is.null(call$metrics) && "custom" %in% init$settings$metric) {
@@ -41,7 +42,8 @@ resume_request <- function(request, model) {
     request[[set]]$offset <- predict_natively(model, request[[set]], "link", round_count(model),
                                               request$runtime)
   }
-  watched <- model$history[model$history$set == "validation" & model$history$metric == names(request$metrics)[1], ]
+  history <- model$history
+  watched <- history[history$set == "validation" & history$metric == names(request$metrics)[1], ]
   value_at <- function(iter) watched$value[match(iter, watched$iter)]
   # Without early stopping the last round stood for the best.
   is_comparable <- !is.null(model$settings$stop_iter)

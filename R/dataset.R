@@ -75,7 +75,7 @@ check_trainable <- function(set, outcome, label) {
   }
 }
 
-# Gives the schema, and the sets as native code takes them. `schema` is given for a fit that goes on.
+# Gives the schema and the native sets. `schema` is given for a fit that goes on from a model.
 prepare_sets <- function(input, outcome, validation, seed, schema = NULL) {
   rows <- input$raw$rows
   given <- list(y = input$y, weights = input$weights$value, groups = input$groups$value,
@@ -90,8 +90,11 @@ prepare_sets <- function(input, outcome, validation, seed, schema = NULL) {
     schema <- learn_schema(raw, kinds, split$training, input$recipe)
     schema$offset <- remember_offset(input$offset)
     table <- native_table(schema, raw, seq_along(kinds), split$training)
-  } else {
+  } else if (is.null(schema$recipe)) {
     table <- match_raw(schema, input$raw, input$x_label, split$training)
+  } else {
+    # Terms such as scale(x) must keep the earlier model's constants.
+    table <- match_table(schema, input$data, input$x_label, input$env, split$training)
   }
   sets <- list(train = native_dataset(table, part))
   check_trainable(sets$train, outcome, input$y_label)

@@ -1,7 +1,7 @@
 # A model in words, and as learning curves.
 
 outcome_summary <- function(outcome) {
-  several <- function(items, noun, plural = paste0(noun, "s")) paste0(counted(length(items), noun, plural), ": ", listed(items))
+  several <- function(items, ...) paste0(counted(length(items), ...), ": ", listed(items))
   summary <- switch(outcome$kind,
     number = "one numeric target",
     survival = "survival times",

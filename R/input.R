@@ -73,5 +73,5 @@ read_input <- function(given, columns) {
     read_with_formula(given[["formula"]], given[["x"]], reserved)
   }
   if (input$raw$rows == 0) abort(input$x_label, " has no rows.")
-  c(input, columns)
+  c(input, columns, list(data = given[["x"]]))
 }

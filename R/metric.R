@@ -8,7 +8,8 @@ check_metrics <- function(metric) {
   if (is.null(metric)) return(NULL)
   metrics <- if (is.function(metric)) list(metric) else as.list(metric)
   if (length(metrics) == 0) abort("`metric` is empty. Leave it NULL for the loss's own.")
-  metrics <- lapply(metrics, function(one) if (is.function(one)) one else check_choice(one, "metric", metric_names))
+  is_name <- !vapply(metrics, is.function, NA)
+  metrics[is_name] <- lapply(metrics[is_name], check_choice, "metric", metric_names)
   labels <- names(metrics) %||% character(length(metrics))
   names(metrics) <- make.unique(ifelse(labels == "", metric_kinds(metrics), labels), "_")
   metrics

@@ -51,10 +51,11 @@ check_model <- function(model) {
     outcome = holds(is_sound_outcome(model$outcome)),
     intercept = holds(is.double(model$intercept) &&
                         length(model$intercept) == output_count(model$outcome)),
-    settings = holds(model$settings$leaves %in% setting_choices$leaves && trees_per_round(model) >= 1),
+    settings = holds(model$settings$leaves %in% setting_choices$leaves &&
+                       trees_per_round(model) >= 1),
     cuts = holds(is_sound_cuts(model$cuts, length(model$schema$names))),
     schema = holds(is_sound_schema(model$schema)),
-    best_iter = holds(is_number(model$best_iter) && model$best_iter >= 1 && model$best_iter <= round_count(model))
+    best_iter = holds(model$best_iter %in% seq_len(round_count(model)))
   )
   if (!all(is_sound)) {
     abort("The model is damaged: its ", ticked(names(which(!is_sound))[1]), " is not valid.")

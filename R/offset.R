@@ -30,7 +30,8 @@ check_offset <- function(offset, kept, label) {
 # What a model keeps of its `offset` argument: the expression, if it reads columns alone.
 remember_offset <- function(argument) {
   if (is.null(argument$value)) return(NULL)
-  is_portable <- length(argument$inputs) > 0 && all(free_variables(argument$expression) %in% argument$inputs)
+  inputs <- argument$inputs
+  is_portable <- length(inputs) > 0 && all(free_variables(argument$expression) %in% inputs)
   if (is_portable) argument[c("expression", "inputs")] else list(inputs = character())
 }
 

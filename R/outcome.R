@@ -95,7 +95,8 @@ learn_outcome <- function(y, loss, quantiles, label) {
   outcome$parameters <- loss$parameters
   check_loss_fits(outcome, label)
   # A custom loss of classes still gives probabilities.
-  outcome$link <- losses[[if (loss$name == "custom" && has_classes(outcome)) usual else loss$name]]$link
+  linked <- if (loss$name == "custom" && has_classes(outcome)) usual else loss$name
+  outcome$link <- losses[[linked]]$link
   if (output_count(outcome) > most_outputs) {
     abort(label, " needs ", plain_number(output_count(outcome)), " outputs; the limit is ",
           plain_number(most_outputs), ".")

@@ -33,8 +33,9 @@ predict.gbt <- function(object, newdata, type = c("response", "link", "class", "
 predict_natively <- function(model, rows, what, rounds, runtime) {
   trees <- as.double(rounds) * trees_per_round(model)
   count <- rows$table$rows
+  inputs <- length(rows$table$places)
   runtime <- settle_device(runtime, cpu_seconds = count * trees * 1e-8,
-                           gpu_seconds = count * (length(rows$table$places) * 5e-10 + trees * 5e-11))
+                           gpu_seconds = count * (inputs * 5e-10 + trees * 5e-11))
   native(C_predict, list(
     what = what, objective = native_objective(model$outcome), table = rows$table,
                          offset = rows$offset,

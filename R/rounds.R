@@ -1,6 +1,6 @@
 # What a user sees of each round: the history, a progress bar and a callback.
 
-# `values` are this fit's, by round, set and metric. They follow those of the model that it goes on from.
+# `values` are this fit's, by round, set and metric. They follow those of any earlier model.
 history_of <- function(plan, values, rounds) {
   metrics <- as.character(names(plan$settings$metric))
   before <- if (is.null(plan$base)) 0L else round_count(plan$base)

@@ -50,7 +50,9 @@ native_table <- function(schema, raw, places, selected = NULL) {
 }
 
 table_cells <- function(table) {
-  if (is.null(table$slots)) as.double(table$rows) * length(table$places) else 10 * length(table$slots$i)
+  # An entry of a sparse matrix costs about ten dense cells.
+  if (!is.null(table$slots)) return(10 * length(table$slots$i))
+  as.double(table$rows) * length(table$places)
 }
 
 locate_predictors <- function(schema, raw, label) {

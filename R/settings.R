@@ -56,7 +56,8 @@ check_settings <- function(settings) {
 gbt_control <- function(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
                         max_step = NULL, intercept = NULL, parallel_trees = 1,
                         sampling = c("uniform", "gradient"), mtry_by = c("node", "level", "tree"),
-                        sketch = NULL, max_cached_nodes = NULL, callback = NULL, checkpoint = NULL) {
+                        sketch = NULL, max_cached_nodes = NULL, callback = NULL,
+                        checkpoint = NULL) {
   known <- setdiff(names(formals(gbt_control)), "...")
   refuse_unknown(dot_names(...), "gbt_control", known, list(gbt_train = names(formals(gbt_train))))
   # Only what was given, so that a default does not overrule `init`.
@@ -79,16 +80,19 @@ xgboost_preset <- list(
 )
 
 # Smaller steps on samples of the rows and columns generalise better.
-auto_preset <- function(given, columns) {
+auto_preset <- function(given, outcome, columns) {
+  # The gradients of a quantile are little more than signs, so it takes more and more varied trees.
+  is_quantile <- outcome$loss == "quantile"
   utils::modifyList(xgboost_preset, list(
-    trees = if (is.null(given[["stop_iter"]])) 300 else 2000, learn_rate = 0.05,
-    tree_depth = if (is.finite(given[["max_leaves"]] %||% Inf)) Inf else 6, min_n = 10,
-    sample_size = 0.8, mtry = ceiling(0.6 * columns), leaves = "vector"
+    trees = if (!is.null(given[["stop_iter"]])) 2000 else if (is_quantile) 400 else 300,
+    learn_rate = 0.05, tree_depth = if (is.finite(given[["max_leaves"]] %||% Inf)) Inf else 6,
+    min_n = 10, sample_size = 0.8, mtry = ceiling(if (is_quantile) columns / 3 else 0.6 * columns),
+    leaves = "vector"
   ))
 }
 
 preset_settings <- function(preset, given, outcome, columns) {
-  settings <- switch(preset, xgboost = xgboost_preset, auto = auto_preset(given, columns))
+  settings <- switch(preset, xgboost = xgboost_preset, auto = auto_preset(given, outcome, columns))
   # Newton's step for a count can overshoot by any amount.
   if (outcome$loss == "poisson") settings$max_step <- 0.7
   if ((given[["sketch"]] %||% 0) > 0) settings$leaves <- "vector"

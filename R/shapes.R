@@ -6,7 +6,8 @@ quantile_names <- function(outcome) {
 
 # NULL for a model whose one output needs no name.
 output_names <- function(outcome) {
-  within <- if (outcome$link == "softmax") unlist(outcome$levels) else if (outcome$loss == "quantile") quantile_names(outcome)
+  within <- if (outcome$link == "softmax") unlist(outcome$levels)
+  if (outcome$loss == "quantile") within <- quantile_names(outcome)
   if (is.null(within)) return(outcome$names)
   if (is.null(outcome$names)) within else paste0(rep(outcome$names, target_widths(outcome)), ".",
                                                  within)

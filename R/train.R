@@ -51,7 +51,7 @@ run_fit <- function(input, call) {
 # The settings that can be checked only against the data.
 complete_settings <- function(settings, call, prepared, outcome, label) {
   earlier <- call$init$settings
-  is_free <- settings$preset == "auto" && is.null(earlier) && is.null(call$given[["min_child_weight"]])
+  is_free <- call$preset == "auto" && is.null(c(earlier, call$given[["min_child_weight"]]))
   # A quantile of a few rows is mostly noise.
   if (is_free && outcome$loss == "quantile") {
     settings$min_child_weight <- min(10, max(1, NROW(prepared$sets$train$labels) / 100))
@@ -78,7 +78,7 @@ plan_fit <- function(input, call) {
                                              input$y_label)
   settings <- resolve_settings(call$given, call$preset, outcome,
                                length(init$schema$names %||% input$raw$names), init)
-  validation <- if (is.null(call$validation)) init$settings$validation else check_validation(call$validation, input$raw$rows)
+  validation <- check_validation(call$validation %||% init$settings$validation, input$raw$rows)
   if (!is.null(settings$stop_iter) && is.null(validation)) {
     abort("`stop_iter` needs rows to watch. Set `validation`, for example to 0.2.")
   }
@@ -94,7 +94,9 @@ train_request <- function(plan, call) {
   settings <- plan$settings
   sets <- plan$sets
   rows <- NROW(sets$train$labels)
-  cells <- (table_cells(sets$train$table) + 10 * rows) * output_count(plan$outcome) * settings$parallel_trees
+  is_custom <- plan$outcome$loss == "custom"
+  outputs <- output_count(plan$outcome) * settings$parallel_trees
+  cells <- (table_cells(sets$train$table) + 10 * rows) * outputs
   list(
     training = sets$train, validation = sets$validation, objective = native_objective(plan$outcome),
     runtime = settle_device(call$runtime, cpu_seconds = settings$trees * cells * 2e-9,
@@ -104,7 +106,8 @@ train_request <- function(plan, call) {
        directions = native_directions(settings$monotone, plan$schema),
     interactions = native_interactions(settings$interactions, plan$schema),
     max_cached_nodes = call$given[["max_cached_nodes"]],
-    custom_gradients = if (plan$outcome$loss == "custom") custom_gradients(call$loss$gradient, plan$outcome, sets$train),
+    custom_gradients = if (is_custom) custom_gradients(call$loss$gradient, plan$outcome,
+                                                       sets$train),
     custom_metric = if ("custom" %in% settings$metric) custom_metric(call$metrics, plan$outcome,
                                                                      sets)
   )

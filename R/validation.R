@@ -3,8 +3,12 @@
 # A share, or rising row numbers; a list or data frame is left as it is.
 check_validation <- function(validation, rows) {
   if (is.null(validation) || is.list(validation)) return(validation)
-  if (is.logical(validation) && length(validation) == rows && !anyNA(validation)) return(which(unname(validation)))
-  if (length(validation) == 1) return(check_between(validation, "validation", 0, 1))
+  if (is.logical(validation) && length(validation) == rows && !anyNA(validation)) {
+    return(which(unname(validation)))
+  }
+  if (length(validation) == 1 && !is.integer(validation)) {
+    return(check_between(validation, "validation", 0, 1))
+  }
   if (!is.numeric(validation) || !is.null(dim(validation))) {
     abort("`validation` must be a share, row numbers, a data frame or `list(x =, y =)`, not ",
           described(validation), ".")
@@ -45,8 +49,9 @@ validation_outcome <- function(x, input) {
 # What a data frame or a list leaves out is read from its columns, as it was for training.
 outside_validation <- function(validation, input, model) {
   given <- if (is.data.frame(validation)) list(x = validation) else validation
-  if (!"x" %in% names(given) || !all(names(given) %in% c("x", "y", "weights", "offset", "groups"))) {
-    abort("As a list, `validation` takes `x`, `y` and perhaps `weights`, `offset` and `groups`, by name.")
+  parts <- c("x", "y", "weights", "offset", "groups")
+  if (!"x" %in% names(given) || !all(names(given) %in% parts)) {
+    abort("As a list, `validation` takes ", listed(ticked(parts)), ", by name.")
   }
   x <- check_table(given$x, "`validation`")
   if (nrow(x) == 0) abort("`validation` has no rows.")

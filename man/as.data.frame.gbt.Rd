@@ -3,7 +3,7 @@
 \title{List a model's nodes}
 \description{
 Gives a row for each node of each tree, those after the best round included. With scalar leaves,
-each round has a tree for each output in turn.
+each round has a tree, or its \code{parallel_trees}, for each output in turn.
 }
 \usage{
 \method{as.data.frame}{gbt}(x, ...)

@@ -4,7 +4,9 @@
 \description{Collects settings for the \code{control} argument of \code{\link{gbt_train}}.}
 \usage{
 gbt_control(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
-  max_step = NULL, intercept = NULL, max_cached_nodes = NULL)
+  max_step = NULL, intercept = NULL, parallel_trees = 1,
+  sampling = c("uniform", "gradient"), mtry_by = c("node", "level", "tree"),
+  sketch = NULL, max_cached_nodes = NULL, callback = NULL, checkpoint = NULL)
 }
 \arguments{
   \item{...}{Must be empty.}
@@ -13,11 +15,27 @@ gbt_control(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
   \item{max_onehot}{A factor with at most this many levels, by default 3, is split one level against
     the rest. A wider one is split into two groups of levels.}
   \item{max_cat_group}{The smaller group has fewer levels than this, by default 64.}
-  \item{max_step}{The largest weight of a leaf, before \code{learn_rate}; by default \code{Inf}.}
+  \item{max_step}{The largest weight of a leaf, before \code{learn_rate}; by default \code{Inf},
+    or 0.7 for the Poisson loss.}
   \item{intercept}{The starting score on the link scale: one value, or one for each output. By
     default it is fitted.}
+  \item{parallel_trees}{Trees in a round for each output. They are grown from the same gradients, on
+    their own samples, and averaged.}
+  \item{sampling}{With \code{"gradient"}, rows with large gradients are likelier to be among the
+    \code{sample_size}, and count for less when they are.}
+  \item{mtry_by}{Whether \code{mtry} columns are drawn for each node, each level or each tree.}
+  \item{sketch}{Search for splits on this many random projections of the outputs; by default 0, for
+    all of them. Leaves are always fitted on every output. It needs vector leaves, and makes them the
+    default. With a sketch, \code{l1}, \code{max_step} and \code{monotone} bind the leaves, but the
+    search does not see them.}
   \item{max_cached_nodes}{The most histograms that are kept for subtraction. It changes time and
     memory, never the model.}
+  \item{callback}{A \code{function(iter, history)}, called after each round. If it returns
+    \code{"stop"}, the fit ends.}
+  \item{checkpoint}{The path of a file that is replaced, atomically, as the fit goes on: after each
+    round, or less often if that would take over a twentieth of the time. The same call resumes from
+    it to the same model, or returns that model if the fit had ended. A call with other data or
+    settings is an error; R functions are compared by their code alone.}
 }
 \value{A list of class \code{gbt_control}.}
 \examples{

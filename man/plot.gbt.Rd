@@ -8,13 +8,14 @@
 \code{print()} describes the model, and \code{nobs()} counts the rows that it was trained on.
 }
 \usage{
-\method{plot}{gbt}(x, ..., xlab = "Round", ylab = x$history$metric[1],
+\method{plot}{gbt}(x, ..., metric = NULL, xlab = "Round", ylab = metric,
   col = c("#0072B2", "#D55E00"), lty = 1, lwd = 2)
 \method{print}{gbt}(x, ...)
 \method{nobs}{gbt}(object, ...)
 }
 \arguments{
   \item{x, object}{A model from \code{\link{gbt_train}}.}
+  \item{metric}{The name of a metric in the history; by default the first.}
   \item{..., xlab, ylab, col, lty, lwd}{Passed by \code{plot()} to \code{\link[graphics]{matplot}}.}
 }
 \value{\code{plot()} and \code{print()} return the model invisibly; \code{nobs()} a count.}

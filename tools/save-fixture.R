@@ -9,6 +9,25 @@ data$x$count <- ordered(data$x$count)
 fits <- lapply(helpers$tasks, helpers$busy_fit, data = data, trees = 2, tree_depth = 3)
 fits$formula <- gbt_train(smooth ~ log(skewed) + some + count, data$x, trees = 20, learn_rate = 1,
                           validation = 0.3, stop_iter = 2, seed = 1, verbose = FALSE)
+small <- function(y, ..., leaves = "scalar") {
+  gbt_train(data$x, y, ..., leaves = leaves, trees = 2, tree_depth = 2, seed = 1, verbose = FALSE)
+}
+size <- abs(data$number)
+times <- survival::Surv(size, !data$x$flag)
+squared <- function(score, y) list(gradient = score - y, hessian = 1)
+fits <- c(fits, list(
+  labels = small(data$targets > 1, control = gbt_control(parallel_trees = 2)),
+  factors = small(data.frame(data[c("classes", "binary")]), leaves = "vector"),
+  quantiles = small(data$targets, quantiles = c(0.2, 0.8), monotone = c(smooth = 1)),
+  cox = small(times), aft = small(times, loss = gbt_loss("aft", distribution = "extreme")),
+  rank = small(floor(size), loss = "rank", groups = rep(1:20, 10)),
+  custom = small(size, loss = gbt_loss(gradient = squared)),
+  offset = gbt_train(smooth ~ some + offset(log(smooth)), data$x, offset = flag / 2, loss = "gamma",
+                     trees = 2, seed = 1, verbose = FALSE)
+))
+for (loss in c("absolute", "huber", "expectile", "poisson", "tweedie")) {
+  fits[[loss]] <- small(size, loss = loss)
+}
 rows <- data$x[1:20, ]
 cases <- lapply(fits, function(fit) {
   list(fit = fit, predictions = predict(fit, rows), nodes = as.data.frame(fit))

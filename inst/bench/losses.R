@@ -6,7 +6,9 @@ rounds <- 150
 splits <- 5
 pinball <- function(y, p, level) mean(pmax(level * (y - p), (level - 1) * (y - p)))
 
-task <- function(x, y, loss, params, score, ...) list(x = x, y = y, loss = loss, params = params, score = score, extra = list(...))
+task <- function(x, y, loss, params, score, ...) {
+  list(x = x, y = y, loss = loss, params = params, score = score, extra = list(...))
+}
 without <- function(data, names) as.data.frame(data)[setdiff(names(data), names)]
 
 ames <- without(modeldata::ames, "Sale_Price")
@@ -15,7 +17,8 @@ log_loss <- function(y, p, ...) {
   if (is.null(dim(p))) p <- cbind(1 - p, p)
   -mean(log(p[cbind(seq_along(y), y)]))
 }
-patients <- survival::rotterdam[c("year", "age", "meno", "size", "grade", "nodes", "pgr", "er", "hormon", "chemo")]
+patients <- survival::rotterdam[c("year", "age", "meno", "size", "grade", "nodes", "pgr", "er",
+                                  "hormon", "chemo")]
 survived <- with(survival::rotterdam, survival::Surv(dtime / 365, death))
 
 # No public data at hand has claims or queries, so these are drawn.
@@ -29,29 +32,41 @@ queries <- rep(seq_len(nrow(drawn) / 20), each = 20)
 
 ndcg_loss <- function(y, p, rows) {
   gain <- function(y, by) sum((2^y[order(-by)] - 1) / log2(seq_along(y) + 1))
-  each <- mapply(function(y, p) gain(y, p) / gain(y, y), split(y, queries[rows]), split(p, queries[rows]))
+  each <- mapply(function(y, p) gain(y, p) / gain(y, y), split(y, queries[rows]),
+                 split(p, queries[rows]))
   1 - mean(each, na.rm = TRUE)
 }
 
 tasks <- list(
-  squared = task(ames, price, "squared", list(objective = "reg:squarederror"), function(y, p, ...) sqrt(mean((y - p)^2))),
-  absolute = task(ames, price, "absolute", list(objective = "reg:absoluteerror"), function(y, p, ...) mean(abs(y - p))),
-  huber = task(ames, log(price), gbt_loss("huber", slope = 0.5), list(objective = "reg:pseudohubererror", huber_slope = 0.5),
+  squared = task(ames, price, "squared", list(objective = "reg:squarederror"),
+                 function(y, p, ...) sqrt(mean((y - p)^2))),
+  absolute = task(ames, price, "absolute", list(objective = "reg:absoluteerror"),
+                  function(y, p, ...) mean(abs(y - p))),
+  huber = task(ames, log(price), gbt_loss("huber", slope = 0.5),
+               list(objective = "reg:pseudohubererror", huber_slope = 0.5,
+                    base_score = median(log(price))),
                function(y, p, ...) mean(sqrt(1 + 4 * (y - p)^2) - 1) / 4),
-  quantile = task(ames, price, "quantile", list(objective = "reg:quantileerror", quantile_alpha = 0.8),
+  quantile = task(ames, price, "quantile",
+                  list(objective = "reg:quantileerror", quantile_alpha = 0.8),
                   function(y, p, ...) pinball(y, p, 0.8), quantiles = 0.8),
-  gamma = task(ames, price, "gamma", list(objective = "reg:gamma"), function(y, p, ...) mean(y / p - log(y / p) - 1)),
-  logistic = task(without(modeldata::credit_data, "Status"), modeldata::credit_data$Status, "logistic",
+  gamma = task(ames, price, "gamma", list(objective = "reg:gamma"),
+               function(y, p, ...) mean(y / p - log(y / p) - 1)),
+  logistic = task(without(modeldata::credit_data, "Status"), modeldata::credit_data$Status,
+                  "logistic",
                   list(objective = "binary:logistic"), log_loss),
-  multinomial = task(without(modeldata::hpc_data, "class"), modeldata::hpc_data$class, "multinomial",
+  multinomial = task(without(modeldata::hpc_data, "class"), modeldata::hpc_data$class,
+                     "multinomial",
                      list(objective = "multi:softprob", num_class = 4), log_loss),
-  poisson = task(drawn, claims, "poisson", list(objective = "count:poisson"), function(y, p, ...) mean(poisson()$dev.resids(y, p, 1)) / 2),
-  tweedie = task(drawn, amounts, "tweedie", list(objective = "reg:tweedie"), function(y, p, ...) mean(2 * (sqrt(y) - sqrt(p))^2 / sqrt(p))),
+  poisson = task(drawn, claims, "poisson", list(objective = "count:poisson"),
+                 function(y, p, ...) mean(poisson()$dev.resids(y, p, 1)) / 2),
+  tweedie = task(drawn, amounts, "tweedie", list(objective = "reg:tweedie"),
+                 function(y, p, ...) mean(2 * (sqrt(y) - sqrt(p))^2 / sqrt(p))),
   cox = task(patients, survived, "cox", list(objective = "survival:cox"), function(y, p, ...) {
     -survival::coxph(y ~ offset(log(p)), ties = "breslow")$loglik / sum(y[, 2])
   }),
   aft = task(patients, survived, "aft", list(objective = "survival:aft"), function(y, p, ...) {
-    -mean(ifelse(y[, 2] == 1, dlnorm(y[, 1], log(p), log = TRUE), plnorm(y[, 1], log(p), lower.tail = FALSE, log.p = TRUE)))
+    -mean(ifelse(y[, 2] == 1, dlnorm(y[, 1], log(p), log = TRUE),
+                 plnorm(y[, 1], log(p), lower.tail = FALSE, log.p = TRUE)))
   }),
   rank = task(drawn, relevance, "rank", list(objective = "rank:ndcg"), ndcg_loss)
 )
@@ -76,45 +91,56 @@ xgboost_matrix <- function(task, rows) {
 compare <- function(task, split) {
   test <- held_out(nrow(task$x), split)
   ours <- do.call(gbt_train, c(task$extra, list(
-    task$x[!test, ], task$y[!test], loss = task$loss, groups = if (identical(task$loss, "rank")) queries[!test],
+    task$x[!test, ], task$y[!test], loss = task$loss,
+    groups = if (identical(task$loss, "rank")) queries[!test],
     preset = "xgboost", trees = rounds, learn_rate = 0.1, tree_depth = 4, verbose = FALSE
   )))
-  theirs <- xgboost::xgb.train(c(task$params, eta = 0.1, max_depth = 4), xgboost_matrix(task, !test), rounds)
+  theirs <- xgboost::xgb.train(c(task$params, eta = 0.1, max_depth = 4),
+                               xgboost_matrix(task, !test), rounds)
   vapply(list(ours, theirs), function(fit) {
     task$score(task$y[test], drop(suppressWarnings(predict(fit, task$x[test, ]))), test)
   }, 0)
 }
 
 quantile_learners <- list(
-  gbt = function(x, y, new, level) predict(gbt_train(x, y, quantiles = level, seed = 1, verbose = FALSE), new),
+  gbt = function(x, y, new, level) {
+    predict(gbt_train(x, y, quantiles = level, seed = 1, verbose = FALSE), new)
+  },
   xgboost = function(x, y, new, level) {
     params <- list(objective = "reg:quantileerror", quantile_alpha = level)
     predict(xgboost::xgb.train(params, xgboost::xgb.DMatrix(x, label = y), 100), new)
   },
   lightgbm = function(x, y, new, level) {
-    set <- lightgbm::lgb.Dataset(data.matrix(x), label = y, categorical_feature = which(vapply(x, is.factor, NA)))
-    predict(lightgbm::lgb.train(list(objective = "quantile", alpha = level, verbosity = -1), set), data.matrix(new))
+    set <- lightgbm::lgb.Dataset(data.matrix(x), label = y,
+                                 categorical_feature = which(vapply(x, is.factor, NA)))
+    predict(lightgbm::lgb.train(list(objective = "quantile", alpha = level, verbosity = -1), set),
+            data.matrix(new))
   },
   catboost = function(x, y, new, level) {
-    params <- list(loss_function = paste0("Quantile:alpha=", level), logging_level = "Silent", allow_writing_files = FALSE)
+    params <- list(loss_function = paste0("Quantile:alpha=", level), logging_level = "Silent",
+                   allow_writing_files = FALSE)
     fit <- catboost::catboost.train(catboost::catboost.load_pool(x, y), params = params)
     catboost::catboost.predict(fit, catboost::catboost.load_pool(new))
   }
 )
 
 # Arguments pick losses, and libraries for the second table.
-chosen <- function(items) items[names(items) %in% commandArgs(TRUE) | length(commandArgs(TRUE)) == 0]
+chosen <- function(items) {
+  items[names(items) %in% commandArgs(TRUE) | length(commandArgs(TRUE)) == 0]
+}
 
 for (name in names(chosen(tasks))) {
   losses <- rowMeans(vapply(seq_len(splits), compare, numeric(2), task = tasks[[name]]))
-  cat(sprintf("%-12s gbt %-9.5g xgboost %-9.5g ratio %.3f\n", name, losses[1], losses[2], losses[1] / losses[2]))
+  cat(sprintf("%-12s gbt %-9.5g xgboost %-9.5g ratio %.3f\n", name, losses[1], losses[2],
+              losses[1] / losses[2]))
 }
 
 for (name in names(chosen(quantile_learners))) {
   losses <- vapply(c(0.1, 0.5, 0.9), function(level) {
     mean(vapply(1:3, function(split) {
       test <- held_out(nrow(ames), split)
-      predicted <- suppressWarnings(quantile_learners[[name]](ames[!test, ], price[!test], ames[test, ], level))
+      predicted <- suppressWarnings(quantile_learners[[name]](ames[!test, ], price[!test],
+                                                              ames[test, ], level))
       pinball(price[test], predicted, level)
     }, 0))
   }, 0)

@@ -48,8 +48,10 @@ normal_matrix <- function(rows, columns, gap = 101) {
 
 draw_truth <- function(work) {
   inputs <- work$columns + length(work$levels)
-  truth <- list(first = sample(inputs, signal_terms, TRUE), second = sample(inputs, signal_terms, TRUE),
-                weights = matrix(rnorm(signal_terms * work$latent), signal_terms) / sqrt(signal_terms) * 2,
+  truth <- list(first = sample(inputs, signal_terms, TRUE),
+                second = sample(inputs, signal_terms, TRUE),
+                weights = matrix(rnorm(signal_terms * work$latent),
+                                 signal_terms) / sqrt(signal_terms) * 2,
                 level_effects = lapply(work$levels, rnorm))
   if (work$latent < work$outputs) {
     mixing <- matrix(rnorm(work$latent * work$outputs), work$latent) / sqrt(work$latent)
@@ -106,7 +108,8 @@ make_data <- function(work) {
   set.seed(1)
   if (work$entries > 0) {
     effects <- 5 * rnorm(work$columns) * (runif(work$columns) < 0.01)
-    return(lapply(c(train = work$rows, test = held_out_rows), draw_sparse_rows, work = work, effects = effects))
+    return(lapply(c(train = work$rows, test = held_out_rows), draw_sparse_rows, work = work,
+                  effects = effects))
   }
   truth <- draw_truth(work)
   list(train = draw_rows(work, truth, work$rows), test = draw_rows(work, truth, held_out_rows))

@@ -11,8 +11,10 @@ tail_chance <- function(distribution, z, lower) {
 aft_values <- function(m, lower, upper, distribution, scale) {
   from <- (log(lower) - m) / scale
   to <- (log(upper) - m) / scale
-  density <- switch(distribution, normal = dnorm(to), logistic = dlogis(to), extreme = exp(to - exp(to)))
-  chance <- ifelse(from > 0, tail_chance(distribution, from, FALSE) - tail_chance(distribution, to, FALSE),
+  density <- switch(distribution, normal = dnorm(to), logistic = dlogis(to),
+                    extreme = exp(to - exp(to)))
+  chance <- ifelse(from > 0,
+                   tail_chance(distribution, from, FALSE) - tail_chance(distribution, to, FALSE),
                    tail_chance(distribution, to, TRUE) - tail_chance(distribution, from, TRUE))
   -log(ifelse(lower == upper, density / scale / upper, chance))
 }
@@ -22,7 +24,9 @@ cox_total <- function(m, time, status, weights) {
   sum(weights * status * (log(at_risk) - m))
 }
 
-pinball <- function(y, predicted, level) pmax(level * (y - predicted), (level - 1) * (y - predicted))
+pinball <- function(y, predicted, level) {
+  pmax(level * (y - predicted), (level - 1) * (y - predicted))
+}
 
 pairwise_auc <- function(is_positive, score, weights) {
   wins <- (sign(outer(score[is_positive], score[!is_positive], "-")) + 1) / 2
@@ -35,6 +39,8 @@ average_precision <- function(is_positive, score, weights) {
 }
 
 group_ndcg <- function(y, score) {
-  discounted <- function(by) sum((2^y - 1) * ave(1 / log2(1 + rank(-by, ties.method = "first")), by))
+  discounted <- function(by) {
+    sum((2^y - 1) * ave(1 / log2(1 + rank(-by, ties.method = "first")), by))
+  }
   if (all(y == 0)) 1 else discounted(score) / discounted(y)
 }

@@ -13,7 +13,9 @@ planes_at <- function(m, y, loss, device, weights = data$weights, ...) {
 
 # Of a function that gives the total loss, by central differences.
 numerical_derivatives <- function(total, m, step = 1e-3) {
-  at <- function(steps) vapply(seq_along(m), function(i) total(replace(m, i, m[i] + steps * step)), 0)
+  at <- function(steps) {
+    vapply(seq_along(m), function(i) total(replace(m, i, m[i] + steps * step)), 0)
+  }
   near <- list(at(-1), at(1))
   far <- list(at(-2), at(2))
   list(g = (8 * (near[[2]] - near[[1]]) - (far[[2]] - far[[1]])) / (12 * step),
@@ -28,26 +30,32 @@ expect_derivatives <- function(planes, values, m = data$m, hessian_factor = 1) {
 }
 
 test_on_devices("gradients and hessians are the derivatives of each loss", function(device) {
-  check <- function(loss, y, values) expect_derivatives(planes_at(data$m, y, loss, device), function(m) values(m, y))
+  check <- function(loss, y, values) {
+    expect_derivatives(planes_at(data$m, y, loss, device), function(m) values(m, y))
+  }
   check("squared", data$real, function(m, y) (m - y)^2 / 2)
-  check(gbt_loss("expectile", level = 0.8), data$real, function(m, y) abs(0.8 - (y < m)) * (m - y)^2)
+  check(gbt_loss("expectile", level = 0.8), data$real,
+        function(m, y) abs(0.8 - (y < m)) * (m - y)^2)
   check("logistic", data$share, function(m, y) -y * log(plogis(m)) - (1 - y) * log(plogis(-m)))
   check("poisson", data$counts, function(m, y) -dpois(y, exp(m), log = TRUE))
   check("gamma", data$positive, function(m, y) -dexp(y, exp(-m), log = TRUE))
-  check(gbt_loss("tweedie", power = 1.3), data$counts, function(m, y) y * exp(-0.3 * m) / 0.3 + exp(0.7 * m) / 0.7)
+  check(gbt_loss("tweedie", power = 1.3), data$counts,
+        function(m, y) y * exp(-0.3 * m) / 0.3 + exp(0.7 * m) / 0.7)
   classes <- gl(3, 1, rows)
   expect_derivatives(planes_at(data$scores, classes, "multinomial", device),
-                     function(m) log(rowSums(exp(m))) - m[cbind(seq_len(rows), classes)], data$scores, 2)
+                     function(m) log(rowSums(exp(m))) - m[cbind(seq_len(rows), classes)],
+                     data$scores, 2)
 })
 
-test_on_devices("smoothed losses have true gradients, and curvature above the true", function(device) {
+test_on_devices("smoothed losses have true gradients and safe hessians", function(device) {
   residual <- data$m - data$real
   spread <- weighted.mean(sqrt(abs(residual)), data$weights)^2
   rounded <- function(r, width) width * sqrt(1 + (r / width)^2)
   check <- function(values, ...) {
     planes <- planes_at(data$m, data$real, device = device, ...)
     expect_derivatives(planes, function(m) values(m - data$real), hessian_factor = NA)
-    curvature <- numerical_derivatives(function(m) sum(data$weights * values(m - data$real)), data$m)$h
+    curvature <- numerical_derivatives(function(m) sum(data$weights * values(m - data$real)),
+                                       data$m)$h
     expect_true(all(planes[, 2] > curvature - 1e-5))
   }
   check(function(r) 5 * rounded(r, 5), loss = gbt_loss("huber", slope = 5))
@@ -58,11 +66,12 @@ test_on_devices("smoothed losses have true gradients, and curvature above the tr
   check(function(r) corner(r, width) - 0.96 * width * r, loss = NULL, quantiles = 0.98)
 })
 
-test_on_devices("the aft loss is right for every distribution and kind of censoring", function(device) {
+test_on_devices("the aft loss is right for any distribution and censoring", function(device) {
   skip_if_not_installed("survival")
   lower <- data$positive * c(1, 1, 0, 1)
   upper <- data$positive * c(1, Inf, 1, 1.7)
-  y <- survival::Surv(replace(lower, lower == 0, NA), replace(upper, upper == Inf, NA), type = "interval2")
+  y <- survival::Surv(replace(lower, lower == 0, NA), replace(upper, upper == Inf, NA),
+                      type = "interval2")
   for (distribution in c("normal", "logistic", "extreme")) {
     for (scale in c(1.3, 0.7)) {
       loss <- gbt_loss("aft", distribution = distribution, scale = scale)
@@ -79,11 +88,12 @@ test_on_devices("the Cox loss is Breslow's, with ties and weights", function(dev
   skip_if_not_installed("survival")
   status <- data$share > 0.3
   planes <- planes_at(data$m, survival::Surv(data$counts, status), "cox", device)
-  expected <- numerical_derivatives(function(m) cox_total(m, data$counts, status, data$weights), data$m)
+  expected <- numerical_derivatives(function(m) cox_total(m, data$counts, status, data$weights),
+                                    data$m)
   expect_equal(planes, cbind(expected$g, expected$h), tolerance = 1e-5)
 })
 
-test_on_devices("ranking gradients are those of pairs weighted by their change in NDCG", function(device) {
+test_on_devices("ranking weighs each pair by its change in NDCG", function(device) {
   groups <- rep(1:4, 10)
   planes <- planes_at(data$m, data$counts, "rank", device, weights = groups, groups = groups)
   for (group in 1:4) {
@@ -91,11 +101,13 @@ test_on_devices("ranking gradients are those of pairs weighted by their change i
     y <- data$counts[groups == group]
     pairs <- which(outer(y, y, ">"), arr.ind = TRUE)
     lead <- function(m) m[pairs[, 1]] - m[pairs[, 2]]
-    change <- apply(pairs, 1, function(pair) abs(group_ndcg(y, replace(m, pair, m[rev(pair)])) - group_ndcg(y, m)))
+    swapped <- apply(pairs, 1, function(pair) group_ndcg(y, replace(m, pair, m[rev(pair)])))
+    change <- abs(swapped - group_ndcg(y, m))
     change <- change / (abs(lead(m)) + 0.01)
     total <- 2 * sum(change * plogis(-lead(m)))
     expected <- numerical_derivatives(function(m) sum(change * log1p(exp(-lead(m)))), m)
-    expect_equal(planes[groups == group, ], group * log2(1 + total) / total * cbind(expected$g, 2 * expected$h),
+    expect_equal(planes[groups == group, ],
+                 group * log2(1 + total) / total * cbind(expected$g, 2 * expected$h),
                  tolerance = 1e-5)
   }
 })
@@ -103,10 +115,11 @@ test_on_devices("ranking gradients are those of pairs weighted by their change i
 test_on_devices("a masked cell has no gradient and no hessian", function(device) {
   y <- cbind(data$real, replace(data$share, 1:7, NA))
   planes <- planes_at(data$scores[, 1:2], y, "squared", device)
-  expect_equal(planes, data$weights * cbind(replace(data$scores[, 1:2] - y, is.na(y), 0), !is.na(y)))
+  expect_equal(planes,
+               data$weights * cbind(replace(data$scores[, 1:2] - y, is.na(y), 0), !is.na(y)))
 })
 
-test_on_devices("a sketch holds signed sums of the gradients, and the mean hessian", function(device) {
+test_on_devices("a sketch holds signed sums, and the mean hessian", function(device) {
   planes <- planes_at(data$scores, gl(3, 1, rows), "multinomial", device, sketch = 2)
   expect_equal(planes[, 9], rowMeans(planes[, 4:6]))
   targets <- planes_at(data$scores, matrix(0, rows, 3), "squared", device, sketch = 2)
@@ -126,7 +139,8 @@ test_on_devices("gradient sampling divides by chances that add up to the sample"
 test_on_devices("no tree alters the gradients of its round", function(device) {
   mixed <- mixed_data(2000)
   for (sampling in c("uniform", "gradient")) {
-    request <- fit_request(mixed$x, mixed$targets, device, parallel_trees = 3, sample_size = 0.5, sampling = sampling)
+    request <- fit_request(mixed$x, mixed$targets, device, parallel_trees = 3, sample_size = 0.5,
+                           sampling = sampling)
     planes <- native(C_probe_round, request)$planes
     expect_length(planes, 10)
     for (after in planes[-1]) expect_identical(after, planes[[1]])

@@ -5,7 +5,8 @@ test_on_devices("5 rounds, saved and loaded, and then 5 more are 10 rounds", fun
     path <- withr::local_tempfile()
     saveRDS(busy_fit(data, task, trees = 5, device = device), path)
     first <- readRDS(path)
-    more <- gbt_train(data$x, data[[task$outcome]], weights = data$weights, init = first, device = device, verbose = FALSE)
+    more <- gbt_train(data$x, data[[task$outcome]], weights = data$weights, init = first,
+                      device = device, verbose = FALSE)
     expect_identical(more, busy_fit(data, task, trees = 10, device = device))
     expect_identical(first, readRDS(path))
     expect_identical(predict(more, data$x, trees = 5, device = device), predict(first, data$x))
@@ -14,7 +15,9 @@ test_on_devices("5 rounds, saved and loaded, and then 5 more are 10 rounds", fun
 
 test_that("early stopping goes on where it was, or afresh once it has stopped", {
   fit <- function(...) gbt_train(data$x, data$number, ..., verbose = FALSE)
-  start <- function(trees) fit(trees = trees, learn_rate = 0.8, validation = 0.3, stop_iter = 6, seed = 1)
+  start <- function(trees) {
+    fit(trees = trees, learn_rate = 0.8, validation = 0.3, stop_iter = 6, seed = 1)
+  }
   whole <- start(100)
   expect_identical(fit(init = start(whole$best_iter + 2), trees = 98 - whole$best_iter), whole)
   expect_gte(max(fit(init = whole)$history$iter), whole$best_iter + 12)
@@ -24,7 +27,8 @@ test_that("early stopping goes on where it was, or afresh once it has stopped", 
 
 test_that("a fit goes on with new data, the old cuts and the settings that are given", {
   first <- plain_fit(column(c(1, 3)), c(0, 2))
-  more <- gbt_train(column(c(1.5, 1.9, 9)), c(4, 6, 7), init = first, learn_rate = 0.5, verbose = FALSE)
+  more <- gbt_train(column(c(1.5, 1.9, 9)), c(4, 6, 7), init = first, learn_rate = 0.5,
+                    verbose = FALSE)
   expect_equal(predict(more, column(c(1.5, 1.9, 9))), c(2.5, 2.5, 4.5))
   fit <- function(...) gbt_train(column(1:2), 1:2, init = first, ...)
   expect_refusal(fit(loss = "huber"), "`loss` differs")
@@ -34,6 +38,13 @@ test_that("a fit goes on with new data, the old cuts and the settings that are g
   expect_refusal(gbt_train(cbind(z = 1:2), 1:2, init = first), "no column `x`")
   expect_refusal(gbt_train(column(1:2), gl(2, 1), init = first), "as in training")
   expect_refusal(predict(first, column(1), trees = 2), "at most 1")
+})
+
+test_that("a fit that goes on transforms new data as the first did", {
+  first <- plain_fit(y ~ scale(x), data.frame(x = 1:2, y = 1:2))
+  later <- data.frame(x = c(5, 6), y = c(4, 8))
+  expect_equal(predict(gbt_train(y ~ scale(x), later, init = first, verbose = FALSE), later),
+               c(6, 6))
 })
 
 test_that("a callback sees each round, and can stop the fit", {
@@ -52,8 +63,11 @@ test_on_devices("a failed fit resumes from its checkpoint to the same model", fu
   path <- file.path(withr::local_tempdir(), "fit.rds")
   rounds <- NULL
   fit <- function(fail_at = 0, y = data$classes, ...) {
-    callback <- function(iter, history) if (iter == fail_at) stop("cut off") else rounds <<- c(rounds, iter)
-    gbt_train(data$x, y, trees = 8, validation = 0.2, stop_iter = 5, device = device, verbose = FALSE, ...,
+    callback <- function(iter, history) {
+      if (iter == fail_at) stop("cut off") else rounds <<- c(rounds, iter)
+    }
+    gbt_train(data$x, y, trees = 8, validation = 0.2, stop_iter = 5, device = device,
+              verbose = FALSE, ...,
               control = gbt_control(checkpoint = path, callback = callback))
   }
   expect_error(fit(1), "cut off")

@@ -4,7 +4,8 @@ weights <- data$weights[held]
 
 # The validation scores of a small model, which has tied predictions, and those predictions.
 scored <- function(y, metric, device, ..., case_weights = data$weights) {
-  fit <- plain_fit(data$x, y, ..., metric = metric, trees = 2, tree_depth = 2, learn_rate = 0.7, l2 = 1,
+  fit <- plain_fit(data$x, y, ..., metric = metric, trees = 2, tree_depth = 2, learn_rate = 0.7,
+                   l2 = 1,
                    weights = case_weights, validation = held, device = device)
   last <- fit$history[fit$history$iter == 2 & fit$history$set == "validation", ]
   list(values = last$value, names = last$metric, predicted = predict(fit, data$x[held, ]))
@@ -15,14 +16,18 @@ test_on_devices("each numeric loss has its own value, RMSE and MAE", function(de
     result <- scored(y, c("loss", "rmse", "mae"), device, ...)
     mean_of <- function(cells) weighted.mean(rowMeans(as.matrix(cells)), weights)
     residual <- result$predicted - y[held]
-    expect_equal(result$values, c(mean_of(values(y[held], result$predicted)), sqrt(mean_of(residual^2)),
+    expect_equal(result$values,
+                 c(mean_of(values(y[held], result$predicted)), sqrt(mean_of(residual^2)),
                                   mean_of(abs(residual))))
   }
   counts <- floor(data$number^2 / 4)
   check(data$number, function(y, p) abs(y - p), loss = "absolute")
-  check(data$number, function(y, p) 4 * (sqrt(1 + (y - p)^2 / 4) - 1), loss = gbt_loss("huber", slope = 2))
-  check(data$number, function(y, p) abs(0.3 - (y < p)) * (y - p)^2, loss = gbt_loss("expectile", level = 0.3))
-  check(data$number, function(y, p) pinball(y, p, c(0.45, 0.5, 0.55)[col(p)]), quantiles = c(0.45, 0.5, 0.55))
+  check(data$number, function(y, p) 4 * (sqrt(1 + (y - p)^2 / 4) - 1),
+        loss = gbt_loss("huber", slope = 2))
+  check(data$number, function(y, p) abs(0.3 - (y < p)) * (y - p)^2,
+        loss = gbt_loss("expectile", level = 0.3))
+  check(data$number, function(y, p) pinball(y, p, c(0.45, 0.5, 0.55)[col(p)]),
+        quantiles = c(0.45, 0.5, 0.55))
   check(counts, function(y, p) poisson()$dev.resids(y, p, 1) / 2, loss = "poisson")
   check(counts + 1, function(y, p) Gamma()$dev.resids(y, p, 1) / 2, loss = "gamma")
   check(counts, function(y, p) 2 * (sqrt(y) - sqrt(p))^2 / sqrt(p), loss = "tweedie")
@@ -34,7 +39,9 @@ test_on_devices("metrics of classes agree with their definitions", function(devi
     y <- y[held]
     p <- result$predicted
     curves <- if (nlevels(y) == 2) 2 else seq_len(nlevels(y))
-    mean_area <- function(area) mean(sapply(curves, function(k) area(as.integer(y) == k, p[, k], weights)))
+    mean_area <- function(area) {
+      mean(sapply(curves, function(k) area(as.integer(y) == k, p[, k], weights)))
+    }
     expect_equal(result$values, c(
       weighted.mean(-log(p[cbind(seq_along(y), y)]), weights),
       weighted.mean(max.col(p, "first") != as.integer(y), weights),
@@ -47,20 +54,23 @@ test_on_devices("metrics leave out masked cells", function(device) {
   targets <- replace(data$targets, seq(1, 800, by = 3), NA)
   result <- scored(targets, NULL, device)
   cell_weights <- rep(weights, 3)
-  expect_equal(result$values, sqrt(weighted.mean((result$predicted - targets[held, ])^2, cell_weights, na.rm = TRUE)))
+  expect_equal(result$values, sqrt(weighted.mean((result$predicted - targets[held, ])^2,
+                                                 cell_weights, na.rm = TRUE)))
   result <- scored(targets > 1, c("error", "auc"), device)
   labels <- targets[held, ] > 1
   areas <- sapply(1:3, function(k) {
     is_known <- !is.na(labels[, k])
     pairwise_auc(labels[is_known, k], result$predicted[is_known, k], weights[is_known])
   })
-  expect_equal(result$values, c(weighted.mean((result$predicted > 0.5) != labels, cell_weights, na.rm = TRUE), mean(areas)))
+  expect_equal(result$values, c(weighted.mean((result$predicted > 0.5) != labels, cell_weights,
+                                              na.rm = TRUE), mean(areas)))
 })
 
 test_on_devices("NDCG is the weighted mean over groups", function(device) {
   groups <- rep(1:50, each = 8)
   y <- pmax(0, floor(data$number - 2))
-  result <- scored(y, c("ndcg", "loss"), device, loss = "rank", groups = groups, case_weights = groups)
+  result <- scored(y, c("ndcg", "loss"), device, loss = "rank", groups = groups,
+                   case_weights = groups)
   each <- mapply(group_ndcg, split(y[held], groups[held]), split(result$predicted, groups[held]))
   expect_equal(result$values, c(0, 1) + c(1, -1) * weighted.mean(each, 26:50))
 })
@@ -70,14 +80,18 @@ test_on_devices("concordance agrees with the survival package", function(device)
   y <- survival::Surv(ceiling(3 * abs(data$number)), !data$x$flag)
   for (loss in c("aft", "cox")) {
     result <- scored(y, c("concordance", "loss"), device, loss = loss)
-    expected <- survival::concordance(y[held] ~ result$predicted, weights = weights, reverse = loss == "cox", timefix = FALSE)
+    expected <- survival::concordance(y[held] ~ result$predicted, weights = weights,
+                                      reverse = loss == "cox", timefix = FALSE)
     expect_equal(result$values[1], expected$concordance)
   }
-  expect_equal(result$values[2], cox_total(log(result$predicted), y[held, 1], y[held, 2], weights) / sum(weights * y[held, 2]))
+  expect_equal(result$values[2], cox_total(log(result$predicted), y[held, 1], y[held, 2],
+                                           weights) / sum(weights * y[held, 2]))
 })
 
 test_on_devices("a metric may be an R function", function(device) {
-  mistakes <- function(y, prediction, weights) weighted.mean(colnames(prediction)[max.col(prediction, "first")] != y, weights)
+  mistakes <- function(y, prediction, weights) {
+    weighted.mean(colnames(prediction)[max.col(prediction, "first")] != y, weights)
+  }
   result <- scored(data$classes, list("error", mine = mistakes, mistakes), device)
   expect_equal(result$names, c("error", "mine", "custom"))
   expect_equal(result$values[2:3], result$values[c(1, 1)])
@@ -86,9 +100,11 @@ test_on_devices("a metric may be an R function", function(device) {
 
 test_that("early stopping follows the first metric, in its own direction", {
   for (metric in list(c("auc", "log_loss"), c("error", "auc"), "pr_auc")) {
-    fit <- gbt_train(data$x, data$binary, preset = "xgboost", metric = metric, validation = held, stop_iter = 4, verbose = FALSE)
+    fit <- gbt_train(data$x, data$binary, preset = "xgboost", metric = metric, validation = held,
+                     stop_iter = 4, verbose = FALSE)
     watched <- fit$history$value[fit$history$set == "validation" & fit$history$metric == metric[1]]
-    expect_identical(fit$best_iter, if (metric[1] == "error") which.min(watched) else which.max(watched))
+    expect_identical(fit$best_iter,
+                     if (metric[1] == "error") which.min(watched) else which.max(watched))
     expect_length(watched, fit$best_iter + 4)
   }
 })

@@ -9,7 +9,9 @@ test_on_devices("with scalar leaves, each output is the model of its own rows", 
   for (y in outcomes) {
     y[1:100, 1] <- NA
     loss <- if (is.factor(y[[1]])) "multinomial"
-    fit <- function(...) plain_fit(..., loss = loss, trees = 2, tree_depth = 3, l2 = 1, device = device)
+    fit <- function(...) {
+      plain_fit(..., loss = loss, trees = 2, tree_depth = 3, l2 = 1, device = device)
+    }
     together <- predict(fit(x, y), x)
     for (target in names(y)) {
       rows <- !is.na(y[[target]])
@@ -23,7 +25,8 @@ test_on_devices("with scalar leaves, each output is the model of its own rows", 
 test_on_devices("vector leaves hold the means of the cells that are there", function(device) {
   y <- cbind(a = c(1, NA, 3, 10, 10, NA), b = c(NA, 4, 6, NA, -1, -1))
   x <- column(rep(1:2, each = 3))
-  expect_equal(predict(plain_fit(x, y, leaves = "vector", device = device), column(1:2)), cbind(a = c(2, 10), b = c(5, -1)))
+  expect_equal(predict(plain_fit(x, y, leaves = "vector", device = device), column(1:2)),
+               cbind(a = c(2, 10), b = c(5, -1)))
 })
 
 test_that("labels and factors keep their shapes for any number of rows", {
@@ -51,7 +54,7 @@ test_that("cbind() of factors in a formula keeps them factors", {
   expect_identical(predict(fit, data$x), predict(small_fit(factors), data$x))
 })
 
-test_on_devices("strict leaves have an axis for round, target, class and parallel tree", function(device) {
+test_on_devices("strict leaves have five axes", function(device) {
   leaves <- function(fit, ...) predict(fit, data$x[1:7, ], type = "leaf", device = device, ...)
   fit <- small_fit(factors, sample_size = 0.5, control = gbt_control(parallel_trees = 3))
   strict <- leaves(fit, strict_shape = TRUE)
@@ -65,16 +68,20 @@ test_on_devices("strict leaves have an axis for round, target, class and paralle
   expect_equal(dim(leaves(fit, strict_shape = TRUE, trees = 0)), c(7, 0, 2, 4, 3))
 })
 
-test_on_devices("a sketch finds the splits, and leaves are fitted on every output", function(device) {
+test_on_devices("a sketch finds the splits, and leaves fit every output", function(device) {
   y <- outer(data$number, 2^(0:9))
-  fit <- function(sketch) plain_fit(data$x, y, tree_depth = 3, leaves = "vector", device = device, control = gbt_control(sketch = sketch))
+  fit <- function(sketch) {
+    plain_fit(data$x, y, tree_depth = 3, leaves = "vector", device = device,
+              control = gbt_control(sketch = sketch))
+  }
   expect_equal(predict(fit(2), data$x), predict(fit(0), data$x))
   y <- cbind(data$targets, data$number)
   leaf <- predict(fit(1), data$x, type = "leaf")
   expect_equal(unname(predict(fit(1), data$x)), unname(apply(y, 2, ave, leaf)))
   expect_false(identical(leaf, predict(fit(0), data$x, type = "leaf")))
   expect_identical(fit(4)$ensemble, fit(0)$ensemble)
-  expect_refusal(small_fit(y, leaves = "scalar", control = gbt_control(sketch = 2)), "needs `leaves = \"vector\"`")
+  expect_refusal(small_fit(y, leaves = "scalar", control = gbt_control(sketch = 2)),
+                 "needs `leaves = \"vector\"`")
 })
 
 test_on_devices("levels are ordered well when the parent's weight is zero", function(device) {
@@ -86,7 +93,8 @@ test_on_devices("levels are ordered well when the parent's weight is zero", func
     sides <- as.matrix(expand.grid(rep(list(0:1), 11)))[-1, ]
     sums <- sides %*% rowsum(y, x$level)[-12, ]
     best <- max(rowSums(sums^2) * 60 / (5 * rowSums(sides) * (60 - 5 * rowSums(sides))))
-    gain <- as.data.frame(plain_fit(x, y, leaves = "vector", tree_depth = 1, device = device))$gain[1]
+    gain <- as.data.frame(plain_fit(x, y, leaves = "vector", tree_depth = 1,
+                                    device = device))$gain[1]
     expect_gt(gain, 0.9 * best)
   }
 })

@@ -17,22 +17,28 @@ test_on_devices("a sparse matrix gives the model of its dense copy", function(de
     cases <- list(
       list(y = data$y[, 1], tree_depth = 9),
       list(y = data$y, leaves = "vector", sample_size = 0.7, mtry = 12, validation = 0.2),
-      list(y = factor(max.col(data$y, "first")), weights = seq_len(rows) %% 4, monotone = c(V2 = 1, V3 = -1),
+      list(y = factor(max.col(data$y, "first")), weights = seq_len(rows) %% 4,
+           monotone = c(V2 = 1, V3 = -1),
            control = gbt_control(max_bins = 8, max_cached_nodes = 2))
     )
     for (case in cases) {
-      fit <- function(x, device) do.call(plain_fit, c(case, list(x = x, trees = 2, l2 = 1, device = device)))
+      fit <- function(x, device) {
+        do.call(plain_fit, c(case, list(x = x, trees = 2, l2 = 1, device = device)))
+      }
       expected <- fit(data$dense, "cpu")
       expect_identical(fit(data$sparse, device), expected)
-      expect_identical(predict(expected, data$sparse, device = device), predict(expected, data$dense))
+      expect_identical(predict(expected, data$sparse, device = device),
+                       predict(expected, data$dense))
     }
   }
 })
 
 test_on_devices("sparse and dense data validate each other", function(device) {
   data <- sparse_data(1000)
-  fit <- function(x, validation) plain_fit(x[1:700, ], data$y[1:700, 1], trees = 2, device = device,
-                                           validation = list(x = validation[701:1000, ], y = data$y[701:1000, 1]))
+  fit <- function(x, validation) {
+    plain_fit(x[1:700, ], data$y[1:700, 1], trees = 2, device = device,
+              validation = list(x = validation[701:1000, ], y = data$y[701:1000, 1]))
+  }
   expected <- fit(data$dense, data$dense)
   expect_identical(fit(data$sparse, data$dense), expected)
   expect_identical(fit(data$dense, data$sparse), expected)
@@ -44,7 +50,8 @@ test_on_devices("every kind of Matrix is read, and its zeros are zeros", functio
   sparse <- methods::as(dense, "CsparseMatrix")
   stored_zeros <- sparse
   stored_zeros@x[1] <- 0
-  forms <- list(sparse, methods::as(sparse, "RsparseMatrix"), methods::as(sparse, "TsparseMatrix"), stored_zeros,
+  forms <- list(sparse, methods::as(sparse, "RsparseMatrix"), methods::as(sparse, "TsparseMatrix"),
+                stored_zeros,
                 sparse > 0, methods::as(sparse, "nMatrix"), Matrix::Matrix(dense, sparse = FALSE),
                 Matrix::Diagonal(206), Matrix::tcrossprod(sparse))
   for (x in forms) {
