@@ -19,9 +19,11 @@ outcome_kind <- function(y, label) {
   fits <- vapply(list(targets = is_plain_numeric, labels = is.logical, factors = is_classes),
                  function(is_kind) length(columns) > 0 && all(vapply(columns, is_kind, NA)), NA)
   if (any(fits) && ncol(y) > 0) return(names(which(fits))[1])
-  abort(label,
-        " must be numbers, classes, a matrix or data frame of one or the other, or a `Surv` ",
-        "object, not ", described(y), ".")
+  if (is.data.frame(y)) {
+    abort(label, " must have columns of one kind: all numbers, all logical, or all factors.")
+  }
+  abort(label, " must be numbers, classes, a matrix or data frame of those, or a `Surv` object, ",
+        "not ", described(y), ".")
 }
 
 class_levels <- function(y, label) {

@@ -4,8 +4,8 @@
 #include "curves.h"
 #include "ranking.h"
 
-#define METRIC_NAME(name) #name,
-static const char *const names[METRIC_KINDS] = {METRICS(METRIC_NAME)};
+static const char *const names[METRIC_KINDS] = {"loss", "rmse",   "mae",  "log_loss",    "error",
+                                                "auc",  "pr_auc", "ndcg", "concordance", "custom"};
 
 bool find_metric(Job *job, const char *name, Metric *metric) {
   for (*metric = 0; *metric < METRIC_KINDS; ++*metric) {

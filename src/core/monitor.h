@@ -4,15 +4,20 @@
 
 #include "boost.h"
 
-#define METRICS(METRIC)                                                                      \
-  METRIC(loss)                                                                               \
-  METRIC(rmse)                                                                               \
-  METRIC(mae)                                                                                \
-  METRIC(log_loss) METRIC(error) METRIC(auc) METRIC(pr_auc) METRIC(ndcg) METRIC(concordance) \
-      METRIC(custom)
-
-#define METRIC_ENUMERATOR(name) METRIC_##name,
-typedef enum { METRICS(METRIC_ENUMERATOR) METRIC_KINDS } Metric;
+// Those before the AUC are sums over rows. From there to concordance, higher is better.
+typedef enum {
+  METRIC_loss,
+  METRIC_rmse,
+  METRIC_mae,
+  METRIC_log_loss,
+  METRIC_error,
+  METRIC_auc,
+  METRIC_pr_auc,
+  METRIC_ndcg,
+  METRIC_concordance,
+  METRIC_custom,
+  METRIC_KINDS
+} Metric;
 
 // Zero it, and set the first fields.
 typedef struct {

@@ -10,9 +10,9 @@ typedef struct {
   uint64_t *keys;  // [thread][2][most_entries]; null while entries are only counted
 } Collector;
 
-// Lists a set's entries as bin << 32 | row, and counts them.
+// Counts a set's entries, and lists the first `room` of them as bin << 32 | row.
 static int32_t list_entries(const Collector *collector, const SparseColumn *column, int32_t set,
-                            uint64_t *keys) {
+                            uint64_t *keys, int32_t room) {
   const Binning *binning = collector->binning;
   const Table *table = &collector->sets[set].table;
   uint64_t first_row = (uint64_t)(set * collector->sets[0].table.rows);
@@ -22,7 +22,7 @@ static int32_t list_entries(const Collector *collector, const SparseColumn *colu
     find_bins(&binning->features[column->feature], binning->cuts, run.values, run.count, bins);
     for (int32_t i = 0; i < run.count; i++) {
       if (bins[i] == column->zero_bin) continue;
-      if (keys) keys[count] = (uint64_t)bins[i] << 32 | (first_row + (uint64_t)run.rows[i]);
+      if (count < room) keys[count] = (uint64_t)bins[i] << 32 | (first_row + (uint64_t)run.rows[i]);
       count++;
     }
   }
@@ -37,8 +37,8 @@ static void count_column(void *context, int64_t index, int32_t thread) {
   const double zero = 0;
   column->feature = binning->stored[binning->dense + index];
   find_bins(&binning->features[column->feature], binning->cuts, &zero, 1, &column->zero_bin);
-  column->training_entries = list_entries(collector, column, 0, NULL);
-  column->entries = column->training_entries + list_entries(collector, column, 1, NULL);
+  column->training_entries = list_entries(collector, column, 0, NULL, 0);
+  column->entries = column->training_entries + list_entries(collector, column, 1, NULL, 0);
 }
 
 static void fill_column(void *context, int64_t index, int32_t thread) {
@@ -46,8 +46,9 @@ static void fill_column(void *context, int64_t index, int32_t thread) {
   const SparseBins *sparse = collector->sparse;
   const SparseColumn *column = &sparse->columns[index];
   uint64_t *keys = collector->keys + 2LL * thread * sparse->most_entries;
-  sort_keys(keys, keys + sparse->most_entries, list_entries(collector, column, 0, keys));
-  list_entries(collector, column, 1, keys + column->training_entries);
+  sort_keys(keys, keys + sparse->most_entries,
+            list_entries(collector, column, 0, keys, column->entries));
+  list_entries(collector, column, 1, keys + column->training_entries, column->entries);
   for (int32_t i = 0; i < column->entries; i++) {
     sparse->rows[column->start + i] = (int32_t)(keys[i] & UINT32_MAX);
     sparse->bins[column->start + i] = (uint16_t)(keys[i] >> 32);
