@@ -41,8 +41,9 @@ check_same_call <- function(saved, fingerprint, path) {
   }
   parts <- differs(fingerprint, saved$fingerprint)
   if (length(parts) == 0) return(invisible())
-  if (parts[1] == "settings") parts <- ticked(differs(fingerprint$settings,
-                                                      saved$fingerprint$settings))
+  if (parts[1] == "settings") {
+    parts <- ticked(differs(fingerprint$settings, saved$fingerprint$settings))
+  }
   abort("The checkpoint ", quoted(path), " is from another call, which differs in its ",
         listed(parts),
         ". Delete it, or give `checkpoint` another path.")

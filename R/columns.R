@@ -8,8 +8,8 @@ check_table <- function(x, label) {
     if (is.character(problem)) abort(label, " is not a valid sparse matrix: ", problem[1])
     return(methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix"))
   }
-  if (is.data.frame(x) || (is.matrix(x) && typeof(x) %in% c("double", "integer",
-                                                            "logical"))) return(x)
+  is_numeric_matrix <- is.matrix(x) && typeof(x) %in% c("double", "integer", "logical")
+  if (is.data.frame(x) || is_numeric_matrix) return(x)
   abort(label, " must be a numeric matrix or a data frame, not ", described(x), ".",
         if (is.numeric(x) && is.null(dim(x))) " `drop = FALSE` keeps one row or column a matrix.")
 }

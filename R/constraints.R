@@ -43,8 +43,8 @@ check_interactions <- function(interactions, schema) {
           "`list(c(\"a\", \"b\"), \"c\")`.")
   }
   lapply(unname(interactions), function(group) {
-    schema$names[if (is.character(group)) constrained_places(group, schema,
-                                                             "interactions") else group]
+    if (is.character(group)) group <- constrained_places(group, schema, "interactions")
+    schema$names[group]
   })
 }
 

@@ -8,8 +8,8 @@ outcome_summary <- function(outcome) {
     classes = several(outcome$levels[[1]], "class", "classes"),
     several(outcome$names, sub("s$", "", outcome$kind))
   )
-  if (is.null(outcome$quantiles)) summary else paste0(summary, "; ",
-                                                      several(outcome$quantiles, "quantile"))
+  if (is.null(outcome$quantiles)) return(summary)
+  paste0(summary, "; ", several(outcome$quantiles, "quantile"))
 }
 
 named_values <- function(values) {
@@ -21,6 +21,7 @@ print.gbt <- function(x, ...) {
   best <- x$history[x$history$iter == x$best_iter, ]
   shown <- c("learn_rate", "tree_depth", "max_leaves", "min_n", "l2", "sample_size", "mtry", "seed")
   factors <- sum(x$schema$kinds == "factor")
+  stops_early <- !is.null(x$settings$stop_iter)
   lines <- c(
     Outcome = outcome_summary(x$outcome),
     Data = paste0(counted(x$rows, "row"), ", ", counted(length(x$schema$names), "predictor"),
@@ -28,8 +29,7 @@ print.gbt <- function(x, ...) {
     Trees = paste0(plain_number(length(x$ensemble$tree_size)), " in ",
                    counted(round_count(x), "round"),
                    if (leaf_width(x) > 1) ", with vector leaves",
-                   if (!is.null(x$settings$stop_iter)) paste("; predictions stop at the best,",
-                                                             x$best_iter)),
+                   if (stops_early) paste("; predictions stop at the best,", x$best_iter)),
     Settings = named_values(x$settings[intersect(shown, names(x$settings))]),
     Monotone = if (!is.null(x$settings$monotone)) named_values(x$settings$monotone),
     Score = if (nrow(best) > 0) paste(best$set, best$metric, signif(best$value, 5), collapse = ", ")

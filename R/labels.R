@@ -33,8 +33,8 @@ target_order <- function(outcome, y, label) {
     abort(label, " has ", counted(length(given), "column"), ", but the model has ",
           counted(max(1, length(outcome$names)), "target"), ".")
   }
-  if (setequal(given, outcome$names) && !anyDuplicated(given)) match(outcome$names,
-                                                                     given) else seq_along(given)
+  is_named_alike <- setequal(given, outcome$names) && !anyDuplicated(given)
+  if (is_named_alike) match(outcome$names, given) else seq_along(given)
 }
 
 numeric_labels <- function(outcome, y, label) {
@@ -62,8 +62,9 @@ survival_labels <- function(outcome, y, label) {
   refuse_row(is.infinite(time), time, label, "finite")
   lower <- ifelse(status == 2, if (outcome$loss == "aft") 0 else -.Machine$double.xmax, time)
   upper <- ifelse(status == 0, Inf, ifelse(status == 3, y[, 2], time))
-  if (outcome$loss == "aft") refuse_row(lower < 0 | upper <= 0, time, label,
-                                        "above 0 for the aft loss")
+  if (outcome$loss == "aft") {
+    refuse_row(lower < 0 | upper <= 0, time, label, "above 0 for the aft loss")
+  }
   bounds <- cbind(lower, upper, deparse.level = 0) + 0
   bounds[is.na(time + upper), ] <- NA
   bounds

@@ -15,8 +15,8 @@ new_model <- function(plan, fit) {
     class = "gbt"
   )
   model$settings <- ordered_settings(replace(model$settings, "intercept", list(model$intercept)))
-  if (!is.null(base)) model$ensemble <- join_ensembles(base$ensemble, fit$ensemble,
-                                                       leaf_width(base))
+  if (is.null(base)) return(model)
+  model$ensemble <- join_ensembles(base$ensemble, fit$ensemble, leaf_width(base))
   model
 }
 

@@ -22,8 +22,8 @@ progress_reporter <- function(plan, first_round, frame) {
                    "| ETA {cli::pb_eta}")
   )
   function(round, values) {
-    status <- if (length(metrics) > 0) sprintf("%s %.5g", watched,
-                                               utils::tail(values, length(metrics))[1])
+    value <- utils::tail(values, length(metrics))[1]
+    status <- if (length(metrics) > 0) sprintf("%s %.5g", watched, value)
     cli::cli_progress_update(status = status, id = bar, force = round == first_round,
                              .envir = frame)
   }

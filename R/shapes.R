@@ -9,8 +9,8 @@ output_names <- function(outcome) {
   within <- if (outcome$link == "softmax") unlist(outcome$levels)
   if (outcome$loss == "quantile") within <- quantile_names(outcome)
   if (is.null(within)) return(outcome$names)
-  if (is.null(outcome$names)) within else paste0(rep(outcome$names, target_widths(outcome)), ".",
-                                                 within)
+  if (is.null(outcome$names)) return(within)
+  paste0(rep(outcome$names, target_widths(outcome)), ".", within)
 }
 
 # A vector, or a matrix with a named column for each output.
@@ -46,8 +46,8 @@ shape_classes <- function(outcome, values, type) {
   ends <- cumsum(lengths(outcome$levels))
   by_factor(outcome, as_frame = type == "class", function(target) {
     levels <- outcome$levels[[target]]
-    if (length(ends) > 1) values <- values[, ends[target] - length(levels) + seq_along(levels),
-                                           drop = FALSE]
+    own <- ends[target] - length(levels) + seq_along(levels)
+    if (length(ends) > 1) values <- values[, own, drop = FALSE]
     if (type == "class") return(as_classes(outcome, target, max.col(values, "first")))
     dimnames(values) <- list(NULL, levels)
     values

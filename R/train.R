@@ -59,15 +59,15 @@ complete_settings <- function(settings, call, prepared, outcome, label) {
   settings$monotone <- check_monotone(call$monotone %||% earlier$monotone, prepared$schema)
   settings$interactions <- check_interactions(call$interactions %||% earlier$interactions,
                                               prepared$schema)
-  metrics <- call$metrics %||% earlier$metric %||% structure(losses[[outcome$loss]]$metric,
-                                                             names = losses[[outcome$loss]]$metric)
+  own <- losses[[outcome$loss]]$metric
+  metrics <- call$metrics %||% earlier$metric %||% structure(own, names = own)
   settings$metric <- metric_kinds(as.list(metrics))
   check_metrics_fit(settings$metric, outcome, prepared$sets, label)
   if (!is.null(settings$stop_iter) && length(metrics) == 0) {
     abort("With a custom loss, `stop_iter` needs a `metric` to watch.")
   }
-  if (!is.null(earlier)) check_same_settings(settings, call$init,
-                                             !is.null(prepared$sets$train$offset))
+  has_offset <- !is.null(prepared$sets$train$offset)
+  if (!is.null(earlier)) check_same_settings(settings, call$init, has_offset)
   settings
 }
 
@@ -93,22 +93,21 @@ plan_fit <- function(input, call) {
 train_request <- function(plan, call) {
   settings <- plan$settings
   sets <- plan$sets
+  outcome <- plan$outcome
   rows <- NROW(sets$train$labels)
-  is_custom <- plan$outcome$loss == "custom"
-  outputs <- output_count(plan$outcome) * settings$parallel_trees
+  is_custom <- outcome$loss == "custom"
+  outputs <- output_count(outcome) * settings$parallel_trees
   cells <- (table_cells(sets$train$table) + 10 * rows) * outputs
   list(
-    training = sets$train, validation = sets$validation, objective = native_objective(plan$outcome),
+    training = sets$train, validation = sets$validation, objective = native_objective(outcome),
     runtime = settle_device(call$runtime, cpu_seconds = settings$trees * cells * 2e-9,
                             gpu_seconds = settings$trees * (4e-4 + cells * 1e-11)),
     settings = settings, intercept = settings$intercept, metrics = settings$metric,
     levels = level_counts(plan$schema),
-       directions = native_directions(settings$monotone, plan$schema),
+    directions = native_directions(settings$monotone, plan$schema),
     interactions = native_interactions(settings$interactions, plan$schema),
     max_cached_nodes = call$given[["max_cached_nodes"]],
-    custom_gradients = if (is_custom) custom_gradients(call$loss$gradient, plan$outcome,
-                                                       sets$train),
-    custom_metric = if ("custom" %in% settings$metric) custom_metric(call$metrics, plan$outcome,
-                                                                     sets)
+    custom_gradients = if (is_custom) custom_gradients(call$loss$gradient, outcome, sets$train),
+    custom_metric = if ("custom" %in% settings$metric) custom_metric(call$metrics, outcome, sets)
   )
 }

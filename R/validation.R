@@ -32,8 +32,11 @@ draw_hold_out <- function(share, kept, groups, seed) {
 split_rows <- function(part, validation, seed) {
   if (is.null(validation) || is.list(validation)) return(list(training = part$kept))
   kept <- part$kept %||% seq_len(part$rows)
-  held <- if (is.double(validation)) draw_hold_out(validation, kept, part$groups,
-                                                   seed) else which(kept %in% validation)
+  held <- if (is.double(validation)) {
+    draw_hold_out(validation, kept, part$groups, seed)
+  } else {
+    which(kept %in% validation)
+  }
   if (length(held) == 0) abort("`validation` holds out no row with an outcome and some weight.")
   if (length(held) == length(kept)) abort("`validation` leaves no rows to train on.")
   list(training = kept[-held], validation = kept[held])
