@@ -52,7 +52,7 @@ check_function <- function(value, name, form) {
   abort(ticked(name), " must be a `", form, "`, not ", described(value), ".")
 }
 
-# What other boosting libraries call our arguments.
+# What other libraries call our arguments.
 foreign_names <- c(
   nrounds = "trees", n_estimators = "trees", num_iterations = "trees", iterations = "trees",
   eta = "learn_rate", learning_rate = "learn_rate", max_depth = "tree_depth", depth = "tree_depth",
@@ -61,8 +61,10 @@ foreign_names <- c(
   nthread = "threads", nthreads = "threads", early_stopping_rounds = "stop_iter",
   num_leaves = "max_leaves", eval_metric = "metric", num_parallel_tree = "parallel_trees",
   monotone_constraints = "monotone", interaction_constraints = "interactions",
-                   base_margin = "offset",
-  max_delta_step = "max_step", base_score = "intercept", new_data = "newdata"
+  base_margin = "offset", max_delta_step = "max_step", base_score = "intercept",
+  new_data = "newdata", num.trees = "trees", ntree = "trees", min.node.size = "min_n",
+  nodesize = "min_n", max.depth = "tree_depth", sample.fraction = "sample_size",
+  case.weights = "weights", num.threads = "threads", quantreg = "quantiles"
 )
 
 # The names of `...`, without evaluating it: a misspelt `weights` may name a column.

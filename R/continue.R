@@ -6,8 +6,9 @@ fixed_settings <- c("leaves", "parallel_trees", "max_bins", "intercept", "seed",
 
 check_init <- function(init, call) {
   if (is.null(init)) return(NULL)
-  if (!inherits(init, "gbt")) abort("`init` must be a model from `gbt_train()`, not ",
-                                    described(init), ".")
+  if (!inherits(init, "gbt") || is_forest(init)) {
+    abort("`init` must be a model from `gbt_train()`, not ", described(init), ".")
+  }
   check_model(init)
   loss <- call$loss
   if (is.null(loss) && init$outcome$loss == "custom") {
@@ -53,10 +54,4 @@ resume_request <- function(request, model) {
   request$intercept <- numeric(length(model$intercept))
   request$cuts <- model$cuts
   request
-}
-
-join_ensembles <- function(first, second, width) {
-  is_leaf <- second$variable < 0
-  second$left[is_leaf] <- second$left[is_leaf] + length(first$value) %/% width
-  Map(c, first, second)
 }

@@ -16,16 +16,37 @@ named_values <- function(values) {
   paste(names(values), "=", vapply(values, format, ""), collapse = ", ")
 }
 
+data_summary <- function(model) {
+  factors <- sum(model$schema$kinds == "factor")
+  paste0(counted(model$rows, "row"), ", ", counted(length(model$schema$names), "predictor"),
+         if (factors > 0) paste0(" (", counted(factors, "factor"), ")"))
+}
+
+write_fields <- function(title, fields) {
+  writeLines(c(title, paste0("  ", format(paste0(names(fields), ":")), " ", fields)))
+}
+
+print.gbt_forest <- function(x, ...) {
+  check_model(x)
+  shown <- c("mtry", "min_n", "tree_depth", "sample_size", "replace", "seed")
+  leaves <- round(mean(x$ensemble$tree_size + 1) / 2)
+  write_fields("Random forest", c(
+    Outcome = outcome_summary(x$outcome), Data = data_summary(x),
+    Trees = paste0(plain_number(round_count(x)), ", of about ", counted(leaves, "leaf", "leaves")),
+    Settings = named_values(x$settings[shown]),
+    `Out of bag` = if (!is.na(x$oob_error)) paste(x$history$metric, signif(x$oob_error, 5))
+  ))
+  invisible(x)
+}
+
 print.gbt <- function(x, ...) {
   check_model(x)
   best <- x$history[x$history$iter == x$best_iter, ]
   shown <- c("learn_rate", "tree_depth", "max_leaves", "min_n", "l2", "sample_size", "mtry", "seed")
-  factors <- sum(x$schema$kinds == "factor")
   stops_early <- !is.null(x$settings$stop_iter)
   lines <- c(
     Outcome = outcome_summary(x$outcome),
-    Data = paste0(counted(x$rows, "row"), ", ", counted(length(x$schema$names), "predictor"),
-                  if (factors > 0) paste0(" (", counted(factors, "factor"), ")")),
+    Data = data_summary(x),
     Trees = paste0(plain_number(length(x$ensemble$tree_size)), " in ",
                    counted(round_count(x), "round"),
                    if (leaf_width(x) > 1) ", with vector leaves",
@@ -35,11 +56,9 @@ print.gbt <- function(x, ...) {
     Score = if (nrow(best) > 0) paste(best$set, best$metric, signif(best$value, 5), collapse = ", ")
   )
   parameters <- x$outcome$parameters
-  writeLines(c(
-    paste0("Gradient-boosted trees, ", x$outcome$loss, " loss",
-           if (length(parameters) > 0) paste0(" (", named_values(parameters), ")")),
-    paste0("  ", format(paste0(names(lines), ":")), " ", lines)
-  ))
+  write_fields(paste0("Gradient-boosted trees, ", x$outcome$loss, " loss",
+                      if (length(parameters) > 0) paste0(" (", named_values(parameters), ")")),
+               lines)
   invisible(x)
 }
 

@@ -3,14 +3,14 @@
 is_formula <- function(value) inherits(value, "formula")
 
 # Takes the given ones of `x`, `y`, `formula` and `data`, and gives `x` with `y` or `formula`.
-sort_inputs <- function(given) {
+sort_inputs <- function(given, caller) {
   if ("formula" %in% names(given) && !is_formula(given$formula)) {
     abort("`formula` must be a formula such as `y ~ .`, not ", described(given$formula), ".")
   }
   formulas <- vapply(given, is_formula, NA)
   if (length(given) != 2 || all(formulas)) {
-    abort("Give predictors and an outcome, as in `gbt_train(x, y)`, or a formula and its data, as ",
-          "in `gbt_train(y ~ ., data)`.")
+    abort("Give predictors and an outcome, as in `", caller, "(x, y)`, or a formula and its ",
+          "data, as in `", caller, "(y ~ ., data)`.")
   }
   if (any(formulas)) return(list(x = given[!formulas][[1]], formula = given[formulas][[1]]))
   # Beside `data =`, the outcome may come first or be named.

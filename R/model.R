@@ -16,14 +16,48 @@ new_model <- function(plan, fit) {
   )
   model$settings <- ordered_settings(replace(model$settings, "intercept", list(model$intercept)))
   if (is.null(base)) return(model)
-  model$ensemble <- join_ensembles(base$ensemble, fit$ensemble, leaf_width(base))
+  model$ensemble <- Map(c, base$ensemble, fit$ensemble)
   model
 }
 
-leaf_width <- function(model) if (model$settings$leaves == "vector") length(model$intercept) else 1L
+new_forest <- function(plan, fit) {
+  outcome <- plan$outcome
+  metric <- c(squared = "rmse", quantile = "loss", logistic = "log_loss",
+              multinomial = "log_loss")[[outcome$loss]]
+  error <- if (is.na(fit$oob_error)) NA_real_ else fit$oob_error
+  trees <- as.integer(plan$settings$trees)
+  model <- list(
+    format_version = format_version, settings = plan$settings, schema = plan$schema,
+    outcome = outcome, intercept = numeric(output_count(leaf_outcome(outcome))),
+    ensemble = fit$ensemble, points = fit$points,
+    history = list2DF(list(iter = trees, set = "oob", metric = metric, value = error)),
+    best_iter = trees, rows = NROW(plan$sets$train$labels), oob_error = error,
+    importance = fit$importance
+  )
+  structure(Filter(Negate(is.null), model), class = c("gbt_forest", "gbt"))
+}
+
+is_forest <- function(model) inherits(model, "gbt_forest")
+
+# That of a model's raw scores.
+link_outcome <- function(model) if (is_forest(model)) leaf_outcome(model$outcome) else model$outcome
+
+leaf_width <- function(model) {
+  if (is_forest(model) || model$settings$leaves == "vector") length(model$intercept) else 1L
+}
+
+parallel_trees <- function(model) {
+  if (is_forest(model)) 1L else as.integer(model$settings$parallel_trees)
+}
 
 trees_per_round <- function(model) {
-  length(model$intercept) %/% leaf_width(model) * as.integer(model$settings$parallel_trees)
+  length(model$intercept) %/% leaf_width(model) * parallel_trees(model)
+}
+
+# What native code needs to pack a model's first rounds.
+native_model <- function(model, rounds = round_count(model)) {
+  list(ensemble = model$ensemble, intercept = model$intercept, width = leaf_width(model),
+       trees = as.double(rounds) * trees_per_round(model), levels = level_counts(model$schema))
 }
 
 round_count <- function(model) length(model$ensemble$tree_size) %/% trees_per_round(model)
@@ -50,10 +84,10 @@ check_model <- function(model) {
     format_version = holds(version == format_version),
     outcome = holds(is_sound_outcome(model$outcome)),
     intercept = holds(is.double(model$intercept) &&
-                        length(model$intercept) == output_count(model$outcome)),
-    settings = holds(model$settings$leaves %in% setting_choices$leaves &&
+                        length(model$intercept) == output_count(link_outcome(model))),
+    settings = holds((is_forest(model) || model$settings$leaves %in% setting_choices$leaves) &&
                        trees_per_round(model) >= 1),
-    cuts = holds(is_sound_cuts(model$cuts, length(model$schema$names))),
+    cuts = holds(is_forest(model) || is_sound_cuts(model$cuts, length(model$schema$names))),
     schema = holds(is_sound_schema(model$schema)),
     best_iter = holds(model$best_iter %in% seq_len(round_count(model)))
   )

@@ -11,9 +11,11 @@ predict.gbt <- function(object, newdata, type = c("response", "link", "class", "
   if (check_flag(strict_shape, "strict_shape") && type != "leaf") {
     abort("`strict_shape` is for `type = \"leaf\"`: other predictions always keep their shape.")
   }
-  rounds <- check_number(trees %||% object$best_iter, "trees", count_rule(0, round_count(object)))
-  if (missing(newdata)) abort("`newdata` is needed: a model does not keep its training data.")
+  rounds <- check_number(trees %||% object$best_iter, "trees",
+                         count_rule(as.integer(is_forest(object)), round_count(object)))
   runtime <- check_runtime(device, threads)
+  if (is_forest(object) && !is.null(substitute(offset))) abort("A forest takes no `offset`.")
+  if (missing(newdata)) return(predict_out_of_bag(object, type, rounds))
   env <- parent.frame()
   newdata <- check_table(newdata, "`newdata`")
   rows <- list(table = match_table(object$schema, newdata, "`newdata`", env))
@@ -26,21 +28,38 @@ predict.gbt <- function(object, newdata, type = c("response", "link", "class", "
                               "The offset")
   values <- predict_natively(object, rows, if (type == "link") type else "response", rounds,
                              runtime)
-  shape_prediction(object$outcome, values, type)
+  shape_prediction(if (type == "link") link_outcome(object) else object$outcome, values, type)
+}
+
+predict_out_of_bag <- function(model, type, rounds) {
+  if (!is_forest(model)) abort("`newdata` is needed: a model does not keep its training data.")
+  is_kept <- type != "leaf" && !(type == "link" && model$outcome$loss == "quantile")
+  if (!is_kept || rounds != round_count(model)) {
+    abort("`newdata` is needed for ", if (is_kept) "fewer `trees`" else "this `type`",
+          ": a forest keeps only the out-of-bag predictions of all its trees.")
+  }
+  if (!is.double(model$oob) || !identical(ncol(model$oob), output_count(model$outcome))) {
+    abort("The model is damaged: its `oob` is not valid.")
+  }
+  shape_prediction(model$outcome, model$oob, type)
 }
 
 # `rows` holds a native table, and perhaps an offset.
 predict_natively <- function(model, rows, what, rounds, runtime) {
-  trees <- as.double(rounds) * trees_per_round(model)
+  request <- list(what = what, model = native_model(model, rounds), table = rows$table,
+                  offset = rows$offset)
+  if (!is_forest(model)) {
+    request$objective <- native_objective(model$outcome)
+  } else if (what != "leaf") {
+    request$what <- "votes"
+    request$quantiles <- if (what == "response") model$outcome$quantiles
+    request$points <- model$points
+  }
   count <- rows$table$rows
-  inputs <- length(rows$table$places)
-  runtime <- settle_device(runtime, cpu_seconds = count * trees * 1e-8,
-                           gpu_seconds = count * (inputs * 5e-10 + trees * 5e-11))
-  native(C_predict, list(
-    what = what, objective = native_objective(model$outcome), table = rows$table,
-                         offset = rows$offset,
-    ensemble = model$ensemble, intercept = model$intercept, width = leaf_width(model),
-                         trees = trees,
-    levels = level_counts(model$schema), runtime = runtime
-  ))$values
+  walks <- request$model$trees * if (is_forest(model)) 6 else 1
+  request$runtime <- settle_device(
+    runtime, cpu_seconds = count * walks * 1e-8,
+    gpu_seconds = count * (length(rows$table$places) * 5e-10 + walks * 5e-11)
+  )
+  native(C_predict, request)$values
 }

@@ -43,3 +43,12 @@ round_reporter <- function(plan, verbose, callback, frame) {
     identical(callback(round, history_of(plan, seen, round)), "stop")
   }
 }
+
+# Gives the function that native code calls with the number of trees that a forest has so far.
+tree_reporter <- function(trees, frame) {
+  bar <- cli::cli_progress_bar(
+    total = trees, .envir = frame,
+    format = "Tree {cli::pb_current}/{cli::pb_total} {cli::pb_bar} | ETA {cli::pb_eta}"
+  )
+  function(grown) cli::cli_progress_update(set = grown, id = bar, force = TRUE, .envir = frame)
+}

@@ -18,6 +18,7 @@ setting_rules <- list(
   max_bins = count_rule(2, 65535),
   max_onehot = count_rule(0, unlimited = TRUE),
   max_cat_group = count_rule(2, unlimited = TRUE),
+  cat_smooth = number_rule(),
   max_step = number_rule(above = TRUE, unlimited = TRUE),
   parallel_trees = count_rule(1, 10000),
   sketch = count_rule(0),
@@ -54,7 +55,7 @@ check_settings <- function(settings) {
 }
 
 gbt_control <- function(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
-                        max_step = NULL, intercept = NULL, parallel_trees = 1,
+                        cat_smooth = NULL, max_step = NULL, intercept = NULL, parallel_trees = 1,
                         sampling = c("uniform", "gradient"), mtry_by = c("node", "level", "tree"),
                         sketch = NULL, max_cached_nodes = NULL, callback = NULL,
                         checkpoint = NULL) {
@@ -75,7 +76,7 @@ check_control <- function(control) {
 xgboost_preset <- list(
   trees = 100, learn_rate = 0.3, tree_depth = 6, min_n = 2, min_child_weight = 1,
   loss_reduction = 0, l2 = 1, l1 = 0, sample_size = 1, mtry = Inf, leaves = "scalar",
-  max_bins = 255, max_onehot = 3, max_cat_group = 64, max_step = Inf,
+  max_bins = 255, max_onehot = 3, max_cat_group = 64, cat_smooth = 0, max_step = Inf,
   parallel_trees = 1, sampling = "uniform", mtry_by = "node", sketch = 0
 )
 
@@ -98,8 +99,10 @@ preset_settings <- function(preset, given, outcome, columns) {
   if ((given[["sketch"]] %||% 0) > 0) settings$leaves <- "vector"
   settings$quantiles <- outcome$quantiles
   c(settings, preset = preset, loss = outcome$loss,
-    seed = given[["seed"]] %||% as.double(sample.int(.Machine$integer.max, 1)))
+    seed = given[["seed"]] %||% draw_seed())
 }
+
+draw_seed <- function() as.double(sample.int(.Machine$integer.max, 1))
 
 check_intercept <- function(intercept, outputs) {
   if (!length(intercept) %in% c(1, outputs)) {

@@ -77,8 +77,8 @@ shape_labels <- function(outcome, set) {
 
 # From rows x trees to row x round x target x class or quantile x parallel tree.
 strict_leaves <- function(model, leaves) {
-  widths <- if (leaf_width(model) > 1) 1L else target_widths(model$outcome)
-  parallel <- model$settings$parallel_trees
+  widths <- if (leaf_width(model) > 1) 1L else target_widths(link_outcome(model))
+  parallel <- parallel_trees(model)
   rounds <- ncol(leaves) / trees_per_round(model)
   extents <- c(rounds, length(widths), max(widths), parallel)
   cells <- expand.grid(round = seq_len(rounds), target = seq_along(widths),

@@ -19,7 +19,8 @@ gbt_train <- function(x, y, ..., loss = NULL, quantiles = NULL, preset = c("auto
   )
   call$init <- check_init(init, call)
 
-  data <- sort_inputs(c(if (!missing(x)) list(x = x), if (!missing(y)) list(y = y), list(...)))
+  data <- sort_inputs(c(if (!missing(x)) list(x = x), if (!missing(y)) list(y = y), list(...)),
+                      "gbt_train")
   env <- parent.frame()
   columns <- list(
     weights = column_argument(substitute(weights), function() weights, data[["x"]], env, "weights"),

@@ -1,10 +1,11 @@
 \name{gbt_control}
 \alias{gbt_control}
 \title{Rarer settings of a fit}
-\description{Collects settings for the \code{control} argument of \code{\link{gbt_train}}.}
+\description{Collects settings for the \code{control} argument of \code{\link{gbt_train}} or
+\code{\link{gbt_forest}}.}
 \usage{
 gbt_control(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
-  max_step = NULL, intercept = NULL, parallel_trees = 1,
+  cat_smooth = NULL, max_step = NULL, intercept = NULL, parallel_trees = 1,
   sampling = c("uniform", "gradient"), mtry_by = c("node", "level", "tree"),
   sketch = NULL, max_cached_nodes = NULL, callback = NULL, checkpoint = NULL)
 }
@@ -14,7 +15,11 @@ gbt_control(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
     that fit one byte. A factor always has a bin for each level.}
   \item{max_onehot}{A factor with at most this many levels, by default 3, is split one level against
     the rest. A wider one is split into two groups of levels.}
-  \item{max_cat_group}{The smaller group has fewer levels than this, by default 64.}
+  \item{max_cat_group}{The smaller group has fewer levels than this, by default 64, or
+    \code{Inf} in a forest.}
+  \item{cat_smooth}{When levels are ranked, each is shrunk toward its node's weight by this much
+    hessian, and those lighter than it are not ranked at all. By default 0. A forest counts it in rows
+    of average weight, and by default estimates it for each factor.}
   \item{max_step}{The largest weight of a leaf, before \code{learn_rate}; by default \code{Inf},
     or 0.7 for the Poisson loss.}
   \item{intercept}{The starting score on the link scale: one value, or one for each output. By

@@ -1,6 +1,6 @@
 \name{predict.gbt}
 \alias{predict.gbt}
-\title{Predict from boosted trees}
+\title{Predict from boosted trees or a forest}
 \description{Predicts for new rows, with the same bits on any device.}
 \usage{
 \method{predict}{gbt}(object, newdata,
@@ -9,13 +9,15 @@
   device = c("auto", "cpu", "cuda"), threads = NULL)
 }
 \arguments{
-  \item{object}{A model from \code{\link{gbt_train}}.}
+  \item{object}{A model from \code{\link{gbt_train}} or \code{\link{gbt_forest}}.}
   \item{newdata}{A dense or sparse matrix, or a data frame. Columns are matched by name, and extra ones are ignored;
     if the training data had no names, the same number of columns is matched by position. Levels
-    are matched by label, and one that training did not see counts as missing, with a warning.}
+    are matched by label, and one that training did not see counts as missing, with a warning.
+    Without it, a forest gives its out-of-bag predictions.}
   \item{type}{What to predict; see Value.}
   \item{...}{Must be empty.}
-  \item{trees}{The number of rounds to use; by default \code{object$best_iter}.}
+  \item{trees}{The number of rounds, or of a forest's trees, to use;
+    by default \code{object$best_iter}.}
   \item{offset}{Needed if the model was trained with one, unless that came from columns which
     \code{newdata} has too. It is looked up in \code{newdata} first.}
   \item{strict_shape}{For \code{type = "leaf"}: whether to give five dimensions.}
@@ -31,7 +33,7 @@ The shape depends on the model and \code{type} alone: one row and zero rows keep
   \item{\code{"class"}}{A factor with the training levels, a data frame of those, or a logical
     matrix of labels.}
   \item{\code{"link"}}{The raw scores, with any offset; one a row for two classes. Those of
-    quantiles are not yet sorted.}
+    quantiles are not yet sorted. A forest's are its means or shares.}
   \item{\code{"leaf"}}{An integer matrix of rows by trees, holding the \code{node} numbers of
     \code{\link{as.data.frame.gbt}}. With \code{strict_shape}, an array of row by round by target by
     class or quantile by parallel tree. It is \code{NA} where a factor has fewer classes, and an axis

@@ -28,9 +28,19 @@ fits <- c(fits, list(
 for (loss in c("absolute", "huber", "expectile", "poisson", "tweedie")) {
   fits[[loss]] <- small(size, loss = loss)
 }
+grown <- function(y, ...) {
+  gbt_forest(data$x, y, ..., trees = 25, tree_depth = 3, seed = 1, verbose = FALSE)
+}
+fits <- c(fits, list(
+  forest = grown(size, importance = TRUE), forest_binary = grown(data$binary),
+  forest_classes = grown(data$classes), forest_labels = grown(data$targets > 1),
+  forest_factors = grown(data.frame(data[c("classes", "binary")])),
+  forest_quantiles = grown(replace(data$targets, 1:20, NA), quantiles = c(0.2, 0.8))
+))
 rows <- data$x[1:20, ]
 cases <- lapply(fits, function(fit) {
-  list(fit = fit, predictions = predict(fit, rows), nodes = as.data.frame(fit))
+  list(fit = fit, predictions = predict(fit, rows), nodes = as.data.frame(fit),
+       out_of_bag = if (inherits(fit, "gbt_forest")) predict(fit))
 })
 path <- sprintf("tests/testthat/fixtures/format-%d.rds", fits[[1]]$format_version)
 saveRDS(list(data = rows, cases = cases), path, compress = "xz")

@@ -2,14 +2,24 @@
 #ifndef GBT_CORE_BACKEND_H
 #define GBT_CORE_BACKEND_H
 
+#include "../maths/bag.h"
 #include "../maths/gain.h"
 #include "../maths/measure.h"
 #include "../maths/planes.h"
 #include "predictor.h"
 #include "sparse.h"
+#include "twig.h"
 
 enum { TRAINING_SET, VALIDATION_SET, SETS };
 enum { NONE = -1, MAX_STEP_BUILDS = 2048 };
+
+// What only a forest has. Its planes are weighted labels, and a tree counts each row's draws.
+typedef struct {
+  Bag bag;
+  // If each row has one class of each target and no mask, how many targets there are; else 0.
+  int32_t class_targets;
+  int32_t subtree_rows;  // nodes of about this size are left to the back end; NONE: as it likes
+} Forestry;
 
 // What stays the same through a fit. Validation rows ride through each tree like unsampled rows.
 typedef struct {
@@ -25,13 +35,16 @@ typedef struct {
   int32_t max_depth;
   int32_t max_leaves;        // 0 grows every node
   int32_t max_cached_nodes;  // 0 leaves it to the back end
-  int32_t mtry;
+  int32_t min_n;
+  ColumnDraw column_draw;
   int32_t ordinary_limit;
+  const Forestry *forest;  // null in boosting
 } Training;
 
 typedef struct {
   int32_t trees;  // grown at once
   int32_t slots;  // histograms
+  int32_t subtree_rows;
 } Capacity;
 
 // Trees that grow together. Their nodes share one numbering, in which node t is the root of tree t.
@@ -85,6 +98,8 @@ typedef struct {
   // An answer is one of a build's nodes: 2 * build + BUILT or SIBLING.
   const Bounds *bounds;     // [answer][output]; null without monotone constraints
   const uint32_t *allowed;  // [answer][feature_words]; null if every feature is
+  // [build][sampled_places] where only sampled features are built: their places, or NONE.
+  const int32_t *places;
   // The results, which the back end owns until its next call.
   const int32_t *built_rows;   // [build]
   const Split *splits;         // [answer], for the searched nodes
@@ -123,6 +138,8 @@ typedef struct {
   bool (*plant)(Engine *engine, const Batch *batch);
   // Partitions, builds, subtracts and searches. Waits for the device once, and only after builds.
   bool (*step)(Engine *engine, Step *step);
+  // Grows each node into twigs, by the rules of the driver. The back end owns their arena.
+  bool (*grow_subtrees)(Engine *engine, Subtree *subtrees, int32_t count, int64_t **arena);
   // Sums the sampled rows at the fine scales, [leaf][leaf channel].
   bool (*sum_leaves)(Engine *engine, const Leaves *leaves, const int64_t **sums);
   // Adds the values of those leaves, [leaf][output], to the scores of every row.
@@ -142,6 +159,24 @@ static inline int64_t histogram_size(const Training *training) {
   return training->binning.histogram_bins * training->shape.channels;
 }
 
+// With few columns to a node, it is quicker to build only those, for both children, than to build
+// all and subtract. Then this many places are listed: the first, for totals, and the sampled ones.
+static inline int32_t sampled_places(const Training *training) {
+  enum { COLUMNS_PER_SAMPLED = 7 };
+  int32_t mtry = training->column_draw.mtry;
+  return mtry <= training->binning.count / COLUMNS_PER_SAMPLED ? mtry + 1 : 0;
+}
+
+// The bag of a forest that draws with replacement; else null, as each sampled row counts once.
+static inline const Bag *repeating_bag(const Training *training) {
+  return training->forest && bag_replaces(&training->forest->bag) ? &training->forest->bag : NULL;
+}
+
+// A forest's trees do not depend on each other, so it keeps no scores.
+static inline int64_t score_columns(const Training *training) {
+  return training->forest ? 0 : training->objective.output_count;
+}
+
 // Null for a dense feature.
 static inline const SparseColumn *sparse_column(const Training *training, int32_t feature) {
   int32_t index = training->binning.features[feature].place - training->binning.dense;
@@ -150,8 +185,13 @@ static inline const SparseColumn *sparse_column(const Training *training, int32_
 
 static inline SearchRule search_rule(const Training *training, const Batch *batch,
                                      const Bounds *bounds) {
-  SearchRule rule = {batch->penalty, training->shape, batch->channels, batch->max_cat_group,
-                     bounds};
+  SearchRule rule = {batch->penalty,
+                     training->shape,
+                     batch->channels,
+                     batch->max_cat_group,
+                     bounds,
+                     training->forest != NULL,
+                     0};
   return rule;
 }
 
@@ -159,10 +199,10 @@ MATHS int32_t feature_words(int32_t features) { return (features + 31) / 32; }
 
 // Whether a node may split a feature. `allowed` is the step's.
 MATHS bool is_candidate(const NodeHistogram *node, const uint32_t *allowed, int64_t answer,
-                        int32_t feature, int32_t features, int32_t mtry) {
-  return node->is_searched &&
-         (!allowed || set_has(allowed + answer * feature_words(features), (uint32_t)feature)) &&
-         column_is_sampled(node->column_key, feature, features, mtry);
+                        int32_t feature, const ColumnDraw *draw) {
+  int64_t words = feature_words((int32_t)draw->columns.size);
+  return node->is_searched && (!allowed || set_has(allowed + answer * words, (uint32_t)feature)) &&
+         column_is_sampled(draw, node->column_key, feature);
 }
 
 // `scores` has the training rows, then the validation rows.
@@ -179,7 +219,9 @@ static inline LossInput training_loss_input(const Training *training, int32_t se
   return input;
 }
 
-// What a back end can use if it grows up to `trees` at once and spends `cache_bytes` by default.
-Capacity plan_capacity(const Training *training, int64_t trees, double cache_bytes);
+// What a back end can use if it grows up to `trees` at once and, unless told otherwise, spends
+// `cache_bytes` and takes over a forest's nodes at `subtree_rows`.
+Capacity plan_capacity(const Training *training, int64_t trees, double cache_bytes,
+                       int32_t subtree_rows);
 
 #endif

@@ -88,6 +88,7 @@ bool binning_create(Job *job, const Table *table, const BinSettings *settings, B
     int32_t levels = settings->levels[j];
     Feature *feature = &binning->features[j];
     *feature = describe_feature(levels, binning->cut_counts[j], settings->max_onehot);
+    feature->smoothing = levels > 0 ? settings->cat_smooth : 0;
     feature->cut_start = cuts_before;
     feature->direction = settings->directions ? settings->directions[j] : 0;
     // The bounds of a constrained split are read from its histogram.

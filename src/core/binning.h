@@ -30,6 +30,7 @@ typedef struct {
   const int32_t *directions;  // [column] of monotone constraints, or null
   int32_t max_bins;
   int32_t max_onehot;
+  double cat_smooth;  // in a forest, NaN to estimate it for each factor
   // An earlier fit's cuts, column after column, or null to find them.
   const double *cuts;
   const int32_t *cut_counts;

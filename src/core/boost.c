@@ -25,7 +25,8 @@ static void describe_training(Booster *booster, const Dataset *sets) {
                  .max_depth = settings->max_depth,
                  .max_leaves = settings->max_leaves < INT32_MAX ? settings->max_leaves : 0,
                  .max_cached_nodes = settings->max_cached_nodes,
-                 .mtry = settings->mtry,
+                 .min_n = settings->min_n,
+                 .column_draw = {shuffle_of(sets[TRAINING_SET].table.column_count), settings->mtry},
                  .ordinary_limit = quantiser_ordinary_limit(sets[TRAINING_SET].table.rows)};
 }
 
@@ -55,16 +56,16 @@ static bool prepare_growth(Booster *booster) {
   RESERVE(job, booster->leaf_channels, trees * training->leaf_shape.channels);
   RESERVE(job, booster->row_keys, trees);
   RESERVE(job, booster->column_keys, trees);
-  booster->harvester = (Harvester){.penalty = settings->penalty,
-                                   .learn_rate = settings->learn_rate / settings->parallel_trees,
-                                   .ensemble = &booster->ensemble};
+  booster->harvester =
+      (Harvester){.rule = {.penalty = settings->penalty,
+                           .learn_rate = settings->learn_rate / settings->parallel_trees},
+                  .ensemble = &booster->ensemble};
   // A projection has no direction, so with a sketch only the leaves are bounded.
   bool is_bounded = settings->bins.directions && training->sketch == 0;
   booster->grower = (Grower){.job = job,
                              .backend = booster->backend,
                              .engine = booster->engine,
                              .training = training,
-                             .min_n = settings->min_n,
                              .mtry_by = settings->mtry_by,
                              .constraints = {.outputs = is_bounded ? training->shape.outputs : 0,
                                              .groups = settings->interactions,
@@ -146,9 +147,11 @@ void booster_describe_batch(Booster *booster, int32_t first_tree) {
 
 bool booster_grow_batch(Booster *booster) {
   double scale = booster->gradient_scale;
+  int64_t values_before = booster->ensemble.value_length;
   return grow_trees(&booster->grower, &booster->batch, booster->column_keys,
                     booster->settings.loss_reduction * scale * scale) &&
-         harvest_trees(&booster->harvester, &booster->grower);
+         harvest_trees(&booster->harvester, &booster->grower) &&
+         booster->backend->add_leaves(booster->engine, booster->ensemble.value + values_before);
 }
 
 bool booster_round(Booster *booster) {

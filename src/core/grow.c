@@ -2,9 +2,6 @@
 
 #include "best_first.h"
 
-// A gain this small beside the scores that it is the difference of is rounding error.
-#define RELATIVE_NOISE 0x1p-48
-
 static int32_t add_node(Grower *grower, int32_t tree, int32_t parent, uint64_t path_key) {
   grower->nodes[grower->node_count] =
       (GrowNode){.tree = tree,
@@ -17,10 +14,20 @@ static int32_t add_node(Grower *grower, int32_t tree, int32_t parent, uint64_t p
   return grower->node_count++;
 }
 
+static bool has_room_below(const Grower *grower, const GrowNode *node) {
+  return node->depth + 1 < grower->training->max_depth;
+}
+
+// Whether the driver searches a child. In a forest, its share of the weight tells how many rows to
+// expect; a wrong guess changes only the time.
 static bool child_may_split(const Grower *grower, const GrowNode *node, int32_t side) {
+  const double *weight = node->split.weight;
+  if (!has_room_below(grower, node)) return false;
+  if (grower->training->forest) {
+    return weight[side] / (weight[0] + weight[1]) * node->rows > grower->subtree_rows;
+  }
   double lightest = grower->batch->penalty.min_child_weight * grower->training->shape.outputs;
-  return node->depth + 1 < grower->training->max_depth && node->rows > grower->min_n &&
-         node->split.weight[side] >= 2 * lightest;
+  return node->rows > grower->training->min_n && weight[side] >= 2 * lightest;
 }
 
 static int32_t children_to_search(const Grower *grower, const GrowNode *node) {
@@ -80,6 +87,10 @@ static void plan_split(Grower *grower, int32_t id) {
   GrowNode *node = &grower->nodes[id];
   node->left = add_node(grower, node->tree, id, hash_with(node->path_key, 0));
   add_node(grower, node->tree, id, hash_with(node->path_key, 1));
+  for (int32_t side = 0; side < 2 && grower->training->forest; side++) {
+    grower->nodes[node->left + side].is_left_over =
+        has_room_below(grower, node) && !child_may_split(grower, node, side);
+  }
   const Feature *feature = &grower->training->binning.features[node->split.feature];
   bool is_factor = feature->kind != FEATURE_NUMERIC;
   constraints_divide(&grower->constraints, id, node->left, node->split.feature,
@@ -103,6 +114,25 @@ static void plan_split(Grower *grower, int32_t id) {
       partition->build[side] = add_build(grower, node->left + side, true);
     }
   }
+}
+
+static bool list_sampled_places(Grower *grower) {
+  const Training *training = grower->training;
+  int64_t count = sampled_places(training);
+  if (count == 0) return true;
+  RESERVE(grower->job, grower->places, grower->step.build_count * count);
+  for (int32_t build = 0; build < grower->step.build_count; build++) {
+    uint64_t key = grower->builds[build].nodes[BUILT].column_key;
+    int32_t *places = grower->places + build * count;
+    places[0] = 0;
+    for (int32_t i = 1; i < count; i++) {
+      int32_t column = sampled_column(&training->column_draw, key, i - 1);
+      int32_t place = training->binning.features[column].place;
+      places[i] = place > 0 && place < training->binning.dense ? place : NONE;
+    }
+  }
+  grower->step.places = grower->places;
+  return true;
 }
 
 // Takes the newest pending nodes first: a whole level if it fits, else depth first, which frees
@@ -129,13 +159,8 @@ static bool plan_step(Grower *grower) {
     }
   }
   grower->step.node_count = grower->node_count;
-  return constraints_describe(job, &grower->constraints, &grower->step);
-}
-
-static bool is_worth_splitting(const Grower *grower, const GrowNode *node, const Split *split) {
-  double gain = split->score - split->parent;
-  return split->score != NO_SCORE && node->rows >= grower->min_n &&
-         gain > split->score * RELATIVE_NOISE && gain >= grower->min_gain;
+  return list_sampled_places(grower) &&
+         constraints_describe(job, &grower->constraints, &grower->step);
 }
 
 static bool accept_split(Grower *grower, int32_t id, int64_t answer) {
@@ -143,9 +168,7 @@ static bool accept_split(Grower *grower, int32_t id, int64_t answer) {
   GrowNode *node = &grower->nodes[id];
   Split *split = &node->split;
   *split = grower->step.splits[answer];
-  if (split->missing == MISSING_UNSEEN) {
-    split->missing = split->weight[0] >= split->weight[1] ? MISSING_LEFT : MISSING_RIGHT;
-  }
+  split->missing = sends_missing_left(split) ? MISSING_LEFT : MISSING_RIGHT;
   int32_t words = level_set_words(&binning->features[split->feature]);
   if (words > 0) {
     node->level_set = grower->level_words;
@@ -170,9 +193,13 @@ static bool read_answer(Grower *grower, int32_t build, int32_t which) {
   int32_t built_rows = grower->step.built_rows[build];
   node->rows = which == BUILT ? built_rows : grower->parent_rows[build] - built_rows;
   int64_t answer = 2 * (int64_t)build + which;
-  if (histogram->is_searched && is_worth_splitting(grower, node, &grower->step.splits[answer])) {
+  if (histogram->is_searched && node->rows < grower->training->min_n) {
+    // Its draws may still reach `min_n`, and only the back end counts those.
+    node->is_left_over = repeating_bag(grower->training) != NULL;
+  } else if (histogram->is_searched &&
+             split_gains(&grower->step.splits[answer], grower->min_gain)) {
     TRY(accept_split(grower, histogram->node, answer));
-    if (children_to_search(grower, node) > 0) node->slot = histogram->slot;
+    if (children_to_search(grower, node) > 0 && !grower->step.places) node->slot = histogram->slot;
   }
   if (node->slot == NONE) {
     hist_cache_release(&grower->cache, histogram->slot);
@@ -180,6 +207,21 @@ static bool read_answer(Grower *grower, int32_t build, int32_t which) {
     hist_cache_keep(&grower->cache, node->slot, histogram->node);
   }
   return true;
+}
+
+static bool grow_left_overs(Grower *grower) {
+  grower->subtree_count = 0;
+  if (!grower->training->forest) return true;
+  RESERVE(grower->job, grower->subtrees, grower->node_count);
+  for (int32_t id = 0; id < grower->node_count; id++) {
+    const GrowNode *node = &grower->nodes[id];
+    if (!node->is_left_over) continue;
+    grower->subtrees[grower->subtree_count++] =
+        (Subtree){.tree = node->tree, .node = id, .depth = node->depth, .path_key = node->path_key};
+  }
+  return grower->subtree_count == 0 ||
+         grower->backend->grow_subtrees(grower->engine, grower->subtrees, grower->subtree_count,
+                                        &grower->arena);
 }
 
 bool grow_trees(Grower *grower, const Batch *batch, const uint64_t *column_keys, double min_gain) {
@@ -193,8 +235,12 @@ bool grow_trees(Grower *grower, const Batch *batch, const uint64_t *column_keys,
   RESERVE(job, grower->nodes, batch->trees);
   RESERVE(job, grower->pending, batch->trees);
   TRY(constraints_plant(job, &grower->constraints, batch->trees));
+  double root_rows = (double)grower->training->sets[TRAINING_SET].table.rows *
+                     (double)batch->sample_rate / (double)EVERY_ROW;
   for (int32_t tree = 0; tree < batch->trees; tree++) {
-    grower->pending[grower->pending_count++] = add_node(grower, tree, NONE, column_keys[tree]);
+    add_node(grower, tree, NONE, column_keys[tree]);
+    grower->nodes[tree].is_left_over = root_rows < grower->subtree_rows;
+    if (!grower->nodes[tree].is_left_over) grower->pending[grower->pending_count++] = tree;
   }
   TRY(grower->backend->plant(grower->engine, batch));
   while (grower->pending_count > 0) {
@@ -208,5 +254,5 @@ bool grow_trees(Grower *grower, const Batch *batch, const uint64_t *column_keys,
       TRY(choose_best_first(grower));
     TRY(job_poll(job));
   }
-  return true;
+  return grow_left_overs(grower);
 }

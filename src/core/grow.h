@@ -10,10 +10,11 @@ typedef struct {
   int32_t tree;
   int32_t depth;
   int32_t rows;
-  int32_t parent;  // NONE in a root
-  int32_t left;    // NONE if it has no children; the right child is next to it
-  int32_t slot;    // of its kept histogram, or NONE
-  bool is_split;   // a node may have children and still be a leaf: see best_first.h
+  int32_t parent;     // NONE in a root
+  int32_t left;       // NONE if it has no children; the right child is next to it
+  int32_t slot;       // of its kept histogram, or NONE
+  bool is_split;      // a node may have children and still be a leaf: see best_first.h
+  bool is_left_over;  // for the back end to grow
   uint64_t path_key;
   Split split;
   int64_t level_set;  // where its set lies in the grower's, if it splits a factor
@@ -26,7 +27,7 @@ typedef struct {
   const Backend *backend;
   Engine *engine;
   const Training *training;
-  int32_t min_n;
+  int32_t subtree_rows;
   MtryBy mtry_by;
   Constraints constraints;
   HistCache cache;
@@ -44,12 +45,18 @@ typedef struct {
   Partition *partitions;
   Build *builds;
   int32_t *parent_rows;  // [build]
+  int32_t *places;
   Step step;
+
+  Subtree *subtrees;  // of the nodes left over, in their order
+  int32_t subtree_count;
+  int64_t *arena;
 } Grower;
 
 static inline bool has_split(const GrowNode *node) { return node->split.score != NO_SCORE; }
 
-// Leaves the trees in `nodes`, and every row in its leaf. `min_gain` is in the channels' units.
+// Leaves the trees in `nodes` and `subtrees`, and every row in a node with no children.
+// `min_gain` is in the channels' units.
 bool grow_trees(Grower *grower, const Batch *batch, const uint64_t *column_keys, double min_gain);
 
 #endif

@@ -1,5 +1,7 @@
 #include "quantiser.h"
 
+#include "../maths/bag.h"
+
 // Large values stay under 2^30 and number under 2^20, so every coarse sum stays under 2^51.
 enum { LARGE_BITS = 30, FEWEST_LARGE = 16, MOST_LARGE = 1 << 20, ROWS_PER_LARGE = 1000 };
 
@@ -47,5 +49,37 @@ bool quantiser_scale(Job *job, const uint32_t *exponent_counts, int64_t rows, in
   }
   *gradient_scale = scale_under(top_gradient, 0);
   for (int32_t plane = 0; plane < outputs; plane++) channels[plane].unit *= *gradient_scale;
+  return true;
+}
+
+// A row that is drawn up to four times stays ordinary. Boosting works its way down to the small
+// labels of a skewed outcome, but a forest has one try: so the median keeps MEDIAN_BITS, even if
+// that makes many rows large.
+static double forest_scale(const Channel *channel, const uint32_t *counts, int64_t rows) {
+  enum { MEDIAN_BITS = 9, SUM_BITS = 49 };
+  int32_t top = kth_exponent(counts, 1), median = kth_exponent(counts, (rows - counts[0] + 1) / 2);
+  double fitting = scale_under(top, LARGE_BITS - DRAW_BITS);
+  double resolving = smaller(scale_under(median, MEDIAN_BITS),
+                             scale_under(top, SUM_BITS - bit_length((uint64_t)rows)));
+  return smaller(fitting, larger(channel->coarse_scale / 4, resolving));
+}
+
+bool quantiser_scale_forest(Job *job, const uint32_t *exponent_counts, int64_t rows,
+                            TreeShape planes, bool are_shares, Channel *channels) {
+  double gradient_scale = 0;
+  if (!quantiser_scale(job, exponent_counts, rows, 0, planes, channels, &gradient_scale))
+    return false;
+  for (int32_t plane = planes.channels - 1; plane >= 0; plane--) {
+    Channel *channel = &channels[plane];
+    if (are_shares && plane < planes.outputs) {
+      *channel = channels[hessian_channel(planes, plane)];
+      channel->plane = plane;
+      continue;
+    }
+    double scale = forest_scale(channel, exponent_counts + (int64_t)plane * EXPONENTS, rows);
+    channel->unit *= channel->coarse_scale / scale;
+    channel->coarse_scale = scale;
+    channel->fine_scale /= 1 << DRAW_BITS;
+  }
   return true;
 }

@@ -13,4 +13,10 @@ int32_t quantiser_ordinary_limit(int64_t rows);
 bool quantiser_scale(Job *job, const uint32_t *exponent_counts, int64_t rows, int32_t first_plane,
                      TreeShape planes, Channel *channels, double *gradient_scale);
 
+// The same for a forest, whose rows count up to MOST_DRAWS times. `are_shares` says that each
+// output is a row's weight or 0: it then rounds as the weight does, so that a pure node has no
+// gain.
+bool quantiser_scale_forest(Job *job, const uint32_t *exponent_counts, int64_t rows,
+                            TreeShape planes, bool are_shares, Channel *channels);
+
 #endif

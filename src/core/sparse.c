@@ -77,3 +77,29 @@ bool sparse_create(Job *job, const Binning *binning, const Dataset *sets, Sparse
   job_free(job, collector.keys);
   return true;
 }
+
+static void order_column(void *context, int64_t index, int32_t thread) {
+  const Collector *collector = context;
+  const SparseBins *sparse = collector->sparse;
+  int64_t start = sparse->columns[index].start, count = sparse->columns[index].entries;
+  uint64_t *keys = collector->keys + 2LL * thread * sparse->most_entries;
+  for (int64_t i = 0; i < count; i++) {
+    keys[i] = (uint64_t)sparse->rows[start + i] << 16 | sparse->bins[start + i];
+  }
+  sort_keys(keys, keys + sparse->most_entries, count);
+  for (int64_t i = 0; i < count; i++) {
+    sparse->rising_rows[start + i] = (int32_t)(keys[i] >> 16);
+    sparse->rising_bins[start + i] = (uint16_t)keys[i];
+  }
+}
+
+bool sparse_order_by_row(Job *job, SparseBins *sparse) {
+  Collector collector = {.sparse = sparse};
+  RESERVE(job, sparse->rising_rows, sparse->entries);
+  RESERVE(job, sparse->rising_bins, sparse->entries);
+  RESERVE(job, collector.keys, 2LL * job->threads * sparse->most_entries);
+  TRY(parallel_for_long(job, sparse->count, 10 * (double)sparse->entries, order_column,
+                        &collector));
+  job_free(job, collector.keys);
+  return true;
+}

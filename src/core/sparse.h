@@ -22,6 +22,9 @@ typedef struct {
   int32_t count;
   int32_t *rows;  // [entry], where validation follows training
   uint16_t *bins;
+  // The same entries with each column's in the order of their rows; only for forests.
+  int32_t *rising_rows;
+  uint16_t *rising_bins;
   int64_t entries;
   int32_t most_entries;  // of a column
   int32_t most_bins;
@@ -29,6 +32,8 @@ typedef struct {
 
 // `sets` are the training and the validation rows.
 bool sparse_create(Job *job, const Binning *binning, const Dataset *sets, SparseBins *sparse);
+
+bool sparse_order_by_row(Job *job, SparseBins *sparse);
 
 // A split of a sparse feature marks the rows that do not go the way of zero with a 1, in a spare
 // column of bytes. This is the split of that column, on which 0 is the missing bin.

@@ -2,14 +2,30 @@
 
 #include "parallel.h"
 
+// The first entry in `source_row` or a later one.
+static int64_t find_entry(const Column *source, int64_t source_row) {
+  int64_t entry = 0;
+  for (int64_t span = source->cells.shape.extent[0] + 1; span > 1; span -= span / 2) {
+    entry += source->entry_rows[entry + span / 2 - 1] < source_row ? span / 2 : 0;
+  }
+  return entry;
+}
+
+double table_value(const Table *table, int32_t column, int64_t row) {
+  const Column *source = &table->columns[column];
+  int64_t source_row = table_source_row(table, row);
+  if (!source->is_sparse) return column_read(source, source_row);
+  int64_t entry = find_entry(source, source_row);
+  bool has_entry = entry < source->cells.shape.extent[0] && source->entry_rows[entry] == source_row;
+  return has_entry ? column_read(source, entry) : 0;
+}
+
 void table_spread(const Table *table, int32_t column, int64_t first, int32_t count, double *values,
                   bool is_erasing) {
   const Column *source = &table->columns[column];
-  int64_t entries = source->cells.shape.extent[0], entry = 0;
-  int64_t begin = table_source_row(table, first), last = table_source_row(table, first + count - 1);
-  for (int64_t span = entries + 1; span > 1; span -= span / 2) {
-    entry += source->entry_rows[entry + span / 2 - 1] < begin ? span / 2 : 0;
-  }
+  int64_t entries = source->cells.shape.extent[0],
+          last = table_source_row(table, first + count - 1);
+  int64_t entry = find_entry(source, table_source_row(table, first));
   for (; entry < entries && source->entry_rows[entry] <= last; entry++) {
     int64_t row = table_row(table, source->entry_rows[entry]);
     if (row >= 0) values[row - first] = is_erasing ? 0 : column_read(source, entry);

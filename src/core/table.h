@@ -12,6 +12,7 @@ typedef struct {
   int64_t rows;
   const int32_t *selected;       // each row's number in the columns, rising from 1; null for all
   const int32_t *row_of_source;  // its inverse, or -1; only for selected rows of sparse columns
+  int64_t skipped;               // rows before its first, in a slice
 } Table;
 
 typedef struct {
@@ -34,11 +35,18 @@ static inline double row_weight(const Dataset *set, int64_t row) {
 }
 
 static inline int64_t table_source_row(const Table *table, int64_t row) {
-  return table->selected ? table->selected[row] - 1 : row;
+  return table->selected ? table->selected[table->skipped + row] - 1 : table->skipped + row;
 }
 
 static inline int64_t table_row(const Table *table, int64_t source_row) {
-  return table->selected ? table->row_of_source[source_row] : source_row;
+  return (table->selected ? table->row_of_source[source_row] : source_row) - table->skipped;
+}
+
+// Up to `rows` rows from `first`, for prediction.
+static inline Table table_slice(Table table, int64_t first, int64_t rows) {
+  table.skipped += first;
+  table.rows = min_i64(rows, table.rows - first);
+  return table;
 }
 
 // How many cells a pass over a column reads, and over them all.
@@ -52,6 +60,8 @@ double table_cells(const Table *table);
 void table_spread(const Table *table, int32_t column, int64_t first, int32_t count, double *values,
                   bool is_erasing);
 
+double table_value(const Table *table, int32_t column, int64_t row);
+
 // The values of `count` rows from `first`: in place where they are plain doubles, else in `buffer`.
 static inline const double *table_read(const Table *table, int32_t column, int64_t first,
                                        int32_t count, double *buffer) {
@@ -63,7 +73,7 @@ static inline const double *table_read(const Table *table, int32_t column, int64
     return buffer;
   }
   if (cells->type == ELEMENT_F64 && cells->shape.stride[0] == 1 && !table->selected) {
-    return (const double *)cells->data + cells->shape.origin + first;
+    return (const double *)cells->data + cells->shape.origin + table->skipped + first;
   }
   for (int32_t i = 0; i < count; i++) {
     buffer[i] = column_read(source, table_source_row(table, first + i));

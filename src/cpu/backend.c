@@ -6,6 +6,9 @@
 // Several trees at once pay only where one is too little work to share among threads.
 enum { MIN_BLOCK_ROWS = 1024, ROWS_IN_FLIGHT = 1 << 16, MOST_TREES = 16 };
 
+// A forest needs enough subtrees to keep every thread busy.
+enum { FOREST_CELLS_IN_FLIGHT = 1 << 22, MOST_FOREST_TREES = 128, SUBTREE_ROWS = 2048 };
+
 Isa cpu_widest_isa(void) {
 #ifdef HAS_X86_DISPATCH
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return ISA_PORTABLE;
@@ -47,7 +50,7 @@ static bool allocate_rows(Engine *engine, int64_t trees) {
   const Training *training = engine->training;
   int32_t channels = training->shape.channels;
   engine->lanes = channels == 2 ? 2 : (int32_t)round_up(channels, VECTOR_LANES);
-  TRY(allocate_matrix(job, engine->all_rows, training->objective.output_count, &engine->scores));
+  TRY(allocate_matrix(job, engine->all_rows, score_columns(training), &engine->scores));
   TRY(allocate_matrix(job, engine->training_rows, training->planes, &engine->gradients));
   RESERVE(job, engine->row_values, engine->all_rows);
   RESERVE(job, engine->coarse, trees * engine->training_rows * engine->lanes);
@@ -109,7 +112,11 @@ static bool cpu_open(Job *job, int32_t isa, const Training *training, Engine **o
                      .training = training,
                      .training_rows = rows,
                      .all_rows = rows + training->sets[VALIDATION_SET].table.rows};
-  *capacity = plan_capacity(training, min_i64(ROWS_IN_FLIGHT / rows, MOST_TREES), CACHE_BYTES);
+  int64_t trees =
+      training->forest
+          ? min_i64(FOREST_CELLS_IN_FLIGHT / rows / training->shape.channels, MOST_FOREST_TREES)
+          : min_i64(ROWS_IN_FLIGHT / rows, MOST_TREES);
+  *capacity = plan_capacity(training, trees, CACHE_BYTES, SUBTREE_ROWS);
   TRY(cut_blocks(engine) && allocate_rows(engine, capacity->trees));
   RESERVE(job, engine->histograms, capacity->slots * histogram_size(training));
   return cpu_prepare_histograms(engine) && cpu_prepare_search(engine) &&
@@ -142,6 +149,7 @@ const Backend cpu_backend = {.open = cpu_open,
                              .read_gradients = cpu_read_gradients,
                              .plant = cpu_plant,
                              .step = cpu_step,
+                             .grow_subtrees = cpu_grow_subtrees,
                              .sum_leaves = cpu_sum_leaves,
                              .add_leaves = cpu_add_leaves,
                              .measure = cpu_measure,

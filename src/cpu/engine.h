@@ -2,7 +2,7 @@
 #ifndef GBT_CPU_ENGINE_H
 #define GBT_CPU_ENGINE_H
 
-#include "../maths/levels.h"
+#include "../maths/factor.h"
 #include "simd.h"
 
 enum {
@@ -72,9 +72,7 @@ typedef struct {
   void *accumulators;
   uint32_t *exponent_counts;
   int64_t *leaf_sums;
-  int64_t *ladder;
-  RankedLevel *ranked;
-  double *workspace;
+  LevelScratch levels;
 } Scratch;
 
 struct Engine {
@@ -121,6 +119,12 @@ struct Engine {
   uint32_t *all_level_sets;  // [build][2][level_words]
   uint32_t *level_sets;
   double *middles;
+
+  int32_t *subtree_rows;
+  int32_t *subtree_places;
+  char *benches;  // [thread]
+  int64_t *arena;
+  int64_t arena_words;
 };
 
 static inline const Feature *stored_feature(const Engine *engine, int32_t place) {
@@ -152,6 +156,14 @@ static inline void label_node(const Engine *engine, int64_t block, int32_t node,
     const uint16_t *rows = block_list(engine, tree, &engine->blocks[block]) + segment.begin;
     for (int32_t i = 0; i < segment.count; i++) labels[rows[i]] = label;
   }
+}
+
+// Of `count` rows from `first`, for a forest that draws with replacement.
+KERNEL void count_draws(const Engine *engine, int32_t tree, int64_t first, int64_t count,
+                        int32_t *draws) {
+  const Bag bag = engine->training->forest->bag;
+  uint64_t key = engine->batch->row_keys[tree];
+  for (int64_t i = 0; i < count; i++) draws[i] = row_draws(&bag, key, first + i);
 }
 
 // Where a span's first feature lies in a histogram, and how many numbers the span takes.
@@ -209,6 +221,9 @@ bool cpu_search_sparse(Engine *engine);
 
 // step.c
 bool cpu_step(Engine *engine, Step *step);
+
+// subtree.c
+bool cpu_grow_subtrees(Engine *engine, Subtree *subtrees, int32_t count, int64_t **arena);
 
 // leaves.c
 bool cpu_sum_leaves(Engine *engine, const Leaves *leaves, const int64_t **sums);

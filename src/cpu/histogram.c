@@ -1,5 +1,5 @@
 // Builds histograms. Ordinary rows go to 32-bit accumulators, which are flushed before they can
-// overflow; large ones, and wide features, go straight to the 64-bit histogram.
+// overflow; large ones, and features built one at a time, go straight to the 64-bit histogram.
 #include "engine.h"
 
 enum {
@@ -60,6 +60,15 @@ KERNEL int64_t *feature_sums(const Builder *builder, const Feature *feature) {
          span_offset(engine, builder->span);
 }
 
+KERNEL void add_cells(const int32_t *coarse, int64_t channels, int64_t lanes, const uint8_t *cells,
+                      int32_t width, const int64_t *rows, int32_t count, int64_t *sums,
+                      int64_t stride) {
+  for (int32_t i = 0; i < count; i++) {
+    int64_t *bin = sums + load_bin(cells, width, rows[i]);
+    for (int64_t c = 0; c < channels; c++) bin[c * stride] += coarse[rows[i] * lanes + c];
+  }
+}
+
 KERNEL void add_directly(const Builder *builder, const int64_t *rows, int32_t count) {
   const Engine *engine = builder->engine;
   int64_t channels = engine->training->shape.channels, lanes = engine->lanes;
@@ -67,10 +76,10 @@ KERNEL void add_directly(const Builder *builder, const int64_t *rows, int32_t co
     const Feature feature = *stored_feature(engine, place);
     const uint8_t *cells = column_cells(engine, &feature, 0);
     int64_t *sums = feature_sums(builder, &feature), stride = padded_bins(&feature);
-    for (int32_t i = 0; i < count; i++) {
-      int64_t *bin = sums + load_bin(cells, feature.width, rows[i]);
-      const int32_t *coarse = builder->coarse + rows[i] * lanes;
-      for (int64_t c = 0; c < channels; c++) bin[c * stride] += coarse[c];
+    if (lanes == 2 && feature.width == 1) {
+      add_cells(builder->coarse, 2, 2, cells, 1, rows, count, sums, stride);
+    } else {
+      add_cells(builder->coarse, channels, lanes, cells, feature.width, rows, count, sums, stride);
     }
   }
 }
@@ -211,11 +220,12 @@ KERNEL void flush(Builder *builder) {
 }
 
 KERNEL void add_gathered(Builder *builder) {
-  if (builder->span.begin >= builder->engine->training->binning.narrow) {
+  const Engine *engine = builder->engine;
+  if (builder->span.begin >= engine->training->binning.narrow || engine->step->places) {
     add_directly(builder, builder->scratch->rows, builder->gathered);
   } else {
     if (builder->unflushed + CHUNK_ROWS > FLUSH_ROWS) flush(builder);
-    if (builder->engine->lanes == 2) {
+    if (engine->lanes == 2) {
       builder->unflushed += builder->ready_rows;
       add_pairs(builder);
     } else {

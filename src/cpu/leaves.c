@@ -3,9 +3,12 @@
 
 KERNEL void sum_tree(const Engine *engine, int32_t tree, const Block *block, int64_t *sums) {
   int64_t channels = engine->training->leaf_shape.channels;
+  bool repeats = repeating_bag(engine->training) != NULL;
   for (int64_t first = block->first, end = first + block->rows; first < end; first += LANES) {
     int64_t count = min_i64(LANES, end - first);
     const int32_t *leaf = engine->row_labels + tree * engine->all_rows + first;
+    int32_t draws[LANES];
+    if (repeats) count_draws(engine, tree, first, count, draws);
     for (int64_t c = 0; c < channels; c++) {
       const Channel own = engine->batch->leaf_channels[tree * channels + c];
       const double *value = mutable_column(&engine->gradients, first, own.plane);
@@ -17,7 +20,9 @@ KERNEL void sum_tree(const Engine *engine, int32_t tree, const Block *block, int
         scaled[i] = leaf[i] < 0 ? 0 : term;
         target[i] = leaf[i] < 0 ? ~leaf[i] : leaf[i];
       }
-      for (int64_t i = 0; i < count; i++) sums[target[i] * channels + c] += (int64_t)scaled[i];
+      for (int64_t i = 0; i < count; i++) {
+        sums[target[i] * channels + c] += (int64_t)scaled[i] * (repeats ? draws[i] : 1);
+      }
     }
   }
 }

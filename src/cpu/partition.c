@@ -31,10 +31,13 @@ KERNEL int32_t sample_block(const Engine *engine, int32_t tree, const Block *blo
 KERNEL void quantise_block(const Engine *engine, int32_t tree, const Block *block) {
   int64_t channels = engine->training->shape.channels, lanes = engine->lanes;
   const Channel *channel = engine->batch->channels + tree * channels;
+  bool repeats = repeating_bag(engine->training) != NULL;
   for (int64_t first = block->first, end = first + block->rows; first < end; first += LANES) {
     int64_t count = min_i64(LANES, end - first);
     int32_t *coarse = engine->coarse + (tree * engine->training_rows + first) * lanes;
     if (lanes != channels) CLEAR(coarse, count * lanes);
+    int32_t draws[LANES];
+    if (repeats) count_draws(engine, tree, first, count, draws);
     for (int64_t c = 0; c < channels; c++) {
       const Channel own = channel[c];
       const double *value = mutable_column(&engine->gradients, first, own.plane);
@@ -43,6 +46,7 @@ KERNEL void quantise_block(const Engine *engine, int32_t tree, const Block *bloc
       for (int64_t i = 0; i < count; i++) {
         rounded[i] = to_coarse(value[i], own.coarse_scale, own.is_hessian);
       }
+      for (int64_t i = 0; i < count && repeats; i++) rounded[i] *= draws[i];
       for (int64_t i = 0; i < count; i++) coarse[i * lanes + c] = rounded[i];
     }
   }

@@ -1,7 +1,8 @@
-// Prediction. A tile of rows walks each tree in step, so that their loads overlap.
+// Prediction. A tile of rows walks each tree in step, so that their loads overlap. When the trees
+// outgrow the cache, a task takes several tiles through one tree before it starts the next.
 #include "engine.h"
 
-enum { TILE_ROWS = 128 };
+enum { TILE_ROWS = 128, SHALLOW = 10, CACHED_NODES = 1 << 16, TASK_CELLS = 1 << 19 };
 
 typedef struct {
   const Predictor *predictor;
@@ -9,79 +10,147 @@ typedef struct {
   View offset;
   MutableView out;
   int64_t tile_rows;
-  double *inputs;  // [thread][input][row]
+  int64_t tiles;   // of a task
+  double *inputs;  // [thread][tile][input][row]
 } Prediction;
 
-KERNEL void walk_tree(const Predictor *predictor, PackedTree tree, const double *inputs,
-                      int64_t stride, int32_t count, int32_t *node) {
-  for (int32_t i = 0; i < count; i++) node[i] = tree.root;
-  for (int32_t depth = 0; depth < tree.depth; depth++) {
-    for (int32_t i = 0; i < count; i++) {
+typedef struct {
+  int64_t first;
+  int32_t count;
+  double *inputs;
+  int64_t stride;
+} Tile;
+
+KERNEL void walk_in_step(const Predictor *predictor, const PackedTree *tree, const Tile *tile,
+                         int32_t *node) {
+  for (int32_t depth = 0; depth < tree->depth; depth++) {
+    for (int32_t i = 0; i < tile->count; i++) {
       const PackedNode *at = &predictor->nodes[node[i]];
-      node[i] = next_node(at, predictor->level_sets, inputs[at->input * stride + i]);
+      node[i] = next_node(at, predictor->level_sets, tile->inputs[at->input * tile->stride + i]);
+    }
+  }
+}
+
+// Most rows stop far above a deep tree's last level, and drop out as they do.
+KERNEL void walk_listed(const Predictor *predictor, const Tile *tile, const int32_t *rows,
+                        int32_t count, int32_t *node) {
+  int32_t walking[TILE_ROWS];
+  COPY(walking, rows, count);
+  for (int32_t kept = 0; count > 0; count = kept, kept = 0) {
+    for (int32_t j = 0; j < count; j++) {
+      int32_t i = walking[j], from = node[i];
+      const PackedNode *at = &predictor->nodes[from];
+      node[i] = next_node(at, predictor->level_sets, tile->inputs[at->input * tile->stride + i]);
+      __builtin_prefetch(&predictor->nodes[node[i]]);
+      walking[kept] = i;
+      kept += node[i] != from;
+    }
+  }
+}
+
+KERNEL void add_tree(const Prediction *prediction, const Predictor *predictor, int32_t index,
+                     const Tile *tile) {
+  const PackedTree tree = predictor->trees[index];
+  const MutableView *out = &prediction->out;
+  int32_t node[TILE_ROWS], rows[TILE_ROWS], count = 0;
+  for (int32_t i = 0; i < tile->count; i++) node[i] = tree.root;
+  bool is_listed = predictor->bag_rate > 0 || tree.depth > SHALLOW;
+  for (int32_t i = 0; i < tile->count && is_listed; i++) {
+    rows[count] = i;
+    count += !skips_row(predictor, &tree, prediction->table->skipped + tile->first + i);
+  }
+  if (is_listed) {
+    walk_listed(predictor, tile, rows, count, node);
+  } else {
+    walk_in_step(predictor, &tree, tile, node);
+    count = tile->count;
+  }
+  if (out->type == ELEMENT_I32) {
+    int64_t start[MAX_RANK] = {tile->first, index};
+    int32_t *leaves = (int32_t *)out->data + shape_offset(&out->shape, start);
+    for (int32_t i = 0; i < tile->count && predictor->bag_rate > 0; i++) leaves[i] = NONE;
+    for (int32_t j = 0; j < count; j++) {
+      int32_t i = is_listed ? rows[j] : j;
+      leaves[i] = leaf_label(predictor, &tree, node[i]);
+    }
+    return;
+  }
+  for (int32_t k = 0; k < predictor->width; k++) {
+    double *score = mutable_column(out, tile->first, tree.output + k);
+    for (int32_t j = 0; j < count; j++) {
+      int32_t i = is_listed ? rows[j] : j;
+      score[i] += leaf_values(predictor, node[i])[k];
     }
   }
 }
 
 // The tile of a sparse column is zero but for its entries, which are erased after use.
-KERNEL void load_tile(const Prediction *prediction, int64_t first, int32_t count, double *inputs,
-                      bool is_erasing) {
+KERNEL void load_tile(const Prediction *prediction, const Tile *tile, bool is_erasing) {
   const Table *table = prediction->table;
   for (int32_t input = 0; input < prediction->predictor->input_count; input++) {
     int32_t column = prediction->predictor->inputs[input];
-    double *tile = inputs + input * prediction->tile_rows;
+    double *values = tile->inputs + input * tile->stride;
     if (table->columns[column].is_sparse) {
-      table_spread(table, column, first, count, tile, is_erasing);
+      table_spread(table, column, tile->first, tile->count, values, is_erasing);
     } else if (!is_erasing) {
-      const double *read = table_read(table, column, first, count, tile);
-      if (read != tile) COPY(tile, read, count);
+      const double *read = table_read(table, column, tile->first, tile->count, values);
+      if (read != values) COPY(values, read, tile->count);
     }
   }
 }
 
-KERNEL void predict_tile(void *context, int64_t task, int32_t thread) {
+KERNEL Tile nth_tile(const Prediction *prediction, int64_t task, int32_t thread, int64_t nth) {
+  int64_t stride = prediction->tile_rows, first = (task * prediction->tiles + nth) * stride;
+  int64_t cells = stride * prediction->predictor->input_count;
+  return (Tile){first, (int32_t)min_i64(stride, prediction->table->rows - first),
+                prediction->inputs + (thread * prediction->tiles + nth) * cells, stride};
+}
+
+KERNEL void predict_tiles(void *context, int64_t task, int32_t thread) {
   const Prediction *prediction = context;
   const Predictor predictor = *prediction->predictor;
-  const MutableView *out = &prediction->out;
-  int64_t stride = prediction->tile_rows, first = task * stride;
-  int32_t count = (int32_t)min_i64(stride, prediction->table->rows - first);
-  double *inputs = prediction->inputs + thread * stride * predictor.input_count;
-  load_tile(prediction, first, count, inputs, false);
-  bool wants_leaves = out->type == ELEMENT_I32;
-  for (int32_t k = 0; k < predictor.outputs && !wants_leaves; k++) {
-    double *score = mutable_column(out, first, k);
-    for (int32_t i = 0; i < count; i++)
-      score[i] = first_score(&prediction->offset, first + i, k, predictor.intercept[k]);
-  }
-  for (int32_t t = 0; t < predictor.tree_count; t++) {
-    PackedTree tree = predictor.trees[t];
-    int32_t node[TILE_ROWS];
-    walk_tree(&predictor, tree, inputs, stride, count, node);
-    if (wants_leaves) {
-      int64_t index[MAX_RANK] = {first, t};
-      int32_t *leaves = (int32_t *)out->data + shape_offset(&out->shape, index);
-      for (int32_t i = 0; i < count; i++) leaves[i] = node[i] - tree.root + 1;
-      continue;
-    }
-    for (int32_t k = 0; k < predictor.width; k++) {
-      double *score = mutable_column(out, first, tree.output + k);
-      for (int32_t i = 0; i < count; i++) score[i] += leaf_value(&predictor, node[i], k);
+  int64_t all_tiles = divide_up(prediction->table->rows, prediction->tile_rows);
+  int64_t tiles = min_i64(prediction->tiles, all_tiles - task * prediction->tiles);
+  for (int64_t nth = 0; nth < tiles; nth++) {
+    Tile tile = nth_tile(prediction, task, thread, nth);
+    load_tile(prediction, &tile, false);
+    for (int32_t k = 0; k < predictor.outputs && prediction->out.type == ELEMENT_F64; k++) {
+      double *score = mutable_column(&prediction->out, tile.first, k);
+      for (int32_t i = 0; i < tile.count; i++)
+        score[i] = first_score(&prediction->offset, tile.first + i, k, predictor.intercept[k]);
     }
   }
-  load_tile(prediction, first, count, inputs, true);
+  for (int32_t tree = 0; tree < predictor.tree_count; tree++) {
+    for (int64_t nth = 0; nth < tiles; nth++) {
+      Tile tile = nth_tile(prediction, task, thread, nth);
+      add_tree(prediction, &predictor, tree, &tile);
+    }
+  }
+  for (int64_t nth = 0; nth < tiles; nth++) {
+    Tile tile = nth_tile(prediction, task, thread, nth);
+    load_tile(prediction, &tile, true);
+  }
 }
-SIMD_TASK(predict_tile);
+SIMD_TASK(predict_tiles);
 
 bool cpu_predict(Job *job, int32_t isa, const Predictor *predictor, const Dataset *rows,
                  MutableView out) {
   const Table *table = &rows->table;
   Prediction prediction = {
-      predictor, table, rows->offset, out, clamp_i64(table->rows, 1, TILE_ROWS), NULL};
+      predictor, table, rows->offset, out, clamp_i64(table->rows, 1, TILE_ROWS), 1, NULL};
   double steps = (double)table->rows * (8.0 * predictor->tree_count + predictor->input_count);
   parallel_throttle(job, steps);
-  int64_t cells = prediction.tile_rows * predictor->input_count * job->threads;
+  int64_t tiles = divide_up(table->rows, prediction.tile_rows);
+  int64_t tile_cells = max_i64(1, prediction.tile_rows * predictor->input_count);
+  if (predictor->node_count > CACHED_NODES) {
+    int64_t most = clamp_i64(TASK_CELLS / tile_cells, 1, TILE_ROWS);
+    prediction.tiles = divide_up(tiles, round_up(divide_up(tiles, most), job->threads));
+  }
+  int64_t cells = tile_cells * prediction.tiles * job->threads;
   RESERVE(job, prediction.inputs, cells);
   CLEAR(prediction.inputs, cells);
-  return parallel_for_long(job, divide_up(table->rows, prediction.tile_rows), steps,
-                           predict_tile_for[isa], &prediction);
+  TRY(parallel_for_long(job, divide_up(tiles, prediction.tiles), steps, predict_tiles_for[isa],
+                        &prediction));
+  job_free(job, prediction.inputs);
+  return true;
 }

@@ -22,10 +22,10 @@
   }
 
 // Defines kernel_for[isa].
-#define SIMD_TASK(kernel)                                                         \
-  SIMD_VARIANT(kernel, portable, )                                                \
-  SIMD_VARIANT(kernel, avx2, TARGET("avx2,bmi2"))                                 \
-  SIMD_VARIANT(kernel, avx512, TARGET("avx512f,avx512vl,avx512bw,avx512dq,bmi2")) \
+#define SIMD_TASK(kernel)                                                             \
+  SIMD_VARIANT(kernel, portable, )                                                    \
+  SIMD_VARIANT(kernel, avx2, TARGET("avx2,bmi,bmi2"))                                 \
+  SIMD_VARIANT(kernel, avx512, TARGET("avx512f,avx512vl,avx512bw,avx512dq,bmi,bmi2")) \
   static const Task kernel##_for[ISAS] = {kernel##_portable, kernel##_avx2, kernel##_avx512}
 
 #endif

@@ -109,8 +109,7 @@ KERNEL void search_entries(const Engine *engine, const SparseColumn *column, int
   const Training *training = engine->training;
   const Build *build = &engine->step->builds[answer / 2];
   const NodeHistogram *node = &build->nodes[answer % 2];
-  if (!is_candidate(node, engine->step->allowed, answer, column->feature, training->binning.count,
-                    training->mtry))
+  if (!is_candidate(node, engine->step->allowed, answer, column->feature, &training->column_draw))
     return;
   SearchRule rule = answer_rule(engine, answer);
   int32_t channels = rule.shape.channels;
@@ -123,8 +122,10 @@ KERNEL void search_entries(const Engine *engine, const SparseColumn *column, int
   Ladder ladder = entry_ladder(engine, column, &totals, channels, coarse, entries, count, scratch);
   Split *best = &scratch->best[answer];
   search_ladder((Team){0, 1}, &rule, &ladder, column->feature, best);
-  if (best->feature == column->feature)
-    best->position = (int32_t)scratch->bin_of_rung[best->position];
+  if (best->feature != column->feature) return;
+  const uint32_t *bins = scratch->bin_of_rung;
+  best->position = centred_cut(&rule, (int32_t)bins[best->position],
+                               (int32_t)bins[rung_after(&rule, &ladder, best->position)]);
 }
 
 KERNEL SparseEntry entry_at(const Engine *engine, const SparseColumn *column, int32_t i) {

@@ -1,73 +1,17 @@
 // Searches histograms for splits.
 #include "engine.h"
 
-static const Team alone = {0, 1};
-
 bool cpu_prepare_search(Engine *engine) {
   Job *job = engine->job;
   TreeShape shape = engine->training->shape;
   int32_t levels = engine->training->binning.most_levels;
   for (int32_t thread = 0; thread < job->threads; thread++) {
-    Scratch *scratch = &engine->scratch[thread];
+    LevelScratch *scratch = &engine->scratch[thread].levels;
     RESERVE(job, scratch->ladder, level_ladder_size(shape, levels));
     RESERVE(job, scratch->ranked, 2 * (int64_t)levels);
     RESERVE(job, scratch->workspace, ranking_workspace(shape.outputs, levels));
   }
   return true;
-}
-
-// Merge sort. Returns the sorted levels, which lie in one of the two buffers.
-static const RankedLevel *sort_levels(RankedLevel *from, RankedLevel *to, int64_t count) {
-  for (int64_t run = 1; run < count; run *= 2) {
-    for (int64_t begin = 0; begin < count; begin += 2 * run) {
-      int64_t middle = min_i64(begin + run, count), end = min_i64(middle + run, count);
-      int64_t a = begin, b = middle, out = begin;
-      while (a < middle && b < end) {
-        bool second = ranks_before(from[b], from[a]);
-        to[out++] = from[second ? b : a];
-        a += !second;
-        b += second;
-      }
-      while (a < middle) to[out++] = from[a++];
-      while (b < end) to[out++] = from[b++];
-    }
-    RankedLevel *sorted = to;
-    to = from;
-    from = sorted;
-  }
-  return from;
-}
-
-KERNEL Split search_one_hot(const SearchRule *rule, const Ladder *levels, int32_t feature,
-                            const Scratch *scratch, uint32_t *set) {
-  Split best = no_split();
-  Ladder ladder = one_hot_ladder(alone, rule, levels, scratch->ladder);
-  search_ladder(alone, rule, &ladder, feature, &best);
-  if (best.position > 0) set_add(set, (uint32_t)best.position);
-  return best;
-}
-
-KERNEL Split search_partition(const SearchRule *rule, const Ladder *levels, int32_t feature,
-                              const Scratch *scratch, uint32_t *set) {
-  int32_t count = 0;
-  for (int32_t level = 1; level <= levels->last; level++) {
-    scratch->ranked[count].level = level;
-    count += level_mass(rule, levels, level) > 0;
-  }
-  rank_levels(alone, rule, levels, scratch->ranked, count, scratch->workspace);
-  const RankedLevel *ranked = sort_levels(scratch->ranked, scratch->ranked + count, count);
-  Ladder ladder = {scratch->ladder, count + 1, count, rule->max_cat_group, 0};
-  for (int32_t c = 0; c < rule->shape.channels; c++) {
-    int64_t *sums = scratch->ladder + c * ladder.stride;
-    sums[0] = ladder_channel(levels, c)[MISSING_BIN];
-    for (int32_t i = 0; i < count; i++)
-      sums[i + 1] = sums[i] + level_sum(levels, c, ranked[i].level);
-  }
-  Split best = no_split();
-  search_ladder(alone, rule, &ladder, feature, &best);
-  LevelRange left = orient_partition(&best, &ladder);
-  for (int32_t i = left.begin; i < left.end; i++) set_add(set, (uint32_t)ranked[i].level);
-  return best;
 }
 
 static uint32_t *feature_level_set(const Engine *engine, int64_t answer, const Feature *feature) {
@@ -81,22 +25,20 @@ KERNEL void search_feature(const Engine *engine, SearchTask *task, int32_t which
   const Build *build = &engine->step->builds[task->build];
   const NodeHistogram *node = &build->nodes[which];
   int64_t answer = 2 * (int64_t)task->build + which;
-  if (!is_candidate(node, engine->step->allowed, answer, index, training->binning.count,
-                    training->mtry))
-    return;
+  if (!is_candidate(node, engine->step->allowed, answer, index, &training->column_draw)) return;
   const Feature *feature = &training->binning.features[index];
   SearchRule rule = answer_rule(engine, answer);
   Ladder ladder = feature_ladder(slot_histogram(engine, node->slot), feature, rule.shape.channels);
   if (feature->kind == FEATURE_NUMERIC) {
-    search_ladder(alone, &rule, &ladder, index, &task->best[which]);
+    search_ladder(warp_team(), &rule, &ladder, index, &task->best[which]);
     return;
   }
   uint32_t *set = feature_level_set(engine, answer, feature);
+  FactorSplit found = search_factor(rule, &ladder, feature, index, &scratch->levels);
+  if (!split_beats(&found.split, &task->best[which])) return;
+  task->best[which] = found.split;
   CLEAR(set, level_set_words(feature));
-  Split split = feature->kind == FEATURE_ONE_HOT
-                    ? search_one_hot(&rule, &ladder, index, scratch, set)
-                    : search_partition(&rule, &ladder, index, scratch, set);
-  if (split_beats(&split, &task->best[which])) task->best[which] = split;
+  for (int32_t i = 0; i < found.left_count; i++) set_add(set, (uint32_t)found.left[i].level);
 }
 
 KERNEL void accumulate_feature(const Engine *engine, const Build *build, const Feature *feature) {
@@ -155,6 +97,9 @@ void cpu_finish_split(const Engine *engine, int32_t build, int32_t which) {
       feature_ladder(slot_histogram(engine, built->nodes[which].slot),
                      feature->width > 0 ? feature : stored_feature(engine, 0), rule.shape.channels);
   split->parent = parent_score(&rule, &ladder);
+  if (feature->kind == FEATURE_NUMERIC && feature->width > 0) {
+    split->position = ladder_cut(&rule, &ladder, split->position);
+  }
   for (int32_t k = 0; k < rule.shape.outputs && rule.bounds && feature->direction != 0; k++) {
     engine->middles[answer * rule.shape.outputs + k] = split_middle(&rule, &ladder, split, k);
   }

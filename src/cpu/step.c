@@ -8,6 +8,7 @@ typedef struct {
   int32_t parts;
   int32_t searches;
   double cells;
+  double fair_share;  // of a task, in cells
 } Plan;
 
 // Narrow features are shared evenly among spans; a wide one has its own.
@@ -31,8 +32,13 @@ static bool count_rows(Engine *engine, double *total) {
   return true;
 }
 
-static bool plan_span(Engine *engine, int32_t build, Span span, int32_t parts, Plan *plan) {
+static bool plan_span(Engine *engine, int32_t build, Span span, Plan *plan) {
   Job *job = engine->job;
+  int32_t rows = engine->built_rows[build];
+  int32_t parts =
+      (int32_t)min_i64((int64_t)ceil((double)rows * (span.end - span.begin) / plan->fair_share),
+                       min_i64(rows / MIN_PART_ROWS, engine->training_blocks));
+  if (parts == 1) parts = 0;
   int32_t width = parts > 0 ? MERGE_SPAN : span.end - span.begin;
   for (int32_t begin = span.begin; begin < span.end; begin += width) {
     RESERVE(job, engine->search_tasks, (int64_t)plan->searches + 1);
@@ -60,14 +66,17 @@ static bool plan_tasks(Engine *engine, Plan *plan) {
   if (rows < (double)(wanted * MIN_PART_ROWS)) {
     width = clamp_i64((int64_t)features * builds / wanted, min_i64(MERGE_SPAN, width), width);
   }
-  double fair_share = larger(1, rows * features / (double)wanted);
+  int64_t sampled = sampled_places(training);
+  if (sampled > 0) features = (int32_t)sampled;
+  plan->fair_share = larger(1, rows * features / (double)wanted);
   for (int32_t build = 0; build < builds; build++) {
-    int32_t own_rows = engine->built_rows[build];
-    for (int32_t begin = 0; begin < features;) {
+    for (int32_t i = 0; i < sampled; i++) {
+      int32_t place = engine->step->places[build * sampled + i];
+      if (place != NONE) TRY(plan_span(engine, build, (Span){place, place + 1}, plan));
+    }
+    for (int32_t begin = 0; begin < features && sampled == 0;) {
       Span span = next_span(engine, begin, (int32_t)width);
-      int64_t parts = (int64_t)ceil((double)own_rows * (span.end - begin) / fair_share);
-      parts = min_i64(parts, min_i64(own_rows / MIN_PART_ROWS, engine->training_blocks));
-      TRY(plan_span(engine, build, span, parts > 1 ? (int32_t)parts : 0, plan));
+      TRY(plan_span(engine, build, span, plan));
       begin = span.end;
     }
   }

@@ -9,6 +9,25 @@ constexpr int64_t MOST_TREES = 32;
 constexpr double MOST_CACHE_BYTES = 8e9;
 constexpr int THREADS = 256;
 
+// A forest needs a subtree for each warp, many times over.
+constexpr double FOREST_BYTES = 2e9;
+constexpr int64_t MOST_FOREST_TREES = 512;
+constexpr int32_t SUBTREE_ROWS = 1024;
+
+double free_bytes() {
+  size_t free = 0, total = 0;
+  check(cudaMemGetInfo(&free, &total));
+  return free;
+}
+
+int64_t trees_at_once(const Training &training) {
+  int64_t rows = training.sets[TRAINING_SET].table.rows;
+  if (!training.forest) return std::min(ROWS_IN_FLIGHT / rows, MOST_TREES);
+  double tree_bytes = rows * (40.0 + 14.0 * training.shape.channels);
+  return std::min<int64_t>(std::min(free_bytes() / 4, FOREST_BYTES) / tree_bytes,
+                           MOST_FOREST_TREES);
+}
+
 __global__ void first_scores(MutableView scores, View offset, const double *intercept) {
   int64_t row = global_thread();
   if (row >= scores.shape.extent[0]) return;
@@ -32,7 +51,8 @@ GpuEngine::GpuEngine(Job *owner, int32_t device, const Training &training)
   fit_.leaf_shape = training.leaf_shape;
   fit_.pairs = (training.shape.channels + 1) / 2;
   fit_.ordinary_limit = training.ordinary_limit;
-  fit_.mtry = training.mtry;
+  fit_.column_draw = training.column_draw;
+  fit_.sampled_places = sampled_places(&training);
   fit_.feature_count = training.binning.count;
   fit_.dense = training.binning.dense;
   fit_.narrow = training.binning.narrow;
@@ -41,17 +61,17 @@ GpuEngine::GpuEngine(Job *owner, int32_t device, const Training &training)
 
 Capacity GpuEngine::open() {
   int64_t rows = fit_.training_rows, all_rows = fit_.all_rows;
-  int64_t outputs = training_.objective.output_count;
+  int64_t outputs = score_columns(&training_);
   scores_ = mutable_matrix(score_cells_.reserve(all_rows * outputs), all_rows, outputs);
   gradients_ =
       mutable_matrix(gradient_cells_.reserve(rows * training_.planes), rows, training_.planes);
   row_values_.reserve(std::max(rows, all_rows - rows));
   stream_.send(outputs_, training_.objective.outputs, outputs);
 
-  int64_t trees = plan_capacity(&training_, std::min(ROWS_IN_FLIGHT / rows, MOST_TREES), 0).trees;
+  int64_t trees = std::clamp<int64_t>(trees_at_once(training_), 1, training_.trees_per_round);
   Uploader uploader(job, stream_, static_cast<double>(all_rows) * (fit_.dense + outputs));
   bin(uploader, trees);
-  for (int32_t set = 0; set < SETS; set++) {
+  for (int32_t set = 0; set < SETS && !training_.forest; set++) {
     const Dataset &data = training_.sets[set];
     loss_inputs_[set] = training_loss_input(&training_, set, view_of(scores_));
     loss_inputs_[set].labels = uploader.send_matrix(data.labels, labels_[set]);
@@ -67,10 +87,8 @@ Capacity GpuEngine::open() {
   prepare_histograms();
   prepare_search();
   prepare_sparse();
-  size_t free_bytes = 0, total_bytes = 0;
-  check(cudaMemGetInfo(&free_bytes, &total_bytes));
   Capacity capacity =
-      plan_capacity(&training_, trees, std::min(free_bytes / 2.0, MOST_CACHE_BYTES));
+      plan_capacity(&training_, trees, std::min(free_bytes() / 2, MOST_CACHE_BYTES), SUBTREE_ROWS);
   fit_.histograms = histograms_.reserve(capacity.slots * fit_.histogram_size);
   return capacity;
 }
@@ -166,6 +184,9 @@ Backend make_backend() {
   };
   table.step = [](Engine *engine, Step *step) {
     return guarded(gpu(engine).job, [&] { gpu(engine).step(*step); });
+  };
+  table.grow_subtrees = [](Engine *engine, Subtree *subtrees, int32_t count, int64_t **arena) {
+    return guarded(gpu(engine).job, [&] { *arena = gpu(engine).grow_subtrees(subtrees, count); });
   };
   table.sum_leaves = [](Engine *engine, const Leaves *leaves, const int64_t **sums) {
     return guarded(gpu(engine).job, [&] { *sums = gpu(engine).sum_leaves(*leaves); });

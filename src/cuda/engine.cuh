@@ -7,6 +7,8 @@
 
 #include "upload.cuh"
 
+#include "../subtree/grove.h"
+
 namespace gbt {
 
 // Marks the position of a row that is not sampled.
@@ -16,6 +18,9 @@ constexpr uint32_t RIDING = 1U << 31;
 constexpr int GROUP = 32;
 constexpr int HALF_GROUP = GROUP / 2;
 
+// What a kernel's blocks may take between them for scratch.
+constexpr double MOST_SCRATCH_BYTES = 256e6;
+
 // What kernels know of a fit.
 struct Fit {
   int64_t training_rows;
@@ -24,7 +29,8 @@ struct Fit {
   TreeShape leaf_shape;
   int32_t pairs;  // channels are quantised and summed two at a time
   int32_t ordinary_limit;
-  int32_t mtry;
+  ColumnDraw column_draw;
+  int32_t sampled_places;
 
   const Feature *features;
   const int32_t *stored;
@@ -62,10 +68,11 @@ struct StepBuilds {
   int32_t count;
   const Bounds *bounds;
   const uint32_t *allowed;
+  const int32_t *places;
 
   __device__ bool may_split(const Fit &fit, int64_t answer, int32_t feature) const {
     return is_candidate(&builds[answer / 2].build.nodes[answer % 2], allowed, answer, feature,
-                        fit.feature_count, fit.mtry);
+                        &fit.column_draw);
   }
 };
 
@@ -111,6 +118,19 @@ __device__ inline Ladder node_ladder(const Fit &fit, const NodeHistogram &node,
                         fit.shape.channels);
 }
 
+// For kernels that multiply each row by its draws, if the forest draws with replacement.
+struct Repeats {
+  Bag bag;
+
+  explicit Repeats(const Training &training) : bag{} {
+    if (repeating_bag(&training)) bag = *repeating_bag(&training);
+  }
+
+  __device__ int32_t of(uint64_t key, int64_t row) const {
+    return bag_replaces(&bag) ? row_draws(&bag, key, row) : 1;
+  }
+};
+
 struct MeasureSum {
   int64_t fixed;
   int32_t top_exponent;
@@ -139,6 +159,9 @@ class GpuEngine {
 
   void step(Step &step);
   void read_histogram(int32_t slot, int64_t *histogram);
+
+  // subtree.cu
+  int64_t *grow_subtrees(Subtree *subtrees, int32_t count);
 
   // leaves.cu
   const int64_t *sum_leaves(const Leaves &leaves);
@@ -169,6 +192,10 @@ class GpuEngine {
   void mark_rows(const Step &step);
   int32_t sparse_slices() const;
   void search_sparse(const StepBuilds &builds, const Search &search);
+
+  // subtree.cu
+  const int32_t *number_subtrees(const Subtree *subtrees, int32_t count);
+  void describe_data(Grove &grove);
 
   // Enough blocks to fill the device, for a kernel that strides over the rows `copies` times.
   unsigned striding_blocks(int64_t rows, int threads, int64_t copies) const {
@@ -227,6 +254,16 @@ class GpuEngine {
   Buffer<int64_t> sparse_scratch_;
   int sparse_blocks_ = 0;
   Parcel mark_parcel_;
+
+  int32_t node_count_ = 0;
+  Buffer<int32_t> subtree_of_node_, subtree_counts_, subtree_rows_, subtree_places_;
+  Buffer<int32_t> rising_rows_;
+  Buffer<uint16_t> rising_bins_;
+  Buffer<Subtree> subtrees_;
+  Buffer<char> benches_;
+  Buffer<int64_t> arena_, counters_;
+  int64_t arena_words_ = 0;
+  int64_t *fetched_arena_ = nullptr;  // the job's
 
   Parcel leaf_parcel_;
   const int32_t *leaf_of_node_ = nullptr;

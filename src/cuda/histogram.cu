@@ -25,6 +25,7 @@ struct Chunk {
   int32_t first_row;
   const int2 *values;
   int32_t count;
+  int32_t build;
   bool is_whole_list;
   int32_t channel;  // the first of its pair
   bool has_second;
@@ -56,6 +57,17 @@ __global__ void plan_chunks(Fit fit, StepBuilds step, Chunking chunking, int64_t
   }
   int64_t slot = step.builds[blockIdx.y].build.nodes[BUILT].slot;
   auto *histogram = reinterpret_cast<longlong2 *>(fit.histograms + slot * fit.histogram_size);
+  for (int32_t i = blockIdx.x; i < fit.sampled_places; i += gridDim.x) {
+    int32_t place = step.places[blockIdx.y * static_cast<int64_t>(fit.sampled_places) + i];
+    if (place == NONE) continue;
+    const Feature &feature = fit.features[fit.stored[place]];
+    int64_t end = histogram_offset(&feature, fit.shape.channels, fit.shape.channels) / 2;
+    for (int64_t at = histogram_offset(&feature, fit.shape.channels, 0) / 2 + threadIdx.x; at < end;
+         at += PLAN_THREADS) {
+      histogram[at] = {0, 0};
+    }
+  }
+  if (fit.sampled_places > 0) return;
   int64_t begin = chunks_of(step.rows[blockIdx.y], chunking) == 1 ? narrow_size : 0;
   for (int64_t i = begin / 2 + global_thread(); i < fit.histogram_size / 2; i += grid_threads()) {
     histogram[i] = {0, 0};
@@ -82,6 +94,7 @@ __device__ inline bool find_chunk(const Fit &fit, const StepBuilds &step, const 
   chunk.values = (is_root ? fit.coarse : fit.listed_coarse) +
                  (tree * fit.pairs + pair) * fit.training_rows + place;
   chunk.count = min(even_rows, rows - skipped);
+  chunk.build = b;
   chunk.is_whole_list = chunks == 1;
   chunk.channel = 2 * pair;
   chunk.has_second = chunk.channel + 1 < fit.shape.channels;
@@ -237,13 +250,18 @@ __global__ void __launch_bounds__(THREADS, 2)
   }
 }
 
-// One wide feature to a block. Bins beyond its shared memory are summed in the histogram itself.
-__global__ void __launch_bounds__(THREADS) build_wide(Fit fit, StepBuilds step, Chunking chunking) {
+// One feature to a block: each of the wide ones, or of the sampled ones. Bins beyond its shared
+// memory are summed in the histogram itself.
+__global__ void __launch_bounds__(THREADS)
+    build_singly(Fit fit, StepBuilds step, Chunking chunking, int64_t singles) {
   __shared__ int32_t sums[2][WIDE_SHARED_BINS];
   Chunk chunk;
-  int32_t wide = fit.dense - fit.narrow, unit = blockIdx.x / wide;
+  int32_t unit = blockIdx.x / singles, nth = blockIdx.x % singles;
   if (!find_chunk(fit, step, chunking, unit / fit.pairs, unit % fit.pairs, chunk)) return;
-  Feature feature = fit.features[fit.stored[fit.narrow + blockIdx.x % wide]];
+  int32_t place =
+      fit.sampled_places > 0 ? step.places[chunk.build * singles + nth] : fit.narrow + nth;
+  if (place == NONE) return;
+  Feature feature = fit.features[fit.stored[place]];
   int32_t shared_bins = min(feature.bins, WIDE_SHARED_BINS);
   for (int bin = threadIdx.x; bin < shared_bins; bin += THREADS) sums[0][bin] = sums[1][bin] = 0;
   __syncthreads();
@@ -298,18 +316,21 @@ void GpuEngine::prepare_histograms() {
 void GpuEngine::build_histograms(const StepBuilds &builds) {
   // Long chunks spread the cost of a flush; short ones keep the device full to the end.
   constexpr int64_t WAVES = 3;
-  int64_t groups = divide_up(fit_.narrow, GROUP), wide = fit_.dense - fit_.narrow;
+  int64_t sampled = fit_.sampled_places, groups = sampled > 0 ? 0 : divide_up(fit_.narrow, GROUP);
+  int64_t singles = sampled > 0 ? sampled : fit_.dense - fit_.narrow;
   int64_t even_rows =
-      expected_rows_ * max_i64(groups, 1) * fit_.pairs / (WAVES * histogram_blocks_);
+      expected_rows_ * max_i64(groups + sampled, 1) * fit_.pairs / (WAVES * histogram_blocks_);
   Chunking chunking{chunk_starts_.data(),
                     static_cast<int32_t>(clamp_i64(even_rows + 1, MIN_CHUNK_ROWS, FLUSH_ROWS))};
   int64_t units = (most_rows_ / chunking.rows + builds.count) * fit_.pairs;
   dim3 grid(striding_blocks(fit_.histogram_size / 2, PLAN_THREADS, builds.count), builds.count);
+  if (sampled > 0) grid.x = std::min<int64_t>(grid.x, sampled);
   stream_.launch(plan_chunks, grid, PLAN_THREADS, 0, fit_, builds, chunking,
                  training_.binning.narrow_bins * fit_.shape.channels);
   stream_.launch(build_narrow, checked_grid(units * groups), THREADS, NARROW_SHARED_BYTES, fit_,
                  builds, chunking, groups);
-  stream_.launch(build_wide, checked_grid(units * wide), THREADS, 0, fit_, builds, chunking);
+  stream_.launch(build_singly, checked_grid(units * singles), THREADS, 0, fit_, builds, chunking,
+                 singles);
 }
 
 }  // namespace gbt

@@ -11,7 +11,8 @@ constexpr int SHARED_LEAVES = 4096;
 // Shared sums are two 32-bit words with a carry, as 64-bit shared atomics are retry loops. Leaves
 // beyond the shared ones are summed in global memory.
 __global__ void __launch_bounds__(THREADS)
-    sum_rows(Fit fit, Batch batch, Leaves leaves, View gradients, int64_t *all_sums) {
+    sum_rows(Fit fit, Batch batch, Leaves leaves, View gradients, Repeats repeats,
+             int64_t *all_sums) {
   __shared__ uint32_t low[SHARED_LEAVES], high[SHARED_LEAVES];
   int64_t channels = fit.leaf_shape.channels, c = blockIdx.x, tree = blockIdx.z;
   int32_t first_leaf = leaves.tree_start[tree];
@@ -21,6 +22,7 @@ __global__ void __launch_bounds__(THREADS)
   Channel channel = batch.leaf_channels[tree * channels + c];
   const double *values = matrix_column(&gradients, 0, channel.plane);
   const uint32_t *positions = fit.positions + tree * fit.all_rows;
+  uint64_t key = batch.row_keys[tree];
   int64_t *sums = all_sums + first_leaf * channels + c;
   for (int64_t first = blockIdx.y * (THREADS * ITEMS) + threadIdx.x; first < fit.training_rows;
        first += gridDim.y * (THREADS * ITEMS)) {
@@ -36,7 +38,8 @@ __global__ void __launch_bounds__(THREADS)
     for (int i = 0; i < ITEMS; i++) {
       if (position[i] & RIDING) continue;
       int32_t leaf = __ldg(leaves.leaf_of_node + position[i]) - first_leaf;
-      int64_t term = to_fine(value[i], channel.fine_scale, channel.is_hessian);
+      int64_t term = to_fine(value[i], channel.fine_scale, channel.is_hessian) *
+                     repeats.of(key, first + i * THREADS);
       if (leaf >= SHARED_LEAVES) {
         add_atomically(sums + leaf * channels, term);
         continue;
@@ -84,7 +87,7 @@ const int64_t *GpuEngine::sum_leaves(const Leaves &leaves) {
             batch_.trees);
   stream_.launch(sum_rows, grid, THREADS, 0, fit_, batch_,
                  Leaves{leaves.node_count, leaf_of_node_, leaf_parcel_.find<int32_t>(starts)},
-                 view_of(gradients_), sums);
+                 view_of(gradients_), Repeats(training_), sums);
   return stream_.fetch(fetched_leaf_sums_, sums, size);
 }
 

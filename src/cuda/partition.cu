@@ -10,7 +10,8 @@ constexpr int PLANT_THREADS = 256;
 constexpr int ROUTE_THREADS = 512;
 constexpr int ROUTE_ITEMS = 4;
 
-__global__ void plant_rows(Fit fit, Batch batch, View gradients, const double *chances) {
+__global__ void plant_rows(Fit fit, Batch batch, View gradients, const double *chances,
+                           Repeats repeats) {
   using Reduce = cub::BlockReduce<int32_t, PLANT_THREADS>;
   __shared__ Reduce::TempStorage storage;
   int64_t pair = blockIdx.y, tree = blockIdx.z;
@@ -35,6 +36,8 @@ __global__ void plant_rows(Fit fit, Batch batch, View gradients, const double *c
       value.x = to_coarse(__ldg(firsts + row), first.coarse_scale, first.is_hessian);
       if (has_second)
         value.y = to_coarse(__ldg(seconds + row), second.coarse_scale, second.is_hessian);
+      int32_t draws = repeats.of(key, row);
+      value = {value.x * draws, value.y * draws};
     }
     if (row < fit.training_rows) coarse[row] = value;
   }
@@ -156,10 +159,12 @@ void GpuEngine::plant(const Batch &batch) {
   dim3 grid(striding_blocks(fit_.all_rows, PLANT_THREADS, fit_.pairs * batch.trees), fit_.pairs,
             batch.trees);
   stream_.launch(plant_rows, grid, PLANT_THREADS, 0, fit_, batch_, view_of(gradients_),
-                 chances_.data());
+                 chances_.data(), Repeats(training_));
+  node_count_ = batch.trees;
 }
 
 StepBuilds GpuEngine::partition(const Step &step) {
+  node_count_ = step.node_count;
   builds_.clear();
   starting_rows_.clear();
   most_rows_ = 0;
@@ -217,10 +222,15 @@ StepBuilds GpuEngine::partition(const Step &step) {
   size_t bounds = step_parcel_.add(step.bounds, step.bounds ? answers * fit_.shape.outputs : 0);
   size_t allowed = step_parcel_.add(step.allowed,
                                     step.allowed ? answers * feature_words(fit_.feature_count) : 0);
+  size_t places =
+      step_parcel_.add(step.places, static_cast<int64_t>(step.build_count) * fit_.sampled_places);
   step_parcel_.send(stream_);
-  StepBuilds sent{step_parcel_.find<ListedBuild>(builds), step_parcel_.find<int32_t>(rows),
-                  step.build_count, step.bounds ? step_parcel_.find<Bounds>(bounds) : nullptr,
-                  step.allowed ? step_parcel_.find<uint32_t>(allowed) : nullptr};
+  StepBuilds sent{step_parcel_.find<ListedBuild>(builds),
+                  step_parcel_.find<int32_t>(rows),
+                  step.build_count,
+                  step.bounds ? step_parcel_.find<Bounds>(bounds) : nullptr,
+                  step.allowed ? step_parcel_.find<uint32_t>(allowed) : nullptr,
+                  step_parcel_.find<int32_t>(places)};
   if (step.partition_count > 0) {
     mark_rows(step);
     Routing routing{step_parcel_.find<Route>(routes), static_cast<uint32_t>(first_node),

@@ -7,7 +7,8 @@ namespace {
 constexpr int THREADS = 256;
 constexpr int64_t CHUNK_CELLS = 1 << 25;
 
-__global__ void predict_rows(Predictor predictor, View inputs, View offset, MutableView out) {
+__global__ void predict_rows(Predictor predictor, View inputs, View offset, int64_t first_row,
+                             MutableView out) {
   int64_t row = global_thread();
   if (row >= inputs.shape.extent[0]) return;
   bool wants_leaves = out.type == ELEMENT_I32;
@@ -18,17 +19,23 @@ __global__ void predict_rows(Predictor predictor, View inputs, View offset, Muta
   }
   for (int32_t t = 0; t < predictor.tree_count; t++) {
     PackedTree tree = predictor.trees[t];
+    int32_t *label = static_cast<int32_t *>(out.data) + row + t * out.shape.stride[1];
+    if (skips_row(&predictor, &tree, first_row + row)) {
+      if (wants_leaves) *label = NONE;
+      continue;
+    }
     int32_t node = tree.root;
     for (int32_t depth = 0; depth < tree.depth; depth++) {
       PackedNode at = predictor.nodes[node];
+      if (at.left < node) break;
       node = next_node(&at, predictor.level_sets, __ldg(matrix_column(&inputs, row, at.input)));
     }
     if (wants_leaves) {
-      static_cast<int32_t *>(out.data)[row + t * out.shape.stride[1]] = node - tree.root + 1;
+      *label = leaf_label(&predictor, &tree, node);
       continue;
     }
     for (int32_t k = 0; k < predictor.width; k++) {
-      double value = leaf_value(&predictor, node, k);
+      double value = leaf_values(&predictor, node)[k];
       if (tree.output + k == 0) {
         lone_score += value;
       } else {
@@ -39,22 +46,25 @@ __global__ void predict_rows(Predictor predictor, View inputs, View offset, Muta
   if (!wants_leaves) *mutable_column(&out, row, 0) = lone_score;
 }
 
-Predictor send_predictor(const Stream &stream, Predictor predictor, Parcel &parcel) {
-  size_t intercept = parcel.add(predictor.intercept, predictor.outputs);
-  size_t trees = parcel.add(predictor.trees, predictor.tree_count);
-  size_t nodes = parcel.add(predictor.nodes, predictor.node_count);
-  size_t level_sets = parcel.add(predictor.level_sets, predictor.level_words);
-  size_t leaves = parcel.add(predictor.leaf_of_node, predictor.node_count);
-  size_t values = parcel.add(predictor.values, predictor.value_count);
-  parcel.send(stream);
-  predictor.intercept = parcel.find<double>(intercept);
-  predictor.trees = parcel.find<PackedTree>(trees);
-  predictor.nodes = parcel.find<PackedNode>(nodes);
-  predictor.level_sets = parcel.find<uint32_t>(level_sets);
-  predictor.leaf_of_node = parcel.find<int32_t>(leaves);
-  predictor.values = parcel.find<double>(values);
-  return predictor;
-}
+// A forest's arrays are too large to be worth copying into a parcel first.
+class DevicePredictor {
+ public:
+  DevicePredictor(const Stream &stream, const Predictor &host, bool needs_values) : model(host) {
+    model.intercept = stream.send(intercept_, host.intercept, host.outputs);
+    model.trees = stream.send(trees_, host.trees, host.tree_count);
+    model.nodes = stream.send(nodes_, host.nodes, host.node_count);
+    model.level_sets = stream.send(level_sets_, host.level_sets, host.level_words);
+    model.values = stream.send(values_, host.values, needs_values ? host.value_count : 0);
+  }
+
+  Predictor model;
+
+ private:
+  Buffer<double> intercept_, values_;
+  Buffer<PackedTree> trees_;
+  Buffer<PackedNode> nodes_;
+  Buffer<uint32_t> level_sets_;
+};
 
 }  // namespace
 
@@ -63,8 +73,7 @@ void predict(Job *job, int32_t device, const Predictor &predictor, const Dataset
   const Table &table = data.table;
   if (shape_size(&out.shape) == 0) return;
   Stream stream(device);
-  Parcel parcel;
-  Predictor model = send_predictor(stream, predictor, parcel);
+  DevicePredictor sent(stream, predictor, out.type == ELEMENT_F64);
   std::vector<int32_t> columns(predictor.inputs, predictor.inputs + predictor.input_count);
   int64_t inputs = columns.size(), outputs = out.shape.extent[1], size = element_size(out.type);
   int64_t chunk_rows = clamp_i64(CHUNK_CELLS / (inputs + outputs), 1, table.rows);
@@ -80,8 +89,8 @@ void predict(Job *job, int32_t device, const Predictor &predictor, const Dataset
     View offset = data.offset;
     offset.shape = shape_range(offset.shape, 0, first, first + rows);
     offset = uploader.send_matrix(offset, offset_cells);
-    stream.launch(predict_rows, blocks_for(rows, THREADS), THREADS, 0, model, view_of(values),
-                  offset, results);
+    stream.launch(predict_rows, blocks_for(rows, THREADS), THREADS, 0, sent.model, view_of(values),
+                  offset, table.skipped + first, results);
     for (int64_t k = 0; k < outputs; k++) {
       int64_t index[MAX_RANK] = {first, k};
       stream.copy(static_cast<char *>(out.data) + shape_offset(&out.shape, index) * size,

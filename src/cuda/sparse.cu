@@ -9,7 +9,6 @@ namespace {
 
 constexpr int MARK_THREADS = 256;
 constexpr int MOST_SLICES = 2048;
-constexpr double MOST_SCRATCH_BYTES = 256e6;
 
 using WarpScan = cub::WarpScan<int64_t>;
 using WarpReduce = cub::WarpReduce<Split>;
@@ -95,6 +94,7 @@ __global__ void __launch_bounds__(WARP)
       Ladder ladder = {sums, sparse.most_bins, bins - 1, INT32_MAX, 0};
       search_ladder({static_cast<int32_t>(threadIdx.x), WARP}, &rule, &ladder, column.feature,
                     &best);
+      if (best.feature == column.feature) best.position = ladder_cut(&rule, &ladder, best.position);
       __syncthreads();
       for (int64_t c = 0; c < channels; c++) {
         for (int32_t bin = threadIdx.x; bin < bins; bin += WARP)
@@ -117,6 +117,10 @@ void GpuEngine::prepare_sparse() {
   sparse_.columns = stream_.send(sparse_columns_, host.columns, host.count);
   sparse_.rows = stream_.send(sparse_rows_, host.rows, host.entries);
   sparse_.bins = stream_.send(sparse_bins_, host.bins, host.entries);
+  if (training_.forest) {
+    sparse_.rising_rows = stream_.send(rising_rows_, host.rising_rows, host.entries);
+    sparse_.rising_bins = stream_.send(rising_bins_, host.rising_bins, host.entries);
+  }
   int64_t ladder_size = static_cast<int64_t>(fit_.shape.channels) * host.most_bins;
   sparse_blocks_ = clamp_i64(MOST_SCRATCH_BYTES / 8 / ladder_size, 1, 24 * stream_.multiprocessors);
   stream_.cleared(sparse_scratch_, sparse_blocks_ * ladder_size);

@@ -11,7 +11,6 @@ namespace {
 
 constexpr int THREADS = 256;
 constexpr int SHARED_LEVELS = 2048;
-constexpr double MOST_SCRATCH_BYTES = 256e6;
 
 using WarpScan = cub::WarpScan<int64_t>;
 using SplitReduce = cub::BlockReduce<Split, THREADS>;
@@ -66,6 +65,12 @@ __global__ void __launch_bounds__(2 * WARPS * WARP, IS_PLAIN ? 16 : 2)
   }
   const Build &build = step.builds[blockIdx.y].build;
   int32_t index = fit.stored[blockIdx.x], warp = threadIdx.x / WARP;
+  if (fit.sampled_places > 0 && blockIdx.x > 0 &&
+      !column_is_sampled(&fit.column_draw, build.nodes[BUILT].column_key, index)) {
+    if (threadIdx.x < WARPS)
+      search.candidates_of(2 * blockIdx.y, blockIdx.x)[threadIdx.x] = no_split();
+    return;
+  }
   Feature feature = fit.features[index];
   for (int32_t c = warp; c < fit.shape.channels; c += 2 * WARPS) {
     int64_t *sums = fit.histograms + histogram_offset(&feature, fit.shape.channels, c);
@@ -125,23 +130,6 @@ __device__ inline int32_t list_present_levels(const SearchRule &rule, const Ladd
   return count;
 }
 
-// A bitonic network in which every comparison points the same way, so the count needs no padding.
-__device__ inline void sort_levels(RankedLevel *ranked, int32_t count) {
-  for (int32_t run = 1; run < count; run *= 2) {
-    for (int32_t gap = run; gap > 0; gap /= 2) {
-      for (int32_t low = threadIdx.x; low < count; low += THREADS) {
-        int32_t high = low ^ (gap == run ? 2 * run - 1 : gap);
-        if (high < low || high >= count) continue;
-        RankedLevel a = ranked[low], b = ranked[high];
-        if (!ranks_before(b, a)) continue;
-        ranked[low] = b;
-        ranked[high] = a;
-      }
-      __syncthreads();
-    }
-  }
-}
-
 __device__ inline Ladder partition_ladder(const SearchRule &rule, const Ladder &levels,
                                           const RankedLevel *ranked, int32_t count, int64_t *sums,
                                           FactorShared &shared) {
@@ -177,6 +165,7 @@ __global__ void __launch_bounds__(THREADS)
     if (!step.may_split(fit, answer, index)) continue;
     Feature feature = fit.features[index];
     SearchRule rule = node_rule(search.rule, build.tree, answer);
+    rule.cat_smooth = feature.smoothing;
     Ladder levels = node_ladder(fit, build.nodes[answer % 2], feature), ladder;
     uint32_t *set = search.level_set_of(answer, feature);
     for (int32_t i = threadIdx.x; i < level_set_words(&feature); i += THREADS) set[i] = 0;
@@ -187,7 +176,7 @@ __global__ void __launch_bounds__(THREADS)
     } else {
       int32_t count = list_present_levels(rule, levels, ranked, shared);
       rank_levels(team, &rule, &levels, ranked, count, workspace);
-      sort_levels(ranked, count);
+      sort_levels(team, ranked, count);
       ladder = partition_ladder(rule, levels, ranked, count, sums, shared);
     }
     Split best = no_split();
@@ -239,6 +228,11 @@ __global__ void __launch_bounds__(THREADS)
   if (threadIdx.x == 0) {
     Ladder ladder = node_ladder(fit, node, fit.features[fit.stored[0]]);
     best.parent = parent_score(&rule, &ladder);
+    const Feature &feature = fit.features[best.score == NO_SCORE ? 0 : best.feature];
+    if (best.score != NO_SCORE && feature.kind == FEATURE_NUMERIC && feature.width > 0) {
+      ladder = node_ladder(fit, node, feature);
+      best.position = ladder_cut(&rule, &ladder, best.position);
+    }
     answers.splits[answer] = winner = best;
   }
   __syncthreads();

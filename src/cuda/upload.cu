@@ -22,7 +22,7 @@ void gather(const Table &table, const View &cells, int64_t first, int64_t rows, 
   Cell *to = reinterpret_cast<Cell *>(slab);
   int64_t stride = cells.shape.stride[0];
   if (!table.selected && stride == 1) {
-    memcpy(to, from + first, rows * sizeof(Cell));
+    memcpy(to, from + table.skipped + first, rows * sizeof(Cell));
     return;
   }
   for (int64_t i = 0; i < rows; i++) to[i] = from[table_source_row(&table, first + i) * stride];
@@ -137,7 +137,8 @@ View Uploader::send_matrix(const View &matrix, Buffer<double> &target) {
   std::vector<int32_t> all(count);
   std::iota(all.begin(), all.end(), 0);
   MutableView copy = mutable_matrix(target.reserve(rows * count), rows, count);
-  send_doubles({columns.data(), static_cast<int32_t>(count), rows, nullptr, nullptr}, all, 0, copy);
+  send_doubles({columns.data(), static_cast<int32_t>(count), rows, nullptr, nullptr, 0}, all, 0,
+               copy);
   return view_of(copy);
 }
 

@@ -38,6 +38,7 @@ typedef struct {
   int32_t cut_start;      // of its bins - 2 cuts
   int32_t level_word;     // where its set lies among the level sets of all factors
   int64_t histogram_bin;  // bins before it in a histogram
+  double smoothing;       // of a factor's levels: see level_weight
 } Feature;
 
 // Keeps each channel of a histogram on a 32-byte boundary.

@@ -22,6 +22,8 @@ typedef struct {
   const Channel *channel;
   int32_t max_cat_group;
   const Bounds *bounds;  // [output]; null without monotone constraints
+  bool centres_cuts;     // see centred_cut
+  double cat_smooth;     // of the factor in hand
 } SearchRule;
 
 // From the rule of a step's first tree and answer to that of another.
@@ -58,6 +60,32 @@ MATHS bool ladder_has_missing(const SearchRule *rule, const Ladder *ladder) {
   return false;
 }
 
+MATHS bool rung_is_empty(const SearchRule *rule, const Ladder *ladder, int32_t rung) {
+  for (int32_t c = rule->shape.outputs; c < rule->shape.channels; c++) {
+    if (ladder_channel(ladder, c)[rung] != ladder_channel(ladder, c)[rung - 1]) return false;
+  }
+  return true;
+}
+
+// The first rung with rows to the right of a split.
+MATHS int32_t rung_after(const SearchRule *rule, const Ladder *ladder, int32_t position) {
+  int32_t rung = position + 1;
+  while (rung < ladder->last && rung_is_empty(rule, ladder, rung)) rung++;
+  return rung;
+}
+
+// Every cut between the bins `low` and `high` parts a node's rows alike. Deep in a forest that gap
+// is wide, and new rows are best served by its middle. Position 0 parts missing from present.
+MATHS int32_t centred_cut(const SearchRule *rule, int32_t low, int32_t high) {
+  return rule->centres_cuts && low > 0 ? low + (high - low - 1) / 2 : low;
+}
+
+// For a ladder that has a rung for every bin.
+MATHS int32_t ladder_cut(const SearchRule *rule, const Ladder *ladder, int32_t position) {
+  return rule->centres_cuts ? centred_cut(rule, position, rung_after(rule, ladder, position))
+                            : position;
+}
+
 typedef enum { MISSING_RIGHT, MISSING_LEFT, MISSING_UNSEEN } MissingSide;
 
 #define NO_SCORE (-1.0)
@@ -82,6 +110,20 @@ MATHS bool split_beats(const Split *a, const Split *b) {
   if (a->feature != b->feature) return a->feature < b->feature;
   if (a->position != b->position) return a->position < b->position;
   return a->missing < b->missing;
+}
+
+// A gain this small beside the scores that it is the difference of is rounding error.
+#define RELATIVE_NOISE 0x1p-48
+
+MATHS bool split_gains(const Split *split, double min_gain) {
+  double gain = split->score - split->parent;
+  return split->score != NO_SCORE && gain > split->score * RELATIVE_NOISE && gain >= min_gain;
+}
+
+// Where a node saw no missing value, they follow the heavier child.
+MATHS bool sends_missing_left(const Split *split) {
+  return split->missing == MISSING_UNSEEN ? split->weight[0] >= split->weight[1]
+                                          : split->missing == MISSING_LEFT;
 }
 
 typedef struct {

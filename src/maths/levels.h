@@ -15,6 +15,50 @@ MATHS bool ranks_before(RankedLevel a, RankedLevel b) {
   return a.key < b.key || (a.key == b.key && a.level < b.level);
 }
 
+#ifdef __CUDA_ARCH__
+// A bitonic network in which every comparison points the same way, so the count needs no padding.
+MATHS const RankedLevel *sort_levels(Team team, RankedLevel *ranked, int32_t count) {
+  for (int32_t run = 1; run < count; run *= 2) {
+    for (int32_t gap = run; gap > 0; gap /= 2) {
+      for (int32_t low = team.member; low < count; low += team.size) {
+        int32_t high = low ^ (gap == run ? 2 * run - 1 : gap);
+        if (high < low || high >= count) continue;
+        RankedLevel a = ranked[low], b = ranked[high];
+        if (!ranks_before(b, a)) continue;
+        ranked[low] = b;
+        ranked[high] = a;
+      }
+      team_sync();
+    }
+  }
+  return ranked;
+}
+#else
+// Merge sort, for which there must be room for as many levels again.
+MATHS const RankedLevel *sort_levels(Team team, RankedLevel *from, int32_t count) {
+  (void)team;
+  RankedLevel *to = from + count;
+  for (int64_t run = 1; run < count; run *= 2) {
+    for (int64_t begin = 0; begin < count; begin += 2 * run) {
+      int64_t middle = min_i64(begin + run, count), end = min_i64(middle + run, count);
+      int64_t a = begin, b = middle, out = begin;
+      while (a < middle && b < end) {
+        bool second = ranks_before(from[b], from[a]);
+        to[out++] = from[second ? b : a];
+        a += !second;
+        b += second;
+      }
+      while (a < middle) to[out++] = from[a++];
+      while (b < end) to[out++] = from[b++];
+    }
+    RankedLevel *sorted = to;
+    to = from;
+    from = sorted;
+  }
+  return from;
+}
+#endif
+
 MATHS int64_t level_sum(const Ladder *ladder, int32_t channel, int32_t level) {
   const int64_t *sums = ladder_channel(ladder, channel);
   return sums[level] - sums[level - 1];
@@ -35,11 +79,17 @@ MATHS double level_mass(const SearchRule *rule, const Ladder *ladder, int32_t le
 }
 
 // A level too light to be a leaf gets no weight, as in XGBoost: ranking it would fit noise.
+// `cat_smooth` measures levels from the node's own weight and shrinks them toward it. Those lighter
+// than it tie there, and so stay in the order of their codes, which owes nothing to the outcome.
 MATHS double level_weight(const SearchRule *rule, const Ladder *ladder, int32_t output,
                           int32_t level) {
   double h = level_value(rule, ladder, hessian_channel(rule->shape, output), level);
-  if (h < rule->penalty.min_child_weight) return 0;
-  return unclipped_weight(&rule->penalty, level_value(rule, ladder, output, level), h);
+  if (h < larger(rule->penalty.min_child_weight, rule->cat_smooth)) return 0;
+  double g = level_value(rule, ladder, output, level);
+  if (rule->cat_smooth == 0) return unclipped_weight(&rule->penalty, g, h);
+  Rungs node = output_rungs(rule, ladder, MISSING_UNSEEN, output);
+  return unclipped_weight(&rule->penalty, g - h * (node.g_total / node.h_total),
+                          h + rule->cat_smooth);
 }
 
 // Doubles of workspace that rank_levels needs.

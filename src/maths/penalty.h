@@ -11,6 +11,11 @@ typedef struct {
   double min_child_weight;
 } Penalty;
 
+MATHS Penalty no_penalty(void) {
+  Penalty penalty = {0, 0, (double)INFINITY, 0};
+  return penalty;
+}
+
 MATHS double shrunk_gradient(const Penalty *penalty, double g) {
   return larger(fabs(g) - penalty->l1, 0);
 }

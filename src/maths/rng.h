@@ -4,7 +4,15 @@
 
 #include "portable.h"
 
-typedef enum { FOR_CUTS = 1, FOR_VALIDATION, FOR_ROWS, FOR_COLUMNS, FOR_SKETCH } Purpose;
+typedef enum {
+  FOR_CUTS = 1,
+  FOR_VALIDATION,
+  FOR_ROWS,
+  FOR_COLUMNS,
+  FOR_SKETCH,
+  FOR_SHUFFLE,
+  FOR_POINTS
+} Purpose;
 
 // SplitMix64's output at `counter`. For one key, no two counters collide.
 MATHS uint64_t hash_with(uint64_t key, uint64_t counter) {
@@ -29,20 +37,69 @@ MATHS bool row_is_sampled(uint64_t key, int64_t row, uint64_t rate) {
   return rate == EVERY_ROW || hash_with(key, (uint64_t)row) >> 11 < rate;
 }
 
-// True for exactly `mtry` of the columns: those that a keyed permutation puts first. It is a
-// random rotation, then a Feistel network repeated until it lands on a column.
-MATHS bool column_is_sampled(uint64_t key, int32_t column, int32_t columns, int32_t mtry) {
-  if (mtry >= columns) return true;
-  int32_t half = (int32_t)max_i64(2, (bit_length((uint64_t)columns - 1) + 1) / 2);
-  uint64_t mask = (1ULL << half) - 1;
-  uint64_t x = ((uint64_t)column + (((key >> 32) * (uint64_t)columns) >> 32)) % (uint64_t)columns;
+// A keyed permutation of 0 to size - 1: a Feistel network on a grid just large enough, repeated
+// until it lands inside.
+typedef struct {
+  uint32_t size;
+  uint32_t width;
+  uint32_t height;
+  uint32_t passes;
+} Shuffle;
+
+MATHS Shuffle shuffle_of(int64_t size) {
+  // A small grid mixes slowly.
+  int64_t width = max_i64(4, (int64_t)sqrt((double)size));
+  Shuffle shuffle = {(uint32_t)size, (uint32_t)width, (uint32_t)max_i64(4, divide_up(size, width)),
+                     width < 7 ? 12U : 6U};
+  return shuffle;
+}
+
+MATHS uint32_t shuffle_step(uint64_t key, uint32_t pass, uint32_t x, uint32_t range) {
+  uint64_t mixed = (key ^ (x * 16ULL + pass) * 0x9E3779B97F4A7C15ULL) * 0xBF58476D1CE4E5B9ULL;
+  return (uint32_t)((((mixed ^ mixed >> 29) * 0x94D049BB133111EBULL) >> 32) * range >> 32);
+}
+
+MATHS uint32_t wrap_once(uint32_t x, uint32_t range) { return x >= range ? x - range : x; }
+
+MATHS uint32_t shuffled(const Shuffle *shuffle, uint64_t key, uint32_t x) {
+  uint32_t width = shuffle->width, height = shuffle->height, a = x % width, b = x / width;
   do {
-    for (uint64_t pass = 1; pass <= 4; pass++) {
-      uint64_t low = x & mask;
-      x = low << half | ((x >> half ^ hash_with(key, pass << 32 | low)) & mask);
+    for (uint32_t pass = 0; pass < shuffle->passes; pass += 2) {
+      a = wrap_once(a + shuffle_step(key, pass, b, width), width);
+      b = wrap_once(b + shuffle_step(key, pass + 1, a, height), height);
     }
-  } while (x >= (uint64_t)columns);
-  return x < (uint64_t)mtry;
+  } while (b * width + a >= shuffle->size);
+  return b * width + a;
+}
+
+MATHS uint32_t unshuffled(const Shuffle *shuffle, uint64_t key, uint32_t x) {
+  uint32_t width = shuffle->width, height = shuffle->height, a = x % width, b = x / width;
+  do {
+    for (uint32_t pass = shuffle->passes; pass > 0; pass -= 2) {
+      b = wrap_once(b + height - shuffle_step(key, pass - 1, a, height), height);
+      a = wrap_once(a + width - shuffle_step(key, pass - 2, b, width), width);
+    }
+  } while (b * width + a >= shuffle->size);
+  return b * width + a;
+}
+
+// A node's `mtry` columns are where its key shuffles the first `mtry` to.
+typedef struct {
+  Shuffle columns;
+  int32_t mtry;
+} ColumnDraw;
+
+MATHS bool draws_every_column(const ColumnDraw *draw) {
+  return (uint32_t)draw->mtry >= draw->columns.size;
+}
+
+MATHS int32_t sampled_column(const ColumnDraw *draw, uint64_t key, int32_t nth) {
+  return draws_every_column(draw) ? nth : (int32_t)shuffled(&draw->columns, key, (uint32_t)nth);
+}
+
+MATHS bool column_is_sampled(const ColumnDraw *draw, uint64_t key, int32_t column) {
+  return draws_every_column(draw) ||
+         unshuffled(&draw->columns, key, (uint32_t)column) < (uint32_t)draw->mtry;
 }
 
 #endif

@@ -32,6 +32,16 @@ typedef struct {
   uint32_t missing_left : 1;
 } PackedNode;
 
+// Nothing is below a NaN, so every row goes right, to this same node. The NaN holds the number.
+MATHS PackedNode packed_leaf(int32_t node, int32_t leaf) {
+  PackedNode packed = {{double_of(0x7FF8ULL << 48 | (uint32_t)leaf)}, node - 1, 0, 0, 0};
+  return packed;
+}
+
+MATHS int64_t leaf_number(const PackedNode *leaf) {
+  return (int64_t)(bits_of(leaf->test.threshold) & UINT32_MAX);
+}
+
 MATHS int32_t next_node(const PackedNode *node, const uint32_t *level_sets, double value) {
   bool left;
   if (node->is_factor) {

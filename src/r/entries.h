@@ -7,7 +7,9 @@
 
 #define ENTRIES(ENTRY)    \
   ENTRY(train)            \
+  ENTRY(forest)           \
   ENTRY(predict)          \
+  ENTRY(node_sums)        \
   ENTRY(hold_out)         \
   ENTRY(fingerprint)      \
   ENTRY(cpu_info)         \
@@ -16,6 +18,7 @@
   ENTRY(probe_view)       \
   ENTRY(probe_table)      \
   ENTRY(probe_elementary) \
+  ENTRY(probe_shuffle)    \
   ENTRY(probe_bins)       \
   ENTRY(probe_round)      \
   ENTRY(probe_cache)      \

@@ -36,6 +36,7 @@ static void clean_up(void *data, Rboolean is_jumping) {
   (void)is_jumping;
   Call *call = data;
   booster_close(&call->booster);
+  forest_close(&call->forest);
   job_free_all(&call->job);
 }
 

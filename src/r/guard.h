@@ -3,6 +3,7 @@
 #define GBT_R_GUARD_H
 
 #include "../core/boost.h"
+#include "../core/forest.h"
 #include "entries.h"
 
 typedef struct Call Call;
@@ -14,6 +15,7 @@ struct Call {
   Job job;
   SEXP request;
   Booster booster;
+  Forest forest;
   Body body;
   SEXP result;  // a pairlist, headed by a dummy
   SEXP jump;    // that call_back has put off

@@ -20,15 +20,25 @@ SEXP new_ints(const int32_t *values, int64_t count) {
   return new_vector(INTSXP, values, count, sizeof *values);
 }
 
-SEXP write_ensemble(const Ensemble *ensemble) {
 #define ARRAY_NAME(type, name) #name,
+#define WRITE_ARRAY(type, name) \
+  SET_VECTOR_ELT(list, at++,    \
+                 new_vector(R_TYPE(type), arrays->name, arrays->name##_length, sizeof(type)));
+
+SEXP write_ensemble(const Ensemble *arrays) {
   const char *names[] = { ENSEMBLE_ARRAYS(ARRAY_NAME) "" };
   SEXP list = PROTECT(Rf_mkNamed(VECSXP, names));
   R_xlen_t at = 0;
-#define WRITE_ARRAY(type, name) \
-  SET_VECTOR_ELT(list, at++,    \
-                 new_vector(R_TYPE(type), ensemble->name, ensemble->name##_length, sizeof(type)));
   ENSEMBLE_ARRAYS(WRITE_ARRAY)
+  UNPROTECT(1);
+  return list;
+}
+
+SEXP write_points(const Points *arrays) {
+  const char *names[] = {POINT_ARRAYS(ARRAY_NAME) ""};
+  SEXP list = PROTECT(Rf_mkNamed(VECSXP, names));
+  R_xlen_t at = 0;
+  POINT_ARRAYS(WRITE_ARRAY)
   UNPROTECT(1);
   return list;
 }
@@ -36,10 +46,7 @@ SEXP write_ensemble(const Ensemble *ensemble) {
 static const void *read_vector(Job *job, SEXP list, const char *name, SEXPTYPE type,
                                int64_t *length) {
   SEXP vector = field(list, name);
-  if ((SEXPTYPE)TYPEOF(vector) != type) {
-    job_fail(job, "The model is damaged: its `%s` is not valid.", name);
-    return NULL;
-  }
+  if (!model_requires(job, (SEXPTYPE)TYPEOF(vector) == type, name)) return NULL;
   *length = Rf_xlength(vector);
   return *length > 0 ? DATAPTR_RO(vector) : NULL;
 }
@@ -48,5 +55,10 @@ bool read_ensemble(Job *job, SEXP list, EnsembleView *view) {
 #define READ_ARRAY(type, name) \
   view->name = read_vector(job, list, #name, R_TYPE(type), &view->name##_length);
   ENSEMBLE_ARRAYS(READ_ARRAY)
+  return job_ok(job);
+}
+
+bool read_points(Job *job, SEXP list, PointsView *view) {
+  POINT_ARRAYS(READ_ARRAY)
   return job_ok(job);
 }

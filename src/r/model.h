@@ -2,15 +2,18 @@
 #ifndef GBT_R_MODEL_H
 #define GBT_R_MODEL_H
 
+#include "../core/points.h"
 #include "view.h"
 
 SEXP new_doubles(const double *values, int64_t count);
 SEXP new_ints(const int32_t *values, int64_t count);
 
-// An unprotected named list, with a vector for each of the ensemble's arrays.
-SEXP write_ensemble(const Ensemble *ensemble);
+// Unprotected named lists, with a vector for each array.
+SEXP write_ensemble(const Ensemble *arrays);
+SEXP write_points(const Points *arrays);
 
-// Fails if a vector is absent or of another type.
+// These fail if a vector is absent or of another type.
 bool read_ensemble(Job *job, SEXP list, EnsembleView *view);
+bool read_points(Job *job, SEXP list, PointsView *view);
 
 #endif

@@ -1,35 +1,39 @@
-// The entry for prediction.
+// The entries that read a saved model.
+#include "../core/node_sums.h"
 #include "../core/outcome.h"
+#include "../core/voting.h"
 #include "model.h"
 
-static bool read_predictor(Call *call, const Table *table, Predictor *predictor) {
+static bool read_predictor(Call *call, EnsembleView *model, Predictor *predictor) {
   Job *job = &call->job;
-  SEXP intercept = field(call->request, "intercept");
-  EnsembleView model;
-  TRY(read_ensemble(job, field(call->request, "ensemble"), &model));
+  SEXP trees = field(call->request, "model");
+  SEXP intercept = field(trees, "intercept"), levels = field(trees, "levels");
+  TRY(read_ensemble(job, field(trees, "ensemble"), model));
   *predictor = (Predictor){.outputs = Rf_length(intercept),
-                           .width = int_field(call->request, "width"),
+                           .width = int_field(trees, "width"),
                            .intercept = REAL_RO(intercept),
-                           .tree_count = int_field(call->request, "trees")};
-  return predictor_pack(job, &model, INTEGER_RO(field(call->request, "levels")),
-                        table->column_count, predictor);
+                           .tree_count = int_field(trees, "trees")};
+  return predictor_pack(job, model, INTEGER_RO(levels), Rf_length(levels), predictor);
 }
 
-// `what` is "link", "response" or "leaf". Results go straight into the matrix that R gets.
+// `what` is "link", "response", "leaf", or for a forest "votes", which may be for `quantiles`.
+// Results go straight into the matrix that R gets.
 static bool predict(Call *call) {
   Job *job = &call->job;
   const char *what = string_field(call->request, "what");
-  int32_t device = 0;
-  const Backend *backend = read_runtime(call, &device);
   Dataset rows;
+  EnsembleView model;
   Predictor predictor;
-  Objective objective;
-  TRY(read_objective(job, field(call->request, "objective"), &objective));
-  TRY(read_dataset(job, call->request, &rows));
-  TRY(read_predictor(call, &rows.table, &predictor));
+  Voting voting = {.job = job,
+                   .predictor = &predictor,
+                   .level_count = Rf_length(field(call->request, "quantiles"))};
+  voting.backend = read_runtime(call, &voting.device);
+  TRY(read_dataset(job, call->request, &rows) && read_predictor(call, &model, &predictor));
+  if (voting.level_count > 0) TRY(read_points(job, field(call->request, "points"), &voting.points));
 
   bool wants_leaves = strcmp(what, "leaf") == 0;
-  int32_t columns = wants_leaves ? predictor.tree_count : predictor.outputs;
+  int32_t columns = wants_leaves ? predictor.tree_count
+                                 : predictor.outputs * (int32_t)max_i64(1, voting.level_count);
   SEXP result =
       add_result(call, "values",
                  Rf_allocMatrix(wants_leaves ? INTSXP : REALSXP, (int)rows.table.rows, columns));
@@ -37,7 +41,21 @@ static bool predict(Call *call) {
   MutableView out = {wants_leaves ? (void *)INTEGER(result) : (void *)REAL(result),
                      wants_leaves ? ELEMENT_I32 : ELEMENT_F64,
                      shape_matrix(rows.table.rows, columns)};
-  TRY(backend->predict(job, device, &predictor, &rows, out));
-  return strcmp(what, "response") != 0 || invert_link(job, &objective, out);
+  if (strcmp(what, "votes") == 0) return forest_vote(&voting, &rows, out);
+  TRY(voting.backend->predict(job, voting.device, &predictor, &rows, out));
+  if (strcmp(what, "response") != 0) return true;
+  Objective objective;
+  return read_objective(job, field(call->request, "objective"), &objective) &&
+         invert_link(job, &objective, out);
 }
 DEFINE_ENTRY(predict)
+
+static bool node_sums(Call *call) {
+  EnsembleView model;
+  Predictor predictor;
+  TRY(read_predictor(call, &model, &predictor));
+  SEXP cover = add_result(call, "cover", Rf_allocVector(REALSXP, predictor.node_count));
+  SEXP gain = add_result(call, "gain", Rf_allocVector(REALSXP, predictor.node_count));
+  return sum_up_nodes(&call->job, &model, &predictor, REAL(cover), REAL(gain));
+}
+DEFINE_ENTRY(node_sums)

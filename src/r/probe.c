@@ -112,6 +112,20 @@ static bool probe_round(Call *call) {
 }
 DEFINE_ENTRY(probe_round)
 
+// Where a key sends each of `size` numbers, and where its inverse sends those.
+static bool probe_shuffle(Call *call) {
+  int32_t size = int_field(call->request, "size");
+  Shuffle shuffle = shuffle_of(size);
+  uint64_t key = purpose_key(seed_field(call->request), FOR_COLUMNS);
+  double *there = add_doubles(call, "there", size), *back = add_doubles(call, "back", size);
+  for (int32_t i = 0; i < size; i++) {
+    there[i] = shuffled(&shuffle, key, (uint32_t)i);
+    back[i] = unshuffled(&shuffle, key, (uint32_t)there[i]);
+  }
+  return true;
+}
+DEFINE_ENTRY(probe_shuffle)
+
 // Runs `actions` on their `slots` and `nodes`, and gives what each returned.
 static bool probe_cache(Call *call) {
   SEXP actions = field(call->request, "actions");

@@ -27,15 +27,21 @@ static bool read_interactions(Job *job, SEXP request, BoostSettings *settings) {
   return true;
 }
 
-static bool read_settings(Job *job, SEXP request, BoostSettings *settings) {
+static BinSettings read_bins(SEXP request) {
   SEXP list = field(request, "settings"), cuts = field(request, "cuts");
+  return (BinSettings){.levels = ints_field(request, "levels"),
+                       .directions = ints_field(request, "directions"),
+                       .max_bins = int_field(list, "max_bins"),
+                       .max_onehot = int_field(list, "max_onehot"),
+                       .cat_smooth = double_field(list, "cat_smooth"),
+                       .cuts = doubles_field(cuts, "values"),
+                       .cut_counts = ints_field(cuts, "counts")};
+}
+
+static bool read_settings(Job *job, SEXP request, BoostSettings *settings) {
+  SEXP list = field(request, "settings");
   *settings =
-      (BoostSettings){.bins = {.levels = ints_field(request, "levels"),
-                               .directions = ints_field(request, "directions"),
-                               .max_bins = int_field(list, "max_bins"),
-                               .max_onehot = int_field(list, "max_onehot"),
-                               .cuts = doubles_field(cuts, "values"),
-                               .cut_counts = ints_field(cuts, "counts")},
+      (BoostSettings){.bins = read_bins(request),
                       .vector_leaves = is_choice(list, "leaves", "vector"),
                       .first_round = int_field(field(request, "resumed"), "rounds"),
                       .learn_rate = double_field(list, "learn_rate"),
@@ -74,4 +80,25 @@ bool open_booster(Call *call) {
          read_dataset(job, field(call->request, "training"), &sets[TRAINING_SET]) &&
          read_dataset(job, field(call->request, "validation"), &sets[VALIDATION_SET]) &&
          booster_open(booster, sets);
+}
+
+bool open_forest(Call *call) {
+  SEXP request = call->request, list = field(request, "settings");
+  Forest *forest = &call->forest;
+  forest->job = &call->job;
+  forest->backend = read_runtime(call, &forest->device);
+  forest->settings = (ForestSettings){.bins = read_bins(request),
+                                      .trees = int_field(list, "trees"),
+                                      .max_depth = int_field(list, "tree_depth"),
+                                      .min_n = int_field(list, "min_n"),
+                                      .mtry = int_field(list, "mtry"),
+                                      .sample_size = double_field(list, "sample_size"),
+                                      .replaces = int_field(list, "replace") != 0,
+                                      .max_cat_group = int_field(list, "max_cat_group"),
+                                      .max_cached_nodes = int_field(request, "max_cached_nodes"),
+                                      .subtree_rows = int_field(request, "subtree_rows"),
+                                      .seed = seed_field(list)};
+  Dataset set;
+  return read_objective(forest->job, field(request, "objective"), &forest->settings.objective) &&
+         read_dataset(forest->job, field(request, "training"), &set) && forest_open(forest, &set);
 }

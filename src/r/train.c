@@ -38,16 +38,6 @@ static SEXP write_fit(const Monitor *monitor) {
   return fit;
 }
 
-// Calls an R function of the request, if it is there, and says whether it gave TRUE.
-static bool asks(const Call *call, const char *name, SEXP argument) {
-  SEXP function = field(call->request, name);
-  if (function == R_NilValue) return false;
-  PROTECT(argument);
-  bool agrees = Rf_asLogical(Rf_eval(PROTECT(Rf_lang2(function, argument)), R_BaseEnv)) == TRUE;
-  UNPROTECT(2);
-  return agrees;
-}
-
 static bool train(Call *call) {
   Booster *booster = &call->booster;
   Monitor monitor;

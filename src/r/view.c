@@ -100,7 +100,7 @@ bool read_table(Job *job, SEXP source, Table *table) {
     columns[j].recode = INTEGER_RO(recode);
     columns[j].recode_length = Rf_length(recode);
   }
-  *table = (Table){columns, count, rows, ints_field(source, "selected"), NULL};
+  *table = (Table){columns, count, rows, ints_field(source, "selected"), NULL, 0};
   if (!table->selected) return true;
   table->rows = Rf_xlength(field(source, "selected"));
   return slots == R_NilValue || invert_selection(job, rows, table);
@@ -139,4 +139,13 @@ const Backend *read_runtime(Call *call, int32_t *device) {
   bool is_gpu = field(runtime, "gpu") != R_NilValue;
   *device = int_field(runtime, is_gpu ? "gpu" : "instruction_set");
   return is_gpu ? gpu_backend() : &cpu_backend;
+}
+
+bool asks(const Call *call, const char *name, SEXP argument) {
+  SEXP function = field(call->request, name);
+  if (function == R_NilValue) return false;
+  PROTECT(argument);
+  bool agrees = Rf_asLogical(Rf_eval(PROTECT(Rf_lang2(function, argument)), R_BaseEnv)) == TRUE;
+  UNPROTECT(2);
+  return agrees;
 }

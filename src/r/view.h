@@ -24,4 +24,7 @@ bool read_objective(Job *job, SEXP source, Objective *objective);
 // Applies the request's `runtime`: sets the job's threads, and picks a back end and its device.
 const Backend *read_runtime(Call *call, int32_t *device);
 
+// Calls an R function of the request, if it is there, and says whether it gave TRUE.
+bool asks(const Call *call, const char *name, SEXP argument);
+
 #endif

@@ -23,8 +23,11 @@ naive_candidates <- function(values, node, rule) {
   if (is.factor(values)) {
     key <- function(level) {
       rows <- which(values == level)
-      if (sum(node$h[rows, ]) < rule$min_child_weight) return(0)
-      naive_weight(sum(node$g[rows, ]), sum(node$h[rows, ]), replace(rule, "max_step", Inf))
+      h <- sum(node$h[rows, ])
+      smooth <- rule$cat_smooth %||% 0
+      if (h < max(rule$min_child_weight, smooth)) return(0)
+      g <- sum(node$g[rows, ]) - (smooth > 0) * h * sum(node$g) / sum(node$h)
+      naive_weight(g, h + smooth, replace(rule, "max_step", Inf))
     }
     present <- present[order(vapply(as.character(present), key, 0))]
   }

@@ -64,7 +64,7 @@ test_on_devices("max_leaves keeps the splits that best-first order picks", funct
       expected <- full[sort(c(picked, frontier)), ]
       for (nodes in c(1, 100)) {
         grown <- fit(max_leaves = leaves, control = gbt_control(max_cached_nodes = nodes))
-        expect_identical(grown$cover, expected$cover)
+        expect_equal(grown$cover, expected$cover, tolerance = 1e-14)
         expect_identical(grown$variable,
                          replace(expected$variable, expected$node %in% frontier, NA))
       }

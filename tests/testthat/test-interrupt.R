@@ -33,3 +33,13 @@ test_that("the progress bar shows the round, the loss and the time remaining", {
   expect_match(capture_messages(fit(TRUE)), "Round ./3 .* validation rmse .* ETA", all = FALSE)
   expect_silent(fit(FALSE))
 })
+
+test_on_devices("Ctrl-C stops a forest and frees everything", function(device) {
+  skip_on_os("windows")
+  ending <- tryCatch({
+    system(sprintf("(sleep 0.5; kill -INT %d)", Sys.getpid()), wait = FALSE)
+    gbt_forest(data$x, data$number, trees = 1e6, tree_depth = 3, device = device)
+  }, interrupt = function(signal) "stopped")
+  expect_identical(ending, "stopped")
+  expect_nothing_held()
+})

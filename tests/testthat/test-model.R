@@ -8,7 +8,8 @@ test_on_devices("models of every released format still predict the same", functi
     for (case in saved$cases) {
       expect_identical(predict(case$fit, saved$data, device = device), case$predictions)
       expect_identical(as.data.frame(case$fit)[names(case$nodes)], case$nodes)
-      expect_output(print(case$fit), "Gradient-boosted trees")
+      expect_output(print(case$fit), "Gradient-boosted trees|Random forest")
+      if (is_forest(case$fit)) expect_identical(predict(case$fit), case$out_of_bag)
     }
   }
 })
@@ -30,7 +31,7 @@ test_that("a damaged or newer model is an error", {
     damaged(c("ensemble", part), fit$ensemble[[part]][1:2])
     damaged(c("ensemble", part), "text")
   }
-  for (part in c("tree_size", "tree_output", "variable", "left", "levels")) {
+  for (part in c("tree_size", "tree_output", "variable", "levels")) {
     for (index in c(-7L, 1000000L)) {
       damaged(c("ensemble", part), replace(fit$ensemble[[part]], 1, index))
     }

@@ -5,7 +5,7 @@ random_rule <- function(task) {
        l2 = pick(0.1, 2), leaves = task$leaves, max_step = pick(Inf, Inf, 0.9),
        # The oracle orders levels for one output only.
        max_onehot = if (task$leaves == "vector") 20 else pick(0, 3, 20),
-       max_cat_group = pick(3, 64))
+       max_cat_group = pick(3, 64), cat_smooth = pick(0, 0, 4))
 }
 
 oracles <- lapply(seq_len(3 * length(tasks)), function(seed) {

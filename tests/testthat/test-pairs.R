@@ -40,7 +40,7 @@ features <- list(
   gradient = list(sample_size = 0.4, sampling = "gradient"), parallel = list(parallel_trees = 2),
   penalties = list(l1 = 0.5, max_step = 0.4, loss_reduction = 0.01, min_n = 50),
                  cache = list(max_cached_nodes = 1),
-  bins = list(max_bins = 400, max_onehot = 20), stopping = list(validation = 0.2, stop_iter = 2),
+  bins = list(max_bins = 400, max_onehot = 20, cat_smooth = 5), stopping = list(validation = 0.2, stop_iter = 2),
   metric = list(metric = list("loss", function(y, prediction, weights) max(unlist(prediction)))),
   sparse = list(x = methods::as(data.matrix(frame), "CsparseMatrix")), init = list(init = TRUE),
   checkpoint = list(checkpoint = TRUE)
@@ -133,5 +133,5 @@ test_on_devices("every loss has its pinned hash", function(device) {
             predict(fit, frame, offset = arguments$offset, device = device))
   }, "")
   expect_identical(hash_of(utf8ToInt(paste(hashes, collapse = ""))),
-                   "260d084d89dbc6ab9d47bbf3ff019bed")
+                   "29ea832073e39baa6a5cba762144b67e")
 })

@@ -3,12 +3,12 @@ data <- mixed_data(90000)
 
 # Every device must give these. They change only with the algorithm.
 pinned <- c(
-  squared = "0bde30c9363ed84fcea65dd19559aa56",
-  targets_scalar = "e077ca2713f6ccfb73cef153429430ec",
-  targets_vector = "4031c3f046aa25841cc4e9dff9d25e97",
-  logistic = "1d42d5494fd191e5a6162ee524f7420e",
-  classes_scalar = "b0970e67583f3022672c8bcb0a177b0e",
-  classes_vector = "81cc1b311313cea621dc9f29410dc582"
+  squared = "be5043d446423876f4fc04cfcabfaef3",
+  targets_scalar = "dd00380c4d22d5389f6d45a6b6a6ef07",
+  targets_vector = "885a94d32da6564d331268040f954d7d",
+  logistic = "5ed542c06f9acefa0762b26066bb892c",
+  classes_scalar = "7d4316983ea97014b8015c51609da14d",
+  classes_vector = "169abe9ecc15fb8de702eaa3a60e0e8c"
 )
 
 fit_and_predict <- function(task, ...) {

@@ -1,0 +1,136 @@
+gbt_forest <- function(x, y, ..., trees = 500, mtry = NULL, mtry_prop = NULL, min_n = NULL,
+                       tree_depth = Inf, sample_size = NULL, replace = TRUE, quantiles = NULL,
+                       importance = FALSE, weights = NULL, seed = NULL,
+                       device = c("auto", "cpu", "cuda"), threads = NULL, verbose = interactive(),
+                       control = gbt_control()) {
+  known <- c(names(formals(gbt_forest)), "formula", "data")
+  refuse_unknown(setdiff(dot_names(...), known), "gbt_forest", known,
+                 list(gbt_control = names(formals(gbt_control)),
+                      gbt_train = setdiff(names(formals(gbt_train)), known)))
+  tuned <- intersect(known, c(names(setting_rules), "quantiles"))
+  given <- c(check_settings(mget(tuned, environment())), check_forest_control(control),
+             list(replace = check_flag(replace, "replace"),
+                  importance = check_flag(importance, "importance")))
+  call <- list(given = given, runtime = check_runtime(device, threads),
+               verbose = check_flag(verbose, "verbose"))
+
+  data <- sort_inputs(c(if (!missing(x)) list(x = x), if (!missing(y)) list(y = y), list(...)),
+                      "gbt_forest")
+  env <- parent.frame()
+  columns <- list(
+    weights = column_argument(substitute(weights), function() weights, data[["x"]], env, "weights")
+  )
+  grow_forest(read_input(data, columns), call)
+}
+
+forest_controls <- c("max_bins", "max_onehot", "max_cat_group", "cat_smooth", "max_cached_nodes")
+
+check_forest_control <- function(control) {
+  control <- check_control(control)
+  usual <- list(parallel_trees = 1, sampling = "uniform", mtry_by = "node", sketch = 0)
+  for (name in setdiff(names(control), forest_controls)) {
+    if (identical(control[[name]], usual[[name]])) next
+    abort(ticked(name), " is for boosting. Of `gbt_control()`, a forest takes ",
+          listed(ticked(forest_controls), most = Inf), ".")
+  }
+  control[names(control) %in% forest_controls]
+}
+
+forest_outcome <- function(input, quantiles) {
+  if (length(input$offsets) > 0) abort("A forest takes no `offset()`. Use `gbt_train()`.")
+  kind <- outcome_kind(input$y, input$y_label)
+  if (kind == "survival") abort("A forest cannot fit survival times. Use `gbt_train()`.")
+  if (!is.null(quantiles) && !kind %in% losses$quantile$kinds) {
+    abort("`quantiles` needs a numeric outcome, but ", input$y_label, " holds ",
+          outcome_descriptions[[kind]], ".")
+  }
+  learn_outcome(input$y, NULL, quantiles, input$y_label)
+}
+
+# What the leaves average. Quantiles are read from them afterwards.
+leaf_outcome <- function(outcome) {
+  if (outcome$loss != "quantile") return(outcome)
+  outcome$quantiles <- NULL
+  outcome$loss <- "squared"
+  outcome
+}
+
+# Numbers want more columns than classes do. Two classes want larger leaves than several, whose
+# shares a large leaf blurs. `cat_smooth` is estimated for each factor.
+forest_defaults <- function(given, outcome, columns) {
+  is_binary <- outcome$link == "logit"
+  mtry <- if (is_binary) 1.2 * sqrt(columns) else 1.5 * sqrt(columns)
+  if (!has_classes(outcome)) mtry <- max(sqrt(columns), ceiling(columns / 3))
+  list(
+    trees = 500, mtry = min(round(mtry), columns), min_n = if (is_binary) 10 else 5,
+    tree_depth = Inf, sample_size = if (given$replace) 1 else 0.632, max_bins = 255, max_onehot = 3,
+    max_cat_group = Inf, cat_smooth = NA_real_, seed = given[["seed"]] %||% draw_seed()
+  )
+}
+
+forest_settings <- function(given, outcome, rows, columns) {
+  settings <- forest_defaults(given, outcome, columns)
+  obeyed <- setdiff(names(given), c("mtry_prop", "max_cached_nodes"))
+  settings[obeyed] <- given[obeyed]
+  settings$mtry <- resolve_mtry(settings$mtry, given[["mtry_prop"]], columns)
+  if (settings$sample_size * rows < 0.5) {
+    abort("`sample_size` is ", format(settings$sample_size), ", which is less than one of the ",
+          counted(rows, "row"), ".")
+  }
+  if (settings$importance && !has_out_of_bag(settings)) {
+    abort("`importance` needs rows out of bag. Lower `sample_size`, or set `replace = TRUE`.")
+  }
+  settings[intersect(c(names(formals(gbt_forest)), forest_controls), names(settings))]
+}
+
+has_out_of_bag <- function(settings) settings$replace || settings$sample_size < 1
+
+forest_request <- function(plan, call) {
+  settings <- plan$settings
+  set <- plan$sets$train
+  rows <- NROW(set$labels)
+  visits <- settings$trees * rows * settings$sample_size * settings$mtry *
+    min(settings$tree_depth, log2(rows) + 4) * max(1, length(plan$outcome$names))
+  list(
+    training = set, objective = native_objective(leaf_outcome(plan$outcome)), settings = settings,
+    levels = level_counts(plan$schema), max_cached_nodes = call$given[["max_cached_nodes"]],
+    subtree_rows = getOption("gbt.subtree_rows", -1),
+    runtime = settle_device(call$runtime, cpu_seconds = visits * 2e-9,
+                            gpu_seconds = 0.1 + visits * 2e-11)
+  )
+}
+
+grow_forest <- function(input, call) {
+  outcome <- forest_outcome(input, call$given[["quantiles"]])
+  plan <- c(prepare_sets(input, outcome, NULL, NULL), list(outcome = outcome))
+  plan$settings <- forest_settings(call$given, outcome, NROW(plan$sets$train$labels),
+                                   length(plan$schema$names))
+  request <- forest_request(plan, call)
+  if (call$verbose) request$after_batch <- tree_reporter(plan$settings$trees, environment())
+  fit <- native(C_forest, request)
+  if (is.null(call$given[["cat_smooth"]])) {
+    plan$settings$cat_smooth <- stats::setNames(fit$cat_smooth, plan$schema$names)[request$levels > 0]
+  }
+  model <- new_forest(plan, fit)
+  model$oob <- out_of_bag_rows(model, fit$oob, plan$sets$train$table, request$runtime)
+  model
+}
+
+# Rows that took no part, for want of weight or an outcome, are out of every bag.
+out_of_bag_rows <- function(model, predictions, table, runtime) {
+  if (anyNA(predictions)) {
+    predictions[is.na(predictions)] <- NA
+    if (has_out_of_bag(model$settings)) {
+      warn("No tree left out ", counted(sum(is.na(predictions[, 1])), "row"), ", whose out-of-bag ",
+           "predictions are NA. Raise `trees` to cover all rows.")
+    }
+  }
+  kept <- table$selected
+  if (length(kept) %in% c(0, table$rows)) return(predictions)
+  all_rows <- matrix(NA_real_, table$rows, ncol(predictions))
+  all_rows[kept, ] <- predictions
+  table$selected <- seq_len(table$rows)[-kept]
+  all_rows[-kept, ] <- predict_natively(model, list(table = table), "response",
+                                        round_count(model), runtime)
+  all_rows
+}
