@@ -19,10 +19,9 @@ read_checkpoint <- function(path) {
 
 # Everything that decides the model. Functions are compared by their code.
 call_fingerprint <- function(plan, call) {
-  as_table <- function(cells) list(cells = cells, places = seq_len(NCOL(cells)), rows = NROW(cells))
   tables <- function(set) {
     c(list(set$table),
-      lapply(Filter(length, set[c("labels", "weights", "offset", "groups")]), as_table))
+      lapply(Filter(length, set[c("labels", "weights", "offset", "groups")]), matrix_table))
   }
   hash <- function(tables) {
     native(C_fingerprint, list(tables = unname(tables), runtime = plan$request$runtime))$hash
@@ -31,7 +30,7 @@ call_fingerprint <- function(plan, call) {
        data = lapply(plan$sets, function(set) hash(tables(set))),
        functions = lapply(Filter(is.function, c(call$loss$gradient, call$metrics)), deparse),
        init = hash(lapply(Filter(is.double, c(call$init$ensemble, list(call$init$intercept))),
-                          as_table)))
+                          matrix_table)))
 }
 
 check_same_call <- function(saved, fingerprint, path) {

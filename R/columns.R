@@ -11,6 +11,7 @@ check_table <- function(x, label) {
   is_numeric_matrix <- is.matrix(x) && typeof(x) %in% c("double", "integer", "logical")
   if (is.data.frame(x) || is_numeric_matrix) return(x)
   abort(label, " must be a numeric matrix or a data frame, not ", described(x), ".",
+        if (is_batch_source(x)) " Give a source of batches to `gbt_data()`.",
         if (is.numeric(x) && is.null(dim(x))) " `drop = FALSE` keeps one row or column a matrix.")
 }
 

@@ -15,6 +15,14 @@ native <- function(entry, request = list()) {
   result
 }
 
+# Each of `...` says whether the part of that name is sound. It may also fail, which means no.
+refuse_damaged <- function(what, ...) {
+  for (i in seq_len(...length())) {
+    if (isTRUE(tryCatch(...elt(i), error = function(error) FALSE))) next
+    abort(what, " is damaged: its ", ticked(...names()[i]), " is not valid.")
+  }
+}
+
 ticked <- function(name) sprintf("`%s`", name)
 
 quoted <- function(text) encodeString(text, quote = "\"")

@@ -7,7 +7,7 @@ check_rows <- function(value, rows, label) {
   }
 }
 
-check_weights <- function(weights, rows, label) {
+check_weights <- function(weights, rows, label, may_all_be_zero = FALSE) {
   if (is.null(weights)) return(NULL)
   if (!(is_plain_numeric(weights) || is.logical(weights)) || NCOL(weights) != 1) {
     abort(label, " must be a numeric vector, not ", described(weights), ".")
@@ -17,7 +17,7 @@ check_weights <- function(weights, rows, label) {
   if (!is.finite(sum(weights)) || min(weights) < 0) {
     refuse_row(!is.finite(weights) | weights < 0, weights, label, "finite and not negative")
   }
-  if (max(weights) == 0) abort(label, " are all zero.")
+  if (max(weights) == 0 && !may_all_be_zero) abort(label, " are all zero.")
   weights
 }
 
@@ -55,7 +55,7 @@ read_part <- function(outcome, given, rows, labels) {
 }
 
 take_rows <- function(value, rows) {
-  if (is.null(rows)) value else if (is.matrix(value)) value[rows, , drop = FALSE] else value[rows]
+  if (is.null(rows)) value else if (length(dim(value)) == 2) value[rows, , drop = FALSE] else value[rows]
 }
 
 native_dataset <- function(table, part) {
@@ -75,6 +75,30 @@ check_trainable <- function(set, outcome, label) {
   }
 }
 
+# Gives the native table of the selected rows, and their schema unless there is an earlier one.
+predictor_table <- function(input, selected, schema) {
+  if (!is.null(input$binned)) {
+    table <- binned_table(input$binned, selected)
+    if (is.null(schema)) schema <- replace_offset(input$binned$schema, input$offset)
+  } else if (is.null(schema)) {
+    kinds <- check_predictors(input$raw, input$x_label)
+    raw <- readable_table(input$raw, seq_along(kinds))
+    schema <- replace_offset(learn_schema(raw, kinds, selected, input$recipe), input$offset)
+    table <- native_table(schema, raw, seq_along(kinds), selected)
+  } else if (is.null(schema$recipe)) {
+    table <- match_raw(schema, input$raw, input$x_label, selected)
+  } else {
+    # Terms such as scale(x) must keep the earlier model's constants.
+    table <- match_table(schema, input$data, input$x_label, input$env, selected)
+  }
+  list(schema = schema, table = table)
+}
+
+replace_offset <- function(schema, argument) {
+  schema$offset <- remember_offset(argument)
+  schema
+}
+
 # Gives the schema and the native sets. `schema` is given for a fit that goes on from a model.
 prepare_sets <- function(input, outcome, validation, seed, schema = NULL) {
   rows <- input$raw$rows
@@ -84,18 +108,9 @@ prepare_sets <- function(input, outcome, validation, seed, schema = NULL) {
   part <- read_part(outcome, given, rows, list(y = input$y_label, weights = "`weights`",
                                                offset = "`offset`", groups = "`groups`"))
   split <- split_rows(part, validation, seed)
-  if (is.null(schema)) {
-    kinds <- check_predictors(input$raw, input$x_label)
-    raw <- readable_table(input$raw, seq_along(kinds))
-    schema <- learn_schema(raw, kinds, split$training, input$recipe)
-    schema$offset <- remember_offset(input$offset)
-    table <- native_table(schema, raw, seq_along(kinds), split$training)
-  } else if (is.null(schema$recipe)) {
-    table <- match_raw(schema, input$raw, input$x_label, split$training)
-  } else {
-    # Terms such as scale(x) must keep the earlier model's constants.
-    table <- match_table(schema, input$data, input$x_label, input$env, split$training)
-  }
+  read <- predictor_table(input, split$training, schema)
+  schema <- read$schema
+  table <- read$table
   sets <- list(train = native_dataset(table, part))
   check_trainable(sets$train, outcome, input$y_label)
   unobserved <- part$unobserved

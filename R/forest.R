@@ -23,7 +23,8 @@ gbt_forest <- function(x, y, ..., trees = 500, mtry = NULL, mtry_prop = NULL, mi
   grow_forest(read_input(data, columns), call)
 }
 
-forest_controls <- c("max_bins", "max_onehot", "max_cat_group", "cat_smooth", "max_cached_nodes")
+forest_controls <- c("max_bins", "max_onehot", "max_cat_group", "cat_smooth", "max_cached_nodes",
+                     "concat_pages", "device_memory")
 
 check_forest_control <- function(control) {
   control <- check_control(control)
@@ -37,7 +38,7 @@ check_forest_control <- function(control) {
 }
 
 forest_outcome <- function(input, quantiles) {
-  if (length(input$offsets) > 0) abort("A forest takes no `offset()`. Use `gbt_train()`.")
+  if (length(data_offsets(input)) > 0) abort("A forest takes no `offset()`. Use `gbt_train()`.")
   kind <- outcome_kind(input$y, input$y_label)
   if (kind == "survival") abort("A forest cannot fit survival times. Use `gbt_train()`.")
   if (!is.null(quantiles) && !kind %in% losses$quantile$kinds) {
@@ -70,7 +71,7 @@ forest_defaults <- function(given, outcome, columns) {
 
 forest_settings <- function(given, outcome, rows, columns) {
   settings <- forest_defaults(given, outcome, columns)
-  obeyed <- setdiff(names(given), c("mtry_prop", "max_cached_nodes"))
+  obeyed <- setdiff(names(given), c("mtry_prop", unrecorded_settings))
   settings[obeyed] <- given[obeyed]
   settings$mtry <- resolve_mtry(settings$mtry, given[["mtry_prop"]], columns)
   if (settings$sample_size * rows < 0.5) {
@@ -94,18 +95,22 @@ forest_request <- function(plan, call) {
   list(
     training = set, objective = native_objective(leaf_outcome(plan$outcome)), settings = settings,
     levels = level_counts(plan$schema), max_cached_nodes = call$given[["max_cached_nodes"]],
-    subtree_rows = getOption("gbt.subtree_rows", -1),
+    subtree_rows = getOption("gbt.subtree_rows", -1), paging = native_paging(call$given, settings),
     runtime = settle_device(call$runtime, cpu_seconds = visits * 2e-9,
                             gpu_seconds = 0.1 + visits * 2e-11)
   )
 }
 
 grow_forest <- function(input, call) {
+  if (!is.null(input$binned)) {
+    call$given$max_bins <- check_own_bins(call$given[["max_bins"]], input$binned)
+  }
   outcome <- forest_outcome(input, call$given[["quantiles"]])
   plan <- c(prepare_sets(input, outcome, NULL, NULL), list(outcome = outcome))
   plan$settings <- forest_settings(call$given, outcome, NROW(plan$sets$train$labels),
                                    length(plan$schema$names))
   request <- forest_request(plan, call)
+  request$cuts <- input$binned$cuts
   if (call$verbose) request$after_batch <- tree_reporter(plan$settings$trees, environment())
   fit <- native(C_forest, request)
   if (is.null(call$given[["cat_smooth"]])) {

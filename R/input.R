@@ -7,6 +7,7 @@ sort_inputs <- function(given, caller) {
   if ("formula" %in% names(given) && !is_formula(given$formula)) {
     abort("`formula` must be a formula such as `y ~ .`, not ", described(given$formula), ".")
   }
+  if (length(given) == 1 && is_binned(given[[1]])) return(list(x = given[[1]]))
   formulas <- vapply(given, is_formula, NA)
   if (length(given) != 2 || all(formulas)) {
     abort("Give predictors and an outcome, as in `", caller, "(x, y)`, or a formula and its ",
@@ -66,6 +67,7 @@ read_with_outcome <- function(x, y, reserved) {
 
 # `columns` are the weights, offset and groups, as `column_argument()` gives them.
 read_input <- function(given, columns) {
+  if (is_binned(given[["x"]])) return(binned_input(given, columns))
   reserved <- unlist(lapply(columns, `[[`, "inputs"))
   input <- if (is.null(given[["formula"]])) {
     read_with_outcome(given[["x"]], given[["y"]], reserved)

@@ -79,21 +79,17 @@ check_model <- function(model) {
   if (is_number(version) && version > format_version) {
     abort("This model has format ", version, ", from a newer gbt. Update the package to use it.")
   }
-  holds <- function(condition) isTRUE(tryCatch(condition, error = function(error) FALSE))
-  is_sound <- c(
-    format_version = holds(version == format_version),
-    outcome = holds(is_sound_outcome(model$outcome)),
-    intercept = holds(is.double(model$intercept) &&
-                        length(model$intercept) == output_count(link_outcome(model))),
-    settings = holds((is_forest(model) || model$settings$leaves %in% setting_choices$leaves) &&
-                       trees_per_round(model) >= 1),
-    cuts = holds(is_forest(model) || is_sound_cuts(model$cuts, length(model$schema$names))),
-    schema = holds(is_sound_schema(model$schema)),
-    best_iter = holds(model$best_iter %in% seq_len(round_count(model)))
+  refuse_damaged("The model",
+    format_version = version == format_version,
+    outcome = is_sound_outcome(model$outcome),
+    intercept = is.double(model$intercept) &&
+                        length(model$intercept) == output_count(link_outcome(model)),
+    settings = (is_forest(model) || model$settings$leaves %in% setting_choices$leaves) &&
+                       trees_per_round(model) >= 1,
+    cuts = is_forest(model) || is_sound_cuts(model$cuts, length(model$schema$names)),
+    schema = is_sound_schema(model$schema),
+    best_iter = model$best_iter %in% seq_len(round_count(model))
   )
-  if (!all(is_sound)) {
-    abort("The model is damaged: its ", ticked(names(which(!is_sound))[1]), " is not valid.")
-  }
 }
 
 nobs.gbt <- function(object, ...) object$rows

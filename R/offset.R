@@ -37,6 +37,7 @@ remember_offset <- function(argument) {
 
 # The offset of other data. `given` stands for the training's `offset` argument.
 offset_for <- function(model, data, given, env, label) {
+  if (is_binned(data)) return(binned_offset(model, data, given, label))
   schema <- model$schema
   if (!is.null(schema$offset) && is.null(given)) {
     given <- column_argument_in(c(schema$offset, env = env), data)

@@ -17,8 +17,13 @@ predict.gbt <- function(object, newdata, type = c("response", "link", "class", "
   if (is_forest(object) && !is.null(substitute(offset))) abort("A forest takes no `offset`.")
   if (missing(newdata)) return(predict_out_of_bag(object, type, rounds))
   env <- parent.frame()
-  newdata <- check_table(newdata, "`newdata`")
-  rows <- list(table = match_table(object$schema, newdata, "`newdata`", env))
+  if (is_binned(newdata)) {
+    check_thresholds(check_data(newdata), object, "`newdata`")
+    rows <- list(table = binned_table(newdata))
+  } else {
+    newdata <- check_table(newdata, "`newdata`")
+    rows <- list(table = match_table(object$schema, newdata, "`newdata`", env))
+  }
   if (type == "leaf") {
     leaves <- predict_natively(object, rows, "leaf", rounds, runtime)
     return(if (strict_shape) strict_leaves(object, leaves) else leaves)

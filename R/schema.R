@@ -49,6 +49,8 @@ native_table <- function(schema, raw, places, selected = NULL) {
        selected = selected)
 }
 
+matrix_table <- function(cells) list(cells = cells, places = seq_len(NCOL(cells)), rows = NROW(cells))
+
 table_cells <- function(table) {
   # An entry of a sparse matrix costs about ten dense cells.
   if (!is.null(table$slots)) return(10 * length(table$slots$i))
@@ -69,7 +71,7 @@ locate_predictors <- function(schema, raw, label) {
 }
 
 # A column of nothing but NA fits any kind.
-reconcile_kinds <- function(schema, raw, places, label) {
+reconcile_kinds <- function(schema, raw, places, label, earlier = "training") {
   kinds <- raw_kinds(raw, places)
   agrees <- kinds == schema$kinds | (is_labelled_kind(kinds) & is_labelled_kind(schema$kinds))
   for (j in which(!agrees %in% TRUE)) {
@@ -77,14 +79,14 @@ reconcile_kinds <- function(schema, raw, places, label) {
     if (!all(is.na(column))) {
       found <- if (is.na(kinds[j])) paste("type", typeof(column)) else kind_descriptions[[kinds[j]]]
       abort("Column ", ticked(schema$names[j]), " of ", label, " holds ", found,
-            ", but in training it held ", kind_descriptions[[schema$kinds[j]]], ".")
+            ", but in ", earlier, " it held ", kind_descriptions[[schema$kinds[j]]], ".")
     }
     if (is.list(raw$cells)) raw$cells[[places[j]]] <- rep(NA, raw$rows)
   }
   raw
 }
 
-warn_unseen <- function(schema, table, label) {
+unseen_levels <- function(schema, table) {
   findings <- character()
   for (j in which(lengths(table$recodes) > 0)) {
     column <- table$cells[[table$places[j]]]
@@ -94,6 +96,10 @@ warn_unseen <- function(schema, table, label) {
     findings <- c(findings,
                   paste0(ticked(schema$names[j]), " (", listed(quoted(unseen), most = 3), ")"))
   }
+  findings
+}
+
+warn_unseen <- function(findings, label) {
   if (length(findings) == 0) return(invisible())
   warn(label, " has levels that were not seen in training, and are treated as missing: ",
        listed(findings), ".")
@@ -103,7 +109,7 @@ match_raw <- function(schema, raw, label, selected) {
   places <- locate_predictors(schema, raw, label)
   raw <- readable_table(reconcile_kinds(schema, raw, places, label), places)
   table <- native_table(schema, raw, places, selected)
-  warn_unseen(schema, table, label)
+  warn_unseen(unseen_levels(schema, table), label)
   table
 }
 

@@ -22,8 +22,12 @@ setting_rules <- list(
   max_step = number_rule(above = TRUE, unlimited = TRUE),
   parallel_trees = count_rule(1, 10000),
   sketch = count_rule(0),
-  max_cached_nodes = count_rule()
+  max_cached_nodes = count_rule(),
+  device_memory = number_rule(unlimited = TRUE)
 )
+
+# These change only the time, or are functions.
+unrecorded_settings <- c("max_cached_nodes", "concat_pages", "device_memory", "callback", "checkpoint")
 
 setting_choices <- list(leaves = c("vector", "scalar"), sampling = c("uniform", "gradient"),
                         mtry_by = c("node", "level", "tree"))
@@ -40,6 +44,7 @@ check_setting <- function(value, name) {
   is_numbers <- is.numeric(value) && length(value) > 0 && all(is.finite(value))
   switch(name,
     quantiles = check_quantiles(value),
+    concat_pages = check_flag(value, name),
     callback = check_function(value, name, "function(iter, history)"),
     checkpoint = if (is_string(value) && nzchar(value)) path.expand(value),
     intercept = if (is_numbers) as.double(value)
@@ -57,8 +62,8 @@ check_settings <- function(settings) {
 gbt_control <- function(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
                         cat_smooth = NULL, max_step = NULL, intercept = NULL, parallel_trees = 1,
                         sampling = c("uniform", "gradient"), mtry_by = c("node", "level", "tree"),
-                        sketch = NULL, max_cached_nodes = NULL, callback = NULL,
-                        checkpoint = NULL) {
+                        sketch = NULL, max_cached_nodes = NULL, concat_pages = FALSE,
+                        device_memory = NULL, callback = NULL, checkpoint = NULL) {
   known <- setdiff(names(formals(gbt_control)), "...")
   refuse_unknown(dot_names(...), "gbt_control", known, list(gbt_train = names(formals(gbt_train))))
   # Only what was given, so that a default does not overrule `init`.
@@ -134,7 +139,7 @@ check_combinations <- function(settings, outputs) {
 # The settings as they are used, and as the model records them. `trees` counts those of `init` too.
 resolve_settings <- function(given, preset, outcome, columns, init) {
   settings <- init$settings %||% preset_settings(preset, given, outcome, columns)
-  obeyed <- setdiff(names(given), c("mtry_prop", "max_cached_nodes", "callback", "checkpoint"))
+  obeyed <- setdiff(names(given), c("mtry_prop", unrecorded_settings))
   settings[obeyed] <- given[obeyed]
   settings$mtry <- resolve_mtry(settings[["mtry"]], given[["mtry_prop"]], columns)
   if (!is.null(settings$intercept)) {
@@ -143,4 +148,10 @@ resolve_settings <- function(given, preset, outcome, columns, init) {
   if (!is.null(init)) settings$trees <- settings$trees + round_count(init)
   check_combinations(settings, output_count(outcome))
   settings
+}
+
+native_paging <- function(given, settings) {
+  concat_pages <- isTRUE(given[["concat_pages"]])
+  if (concat_pages && settings$sample_size == 1) abort("`concat_pages` needs a `sample_size` below 1.")
+  list(concat_pages = concat_pages, device_memory = given[["device_memory"]] %||% NaN)
 }

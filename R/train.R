@@ -75,6 +75,10 @@ complete_settings <- function(settings, call, prepared, outcome, label) {
 # Everything that is settled before training, with the request for native code.
 plan_fit <- function(input, call) {
   init <- call$init
+  if (!is.null(input$binned)) {
+    call$given$max_bins <- check_own_bins(call$given[["max_bins"]], input$binned)
+    if (!is.null(init)) check_same_bins(input$binned, init, input$x_label)
+  }
   outcome <- init$outcome %||% learn_outcome(input$y, call$loss, call$given[["quantiles"]],
                                              input$y_label)
   settings <- resolve_settings(call$given, call$preset, outcome,
@@ -88,6 +92,7 @@ plan_fit <- function(input, call) {
   settings <- complete_settings(settings, call, prepared, outcome, input$y_label)
   plan <- c(prepared, list(outcome = outcome, settings = ordered_settings(settings)))
   plan$request <- train_request(plan, call)
+  plan$request$cuts <- input$binned$cuts
   plan
 }
 
@@ -108,6 +113,7 @@ train_request <- function(plan, call) {
     directions = native_directions(settings$monotone, plan$schema),
     interactions = native_interactions(settings$interactions, plan$schema),
     max_cached_nodes = call$given[["max_cached_nodes"]],
+    paging = native_paging(call$given, settings),
     custom_gradients = if (is_custom) custom_gradients(call$loss$gradient, outcome, sets$train),
     custom_metric = if ("custom" %in% settings$metric) custom_metric(call$metrics, outcome, sets)
   )

@@ -49,8 +49,14 @@ validation_outcome <- function(x, input) {
   evaluate_response(input$response, data, input$env)
 }
 
+read_validation_part <- function(outcome, rows, given) {
+  labels <- c(y = "outcome", weights = "weights", offset = "offset", groups = "groups")
+  read_part(outcome, given, rows, lapply(labels, sprintf, fmt = "The %s of `validation`"))
+}
+
 # What a data frame or a list leaves out is read from its columns, as it was for training.
 outside_validation <- function(validation, input, model) {
+  if (is_binned(validation)) return(binned_validation(validation, input, model))
   given <- if (is.data.frame(validation)) list(x = validation) else validation
   parts <- c("x", "y", "weights", "offset", "groups")
   if (!"x" %in% names(given) || !all(names(given) %in% parts)) {
@@ -63,9 +69,7 @@ outside_validation <- function(validation, input, model) {
   given$groups <- given$groups %||% column_argument_in(input$groups, x)
   given$offset <- offset_for(model, x, given$offset %||% column_argument_in(input$offset, x),
                              input$env, "`validation`")
-  labels <- c(y = "outcome", weights = "weights", offset = "offset", groups = "groups")
-  part <- read_part(model$outcome, given, nrow(x),
-                    lapply(labels, sprintf, fmt = "The %s of `validation`"))
+  part <- read_validation_part(model$outcome, nrow(x), given)
   table <- match_table(model$schema, x, "`validation`", input$env, part$kept)
   list(set = native_dataset(table, part), unobserved = part$unobserved)
 }

@@ -7,7 +7,8 @@
 gbt_control(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
   cat_smooth = NULL, max_step = NULL, intercept = NULL, parallel_trees = 1,
   sampling = c("uniform", "gradient"), mtry_by = c("node", "level", "tree"),
-  sketch = NULL, max_cached_nodes = NULL, callback = NULL, checkpoint = NULL)
+  sketch = NULL, max_cached_nodes = NULL, concat_pages = FALSE,
+  device_memory = NULL, callback = NULL, checkpoint = NULL)
 }
 \arguments{
   \item{...}{Must be empty.}
@@ -35,6 +36,11 @@ gbt_control(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
     search does not see them.}
   \item{max_cached_nodes}{The most histograms that are kept for subtraction. It changes time and
     memory, never the model.}
+  \item{concat_pages}{With paged data and a \code{sample_size} below 1, gather each tree's sample
+    into one page. A tree then takes two passes over the pages, whatever its depth. It changes the
+    time, never the model, and does nothing for a sparse matrix.}
+  \item{device_memory}{The bytes of binned data that may stay on the GPU; by default, what is free.
+    The other pages cross the bus at each level of each tree.}
   \item{callback}{A \code{function(iter, history)}, called after each round. If it returns
     \code{"stop"}, the fit ends.}
   \item{checkpoint}{The path of a file that is replaced, atomically, as the fit goes on: after each

@@ -19,7 +19,7 @@ gbt_train(x, y, ..., loss = NULL, quantiles = NULL,
 \arguments{
   \item{x, y}{Predictors and their outcome, or a formula and its data in either order. The
     predictors are a numeric or logical matrix, a sparse matrix from \pkg{Matrix}, or a data frame.
-    The outcome may be the name of a column; see Outcomes.}
+    The outcome may be the name of a column; see Outcomes. A \code{\link{gbt_data}} stands for both.}
   \item{...}{\code{formula} and \code{data}, if they are given by name. Anything else is an error.}
   \item{loss}{The name of a loss, or a \code{\link{gbt_loss}}. By default it follows from the
     outcome.}
@@ -48,7 +48,7 @@ gbt_train(x, y, ..., loss = NULL, quantiles = NULL,
     first, and one string names a column. A column that they read is left out of \code{.} and of
     \code{x}, as is one that \code{offset()} reads in a formula. A row of weight zero has no effect.}
   \item{validation}{Rows that are scored after each round and not trained on: a share, which keeps
-    \code{groups} whole; row numbers; a data frame that holds the outcome; or
+    \code{groups} whole; row numbers; a data frame that holds the outcome; a \code{gbt_data}; or
     \code{list(x =, y =)}, perhaps with \code{weights}, \code{offset} and \code{groups}.}
   \item{metric}{One or more metrics, of which the first is watched by \code{stop_iter}; see Metrics.}
   \item{stop_iter}{Stop after this many rounds with no better validation score.}

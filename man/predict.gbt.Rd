@@ -10,7 +10,8 @@
 }
 \arguments{
   \item{object}{A model from \code{\link{gbt_train}} or \code{\link{gbt_forest}}.}
-  \item{newdata}{A dense or sparse matrix, or a data frame. Columns are matched by name, and extra ones are ignored;
+  \item{newdata}{A dense or sparse matrix, a data frame, or a \code{\link{gbt_data}} with the
+    training data as its \code{reference}. Columns are matched by name, and extra ones are ignored;
     if the training data had no names, the same number of columns is matched by position. Levels
     are matched by label, and one that training did not see counts as missing, with a warning.
     Without it, a forest gives its out-of-bag predictions.}

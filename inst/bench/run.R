@@ -4,7 +4,7 @@
 
 here <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 bench <- new.env()
-for (file in c("workloads.R", "learners.R")) sys.source(file.path(here, file), bench)
+for (file in c("workloads.R", "learners.R", "python.R")) sys.source(file.path(here, file), bench)
 
 arguments <- commandArgs(trailingOnly = TRUE)
 device <- match.arg(arguments[1], names(bench$workloads))
@@ -35,14 +35,6 @@ time_in_r <- function(library, work, data) {
   if (!is.null(model)) list(seconds = seconds, predicted = model(data$test$x), memory = memory)
 }
 
-# The peers' R packages lack CUDA, so Python gets the data as column-major doubles.
-write_doubles <- function(values, path) {
-  connection <- file(path, "wb")
-  on.exit(close(connection))
-  if (is.null(dim(values))) values <- data.frame(values)
-  for (j in seq_len(ncol(values))) writeBin(bench$numeric_label(values[, j]), connection)
-}
-
 time_in_python <- function(library, work, folder) {
   output <- system2("python3", stdout = TRUE, c(
     shQuote(file.path(here, "gpu_peers.py")), library, shQuote(folder),
@@ -59,14 +51,9 @@ run_workload <- function(name) {
   work <- c(bench$workloads[[device]], bench$extra_workloads[[device]])[[name]]
   data <- bench$make_data(work)
   in_python <- if (device == "cuda") setdiff(libraries, "gbt")
-  folder <- tempfile()
-  dir.create(folder)
+  folder <- if (length(in_python) > 0) bench$write_for_python(data)
   on.exit(unlink(folder, recursive = TRUE))
   for (library in libraries) {
-    if (identical(library, in_python[1])) {
-      Map(write_doubles, list(data$train$x, data$train$y, data$test$x),
-          file.path(folder, c("x", "y", "test")))
-    }
     result <- if (library %in% in_python) {
       time_in_python(library, work, folder)
     } else {

@@ -8,6 +8,7 @@
 #include "../maths/planes.h"
 #include "predictor.h"
 #include "sparse.h"
+#include "store.h"
 #include "twig.h"
 
 enum { TRAINING_SET, VALIDATION_SET, SETS };
@@ -20,6 +21,19 @@ typedef struct {
   int32_t class_targets;
   int32_t subtree_rows;  // nodes of about this size are left to the back end; NONE: as it likes
 } Forestry;
+
+// These change only the time.
+typedef struct {
+  double device_bytes;  // for pages; NaN for what is free
+  bool concatenates;    // a tree's sampled rows are gathered into one page
+  double sample_size;
+} Paging;
+
+// Room for a tree's sample, but for a chance of one in a billion.
+static inline int64_t sample_room(const Paging *paging, int64_t rows) {
+  double expected = paging->sample_size * (double)rows;
+  return min_i64(rows, (int64_t)(expected + 6 * sqrt(expected)) + 16);
+}
 
 // What stays the same through a fit. Validation rows ride through each tree like unsampled rows.
 typedef struct {
@@ -38,6 +52,7 @@ typedef struct {
   int32_t min_n;
   ColumnDraw column_draw;
   int32_t ordinary_limit;
+  Paging paging;
   const Forestry *forest;  // null in boosting
 } Training;
 
@@ -45,6 +60,7 @@ typedef struct {
   int32_t trees;  // grown at once
   int32_t slots;  // histograms
   int32_t subtree_rows;
+  bool leaves_riders;  // steps move only the sampled rows
 } Capacity;
 
 // Trees that grow together. Their nodes share one numbering, in which node t is the root of tree t.
@@ -138,6 +154,8 @@ typedef struct {
   bool (*plant)(Engine *engine, const Batch *batch);
   // Partitions, builds, subtracts and searches. Waits for the device once, and only after builds.
   bool (*step)(Engine *engine, Step *step);
+  // If steps leave the riders, takes them through all the partitions of the batch, in one pass.
+  bool (*move_riders)(Engine *engine, Step *all);
   // Grows each node into twigs, by the rules of the driver. The back end owns their arena.
   bool (*grow_subtrees)(Engine *engine, Subtree *subtrees, int32_t count, int64_t **arena);
   // Sums the sampled rows at the fine scales, [leaf][leaf channel].

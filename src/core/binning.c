@@ -26,6 +26,8 @@ static void place_features(Binning *binning) {
       feature->bytes_before = binning->row_bytes;
       feature->histogram_bin = binning->histogram_bins;
       feature->level_word = binning->level_words;
+      feature->row_offset = (int32_t)round_up(binning->page_stride, width);
+      binning->page_stride = feature->row_offset + width;
       binning->row_bytes += width;
       binning->histogram_bins += padded_bins(feature);
       binning->level_words += level_set_words(feature);
@@ -58,8 +60,8 @@ static bool learn_cuts(Job *job, const Table *table, const BinSettings *settings
                     settings->max_bins);
   }
   RESERVE(job, binning->cuts, cut_room);
-  TRY(find_cuts(job, table, settings->levels, most_cuts + 1, starts, binning->cuts,
-                binning->cut_counts));
+  TRY(find_cuts(job, table, settings->first_values, settings->levels, most_cuts + 1, starts,
+                binning->cuts, binning->cut_counts));
   for (int32_t j = 0; j < binning->count; j++) {
     memmove(binning->cuts + binning->cut_count, binning->cuts + starts[j],
             (size_t)binning->cut_counts[j] * sizeof(double));

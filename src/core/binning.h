@@ -17,6 +17,7 @@ typedef struct {
   int32_t narrow;
   int32_t dense;
   int32_t row_bytes;       // of all features
+  int32_t page_stride;     // the same with each cell aligned
   int64_t narrow_bins;     // padded bins of the narrow features
   int64_t histogram_bins;  // padded bins of all
   int32_t factors;
@@ -34,6 +35,7 @@ typedef struct {
   // An earlier fit's cuts, column after column, or null to find them.
   const double *cuts;
   const int32_t *cut_counts;
+  const Table *first_values;  // see find_cuts
 } BinSettings;
 
 bool binning_create(Job *job, const Table *table, const BinSettings *settings, Binning *binning);

@@ -16,6 +16,7 @@ static void describe_training(Booster *booster, const Dataset *sets) {
   TreeShape leaf_shape = {width, width + (objective.shares_hessian ? 1 : width)};
   booster->training =
       (Training){.sets = {sets[TRAINING_SET], sets[VALIDATION_SET]},
+                 .paging = booster->training.paging,
                  .objective = objective,
                  .sketch = sketch,
                  .planes = objective_planes(&objective) + (sketch > 0 ? sketch + 1 : 0),
@@ -66,6 +67,7 @@ static bool prepare_growth(Booster *booster) {
                              .backend = booster->backend,
                              .engine = booster->engine,
                              .training = training,
+                             .capacity = booster->capacity,
                              .mtry_by = settings->mtry_by,
                              .constraints = {.outputs = is_bounded ? training->shape.outputs : 0,
                                              .groups = settings->interactions,

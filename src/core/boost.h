@@ -36,7 +36,7 @@ typedef struct {
   const double *intercept;  // null to fit it
 } BoostSettings;
 
-// Zero it, and set the first five fields.
+// Zero it, and set the first five fields and `training.paging`.
 typedef struct {
   Job *job;
   const Backend *backend;

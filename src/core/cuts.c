@@ -9,6 +9,7 @@ enum { MIN_SAMPLE = 32768, SAMPLE_PER_BIN = 128, PREFETCH_AHEAD = 32 };
 
 typedef struct {
   const Table *table;
+  const Table *first_values;
   const int32_t *levels;
   int32_t max_bins;
   int32_t *sample;
@@ -69,7 +70,8 @@ static int64_t sample_sparse(const CutSearch *search, int32_t column, uint64_t *
 
 static Values sample_values(const CutSearch *search, int32_t column, uint64_t *scratch) {
   const Table *table = search->table;
-  Values values = {scratch, scratch + search->room, 0, search->sample_size == table->rows};
+  Values values = {scratch, scratch + search->room, 0,
+                   search->sample_size == table->rows && !search->first_values};
   uint64_t more_zeros = 0;
   int64_t present = table->columns[column].is_sparse
                         ? sample_sparse(search, column, values.keys, &more_zeros)
@@ -107,7 +109,7 @@ static inline void meet_value(const CutSearch *search, Values *values, double va
 
 // Gives the spare bins to values that the sample missed, in the order of their rows.
 static void add_rare_values(const CutSearch *search, int32_t column, Values *values) {
-  const Table *table = search->table;
+  const Table *table = search->first_values ? search->first_values : search->table;
   uint64_t *slots = values->tally;
   CLEAR(slots, 1LL << search->set_bits);
   for (int64_t i = 0; i < values->count; i++) set_insert(slots, search->set_bits, values->keys[i]);
@@ -184,18 +186,27 @@ static void cut_column(void *context, int64_t task, int32_t thread) {
   for (int64_t i = 1; i < values.count; i++) cuts[search->counts[column]++] = cut_below(&values, i);
 }
 
-bool find_cuts(Job *job, const Table *table, const int32_t *levels, int32_t max_bins,
-               const int64_t *starts, double *cuts, int32_t *counts) {
-  CutSearch search = {.starts = starts, .table = table, .levels = levels, .max_bins = max_bins};
+int64_t cut_sample_size(int32_t max_bins) {
+  return max_i64(MIN_SAMPLE, (int64_t)SAMPLE_PER_BIN * max_bins);
+}
+
+static int32_t set_bits(int64_t max_bins) { return bit_length((uint64_t)max_bins) + 4; }
+
+bool find_cuts(Job *job, const Table *table, const Table *first_values, const int32_t *levels,
+               int32_t max_bins, const int64_t *starts, double *cuts, int32_t *counts) {
+  CutSearch search = {.starts = starts,
+                      .table = table,
+                      .first_values = first_values,
+                      .levels = levels,
+                      .max_bins = max_bins};
   search.cuts = cuts;
   search.counts = counts;
-  search.sample_size =
-      min_i64(table->rows, max_i64(MIN_SAMPLE, (int64_t)SAMPLE_PER_BIN * max_bins));
-  search.set_bits = bit_length((uint64_t)max_bins) + 4;
+  search.sample_size = min_i64(table->rows, cut_sample_size(max_bins));
+  search.set_bits = set_bits(max_bins);
   search.room = max_i64(search.sample_size, 1LL << search.set_bits);
   RESERVE(job, search.sample, search.sample_size);
   RESERVE(job, search.scratch, 2 * search.room * job->threads);
-  TRY(sample_rows(job, purpose_key(0, FOR_CUTS), table->rows, search.sample_size, search.sample));
+  TRY(sample_rows(job, cut_key(), table->rows, search.sample_size, search.sample));
   RESERVE(job, search.sampled, table->rows / 32 + 1);
   CLEAR(search.sampled, table->rows / 32 + 1);
   for (int64_t i = 0; i < search.sample_size; i++)
@@ -206,4 +217,33 @@ bool find_cuts(Job *job, const Table *table, const int32_t *levels, int32_t max_
   job_free(job, search.sample);
   job_free(job, search.sampled);
   return true;
+}
+
+typedef struct {
+  const Table *batch;
+  MutableView first_values;
+  uint64_t *slots;  // [thread]
+} Noting;
+
+static void note_column(void *context, int64_t column, int32_t thread) {
+  const Noting *noting = context;
+  int64_t room = noting->first_values.shape.extent[0], count = 0;
+  int32_t bits = set_bits(room - 1);
+  double *values = mutable_column(&noting->first_values, 0, column);
+  uint64_t *slots = noting->slots + ((int64_t)thread << bits);
+  if (!isnan(values[room - 1])) return;
+  CLEAR(slots, 1LL << bits);
+  for (; !isnan(values[count]); count++) set_insert(slots, bits, key_of(values[count]));
+  for (Run run = {0}; count < room && table_next_run(noting->batch, (int32_t)column, &run);) {
+    for (int32_t i = 0; i < run.count && count < room; i++) {
+      double value = run.values[i];
+      if (!isnan(value) && set_insert(slots, bits, key_of(value))) values[count++] = value;
+    }
+  }
+}
+
+bool note_first_values(Job *job, const Table *batch, MutableView first_values) {
+  Noting noting = {batch, first_values, NULL};
+  RESERVE(job, noting.slots, (int64_t)job->threads << set_bits(first_values.shape.extent[0] - 1));
+  return parallel_for_long(job, batch->column_count, table_cells(batch), note_column, &noting);
 }

@@ -5,9 +5,18 @@
 #include "job.h"
 #include "table.h"
 
+// Cuts come from this many rows: those whose numbers have the smallest hashes under `cut_key`.
+int64_t cut_sample_size(int32_t max_bins);
+
+static inline uint64_t cut_key(void) { return purpose_key(0, FOR_CUTS); }
+
 // Finds up to max_bins - 1 rising cuts for each column that has 0 `levels`. Those of column j are
-// written from cuts[starts[j]], and counted in counts[j].
-bool find_cuts(Job *job, const Table *table, const int32_t *levels, int32_t max_bins,
-               const int64_t *starts, double *cuts, int32_t *counts);
+// written from cuts[starts[j]], and counted in counts[j]. If `first_values` is not null, it and
+// `table`, which is then the sample, stand for data that was seen in batches.
+bool find_cuts(Job *job, const Table *table, const Table *first_values, const int32_t *levels,
+               int32_t max_bins, const int64_t *starts, double *cuts, int32_t *counts);
+
+// Adds a batch to each column's first max_bins + 1 distinct values, after which come NaNs.
+bool note_first_values(Job *job, const Table *batch, MutableView first_values);
 
 #endif

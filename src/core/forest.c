@@ -19,6 +19,7 @@ static void describe_training(Forest *forest, const Dataset *set) {
   TreeShape shape = {objective.output_count, objective_planes(&objective)};
   forest->training =
       (Training){.sets = {*set},
+                 .paging = forest->training.paging,
                  .objective = objective,
                  .planes = shape.channels,
                  .shape = shape,
@@ -134,7 +135,7 @@ static bool prepare_growth(Forest *forest) {
                             .backend = forest->backend,
                             .engine = forest->engine,
                             .training = &forest->training,
-                            .subtree_rows = forest->capacity.subtree_rows,
+                            .capacity = forest->capacity,
                             .constraints = {.features = forest->training.binning.count}};
   return hist_cache_create(job, forest->capacity.slots, &forest->grower.cache);
 }

@@ -19,7 +19,7 @@ typedef struct {
   uint64_t seed;
 } ForestSettings;
 
-// Zero it, and set the first four fields.
+// Zero it, and set the first four fields and `training.paging`.
 typedef struct {
   Job *job;
   const Backend *backend;

@@ -24,7 +24,7 @@ static bool child_may_split(const Grower *grower, const GrowNode *node, int32_t 
   const double *weight = node->split.weight;
   if (!has_room_below(grower, node)) return false;
   if (grower->training->forest) {
-    return weight[side] / (weight[0] + weight[1]) * node->rows > grower->subtree_rows;
+    return weight[side] / (weight[0] + weight[1]) * node->rows > grower->capacity.subtree_rows;
   }
   double lightest = grower->batch->penalty.min_child_weight * grower->training->shape.outputs;
   return node->rows > grower->training->min_n && weight[side] >= 2 * lightest;
@@ -83,18 +83,9 @@ static void plan_subtraction(Grower *grower, const GrowNode *node, Partition *pa
   partition->build[light] = build;
 }
 
-static void plan_split(Grower *grower, int32_t id) {
-  GrowNode *node = &grower->nodes[id];
-  node->left = add_node(grower, node->tree, id, hash_with(node->path_key, 0));
-  add_node(grower, node->tree, id, hash_with(node->path_key, 1));
-  for (int32_t side = 0; side < 2 && grower->training->forest; side++) {
-    grower->nodes[node->left + side].is_left_over =
-        has_room_below(grower, node) && !child_may_split(grower, node, side);
-  }
-  const Feature *feature = &grower->training->binning.features[node->split.feature];
-  bool is_factor = feature->kind != FEATURE_NUMERIC;
-  constraints_divide(&grower->constraints, id, node->left, node->split.feature,
-                     direction_at(feature->direction, node->split.position));
+static Partition *add_partition(Grower *grower, int32_t id) {
+  const GrowNode *node = &grower->nodes[id];
+  bool is_factor = grower->training->binning.features[node->split.feature].kind != FEATURE_NUMERIC;
   Partition *partition = &grower->partitions[grower->step.partition_count++];
   *partition = (Partition){.tree = node->tree,
                            .node = id,
@@ -105,6 +96,21 @@ static void plan_split(Grower *grower, int32_t id) {
                            .missing_left = node->split.missing == MISSING_LEFT,
                            .level_set = is_factor ? grower->level_sets + node->level_set : NULL,
                            .build = {NONE, NONE}};
+  return partition;
+}
+
+static void plan_split(Grower *grower, int32_t id) {
+  GrowNode *node = &grower->nodes[id];
+  node->left = add_node(grower, node->tree, id, hash_with(node->path_key, 0));
+  add_node(grower, node->tree, id, hash_with(node->path_key, 1));
+  for (int32_t side = 0; side < 2 && grower->training->forest; side++) {
+    grower->nodes[node->left + side].is_left_over =
+        has_room_below(grower, node) && !child_may_split(grower, node, side);
+  }
+  const Feature *feature = &grower->training->binning.features[node->split.feature];
+  constraints_divide(&grower->constraints, id, node->left, node->split.feature,
+                     direction_at(feature->direction, node->split.position));
+  Partition *partition = add_partition(grower, id);
   if (node->slot != NONE) {
     plan_subtraction(grower, node, partition);
     return;
@@ -209,6 +215,18 @@ static bool read_answer(Grower *grower, int32_t build, int32_t which) {
   return true;
 }
 
+// A parent's number is below its children's.
+static bool move_riders(Grower *grower) {
+  if (!grower->capacity.leaves_riders) return true;
+  RESERVE(grower->job, grower->partitions, grower->node_count);
+  grower->step = (Step){.partitions = grower->partitions, .node_count = grower->node_count};
+  for (int32_t id = 0; id < grower->node_count; id++) {
+    if (grower->nodes[id].left != NONE) add_partition(grower, id);
+  }
+  return grower->step.partition_count == 0 ||
+         grower->backend->move_riders(grower->engine, &grower->step);
+}
+
 static bool grow_left_overs(Grower *grower) {
   grower->subtree_count = 0;
   if (!grower->training->forest) return true;
@@ -239,7 +257,7 @@ bool grow_trees(Grower *grower, const Batch *batch, const uint64_t *column_keys,
                      (double)batch->sample_rate / (double)EVERY_ROW;
   for (int32_t tree = 0; tree < batch->trees; tree++) {
     add_node(grower, tree, NONE, column_keys[tree]);
-    grower->nodes[tree].is_left_over = root_rows < grower->subtree_rows;
+    grower->nodes[tree].is_left_over = root_rows < grower->capacity.subtree_rows;
     if (!grower->nodes[tree].is_left_over) grower->pending[grower->pending_count++] = tree;
   }
   TRY(grower->backend->plant(grower->engine, batch));
@@ -254,5 +272,5 @@ bool grow_trees(Grower *grower, const Batch *batch, const uint64_t *column_keys,
       TRY(choose_best_first(grower));
     TRY(job_poll(job));
   }
-  return grow_left_overs(grower);
+  return move_riders(grower) && grow_left_overs(grower);
 }

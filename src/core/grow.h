@@ -27,7 +27,7 @@ typedef struct {
   const Backend *backend;
   Engine *engine;
   const Training *training;
-  int32_t subtree_rows;
+  Capacity capacity;
   MtryBy mtry_by;
   Constraints constraints;
   HistCache cache;

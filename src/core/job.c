@@ -1,5 +1,6 @@
 #include "job.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,8 +25,27 @@ bool job_fail(Job *job, const char *format, ...) {
   return false;
 }
 
+const Mapping *job_map(Job *job, const char *path) {
+  if (mapping_open(path, &job->mappings[job->mapping_count]))
+    return &job->mappings[job->mapping_count++];
+  job_fail(job, "The cache file \"%s\" cannot be read: %s. Call `gbt_data()` again.", path,
+           strerror(errno));
+  return NULL;
+}
+
+// The zeros that a cut file reads as may have caused another failure, which this one replaces.
+bool job_check_files(Job *job) {
+  for (int32_t i = 0; i < job->mapping_count && job->status != JOB_STOPPED; i++) {
+    if (mapping_is_whole(&job->mappings[i])) continue;
+    job->status = JOB_RUNNING;
+    job_fail(job,
+             "A cache file was cut, or could not be read, while in use. Call `gbt_data()` again.");
+  }
+  return job_ok(job);
+}
+
 bool job_poll(Job *job) {
-  if (job_ok(job) && !job->may_continue(job->owner)) job->status = JOB_STOPPED;
+  if (job_check_files(job) && !job->may_continue(job->owner)) job->status = JOB_STOPPED;
   return job_ok(job);
 }
 
@@ -67,6 +87,7 @@ void job_free(Job *job, void *memory) {
 }
 
 void job_free_all(Job *job) {
+  while (job->mapping_count > 0) mapping_close(&job->mappings[--job->mapping_count]);
   while (job->allocations) job_free(job, (char *)job->allocations + CACHE_LINE);
 }
 

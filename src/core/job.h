@@ -6,6 +6,11 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "mapping.h"
+
+// For training and for validation.
+enum { MOST_MAPPINGS = 2 };
+
 typedef enum { JOB_RUNNING, JOB_FAILED, JOB_STOPPED } JobStatus;
 
 typedef struct Allocation Allocation;
@@ -16,6 +21,8 @@ typedef struct {
   char message[512];
   int32_t threads;
   Allocation *allocations;
+  Mapping mappings[MOST_MAPPINGS];
+  int32_t mapping_count;
   bool (*may_continue)(void *owner);
   void *owner;
 } Job;
@@ -25,8 +32,14 @@ static inline bool job_ok(const Job *job) { return job->status == JOB_RUNNING; }
 // Keeps the first failure's message, and returns false.
 bool job_fail(Job *job, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-// False if the user has interrupted.
+// Fails if a mapped file has been cut.
+bool job_check_files(Job *job);
+
+// That, and false if the user has interrupted.
 bool job_poll(Job *job);
+
+// Null if it fails. The job keeps the file mapped to its end.
+const Mapping *job_map(Job *job, const char *path);
 
 // Makes room for `count` items in `memory`, which may be null, keeping its contents. New room is
 // not cleared. On failure the old pointer comes back, and the job has failed.

@@ -54,6 +54,7 @@ bool table_next_run(const Table *table, int32_t column, Run *run) {
 
 typedef struct {
   const Table *table;
+  int64_t first_row;
   uint64_t *hashes;  // [column]
 } Digest;
 
@@ -65,18 +66,31 @@ static void hash_column(void *context, int64_t column, int32_t thread) {
     for (int32_t i = 0; i < run.count; i++) {
       double value = run.values[i];
       if (value != 0)
-        hash += hash_with(isnan(value) ? 1 : hash_with(0, bits_of(value)), (uint64_t)run.rows[i]);
+        hash += hash_with(isnan(value) ? 1 : hash_with(0, bits_of(value)),
+                          (uint64_t)(digest->first_row + run.rows[i]));
     }
   }
-  digest->hashes[column] = hash;
+  digest->hashes[column] += hash;
+}
+
+bool table_hash_columns(Job *job, const Table *table, int64_t first_row, uint64_t *hashes) {
+  Digest digest = {table, first_row, NULL};
+  digest.hashes = hashes;
+  return parallel_for_long(job, table->column_count, table_cells(table), hash_column, &digest);
 }
 
 bool table_hash(Job *job, const Table *table, uint64_t *hash) {
-  Digest digest = {table, NULL};
-  RESERVE(job, digest.hashes, table->column_count);
-  TRY(parallel_for_long(job, table->column_count, table_cells(table), hash_column, &digest));
-  for (int32_t j = 0; j < table->column_count; j++) *hash = hash_with(*hash, digest.hashes[j]);
-  job_free(job, digest.hashes);
+  uint64_t *hashes = NULL;
+  RESERVE(job, hashes, table->column_count);
+  CLEAR(hashes, table->column_count);
+  // Stored rows are read a page at a time.
+  int64_t at_once = table->store.cells ? table->store.page_rows : table->rows;
+  for (int64_t first = 0; first < table->rows; first += at_once) {
+    Table page = table_slice(*table, first, at_once);
+    TRY(table_hash_columns(job, &page, first, hashes));
+  }
+  for (int32_t j = 0; j < table->column_count; j++) *hash = hash_with(*hash, hashes[j]);
+  job_free(job, hashes);
   return true;
 }
 

@@ -6,6 +6,14 @@
 #include "../maths/rng.h"
 #include "job.h"
 
+// Binned rows, one after another. A page is a run of them.
+typedef struct {
+  const uint8_t *cells;
+  int64_t stride;
+  int64_t page_rows;
+  bool is_mapped;
+} Store;
+
 typedef struct {
   const Column *columns;
   int32_t column_count;
@@ -13,6 +21,7 @@ typedef struct {
   const int32_t *selected;       // each row's number in the columns, rising from 1; null for all
   const int32_t *row_of_source;  // its inverse, or -1; only for selected rows of sparse columns
   int64_t skipped;               // rows before its first, in a slice
+  Store store;                   // what the columns read, if they are binned
 } Table;
 
 typedef struct {
@@ -42,7 +51,7 @@ static inline int64_t table_row(const Table *table, int64_t source_row) {
   return (table->selected ? table->row_of_source[source_row] : source_row) - table->skipped;
 }
 
-// Up to `rows` rows from `first`, for prediction.
+// Up to `rows` rows from `first`. Sparse columns of a slice are for table_read alone.
 static inline Table table_slice(Table table, int64_t first, int64_t rows) {
   table.skipped += first;
   table.rows = min_i64(rows, table.rows - first);
@@ -92,6 +101,9 @@ typedef struct {
 
 // False at the end. The cells that a sparse column leaves out are skipped.
 bool table_next_run(const Table *table, int32_t column, Run *run);
+
+// Adds each column's values to its hash, as rows from `first_row` of a longer table.
+bool table_hash_columns(Job *job, const Table *table, int64_t first_row, uint64_t *hashes);
 
 // Mixes every value into `hash`, alike for a sparse table and its dense copy.
 bool table_hash(Job *job, const Table *table, uint64_t *hash);

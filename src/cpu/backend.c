@@ -4,7 +4,7 @@
 #define CACHE_BYTES 1e9
 
 // Several trees at once pay only where one is too little work to share among threads.
-enum { MIN_BLOCK_ROWS = 1024, ROWS_IN_FLIGHT = 1 << 16, MOST_TREES = 16 };
+enum { ROWS_IN_FLIGHT = 1 << 16, MOST_TREES = 16 };
 
 // A forest needs enough subtrees to keep every thread busy.
 enum { FOREST_CELLS_IN_FLIGHT = 1 << 22, MOST_FOREST_TREES = 128, SUBTREE_ROWS = 2048 };
@@ -18,24 +18,6 @@ Isa cpu_widest_isa(void) {
 #else
   return ISA_PORTABLE;
 #endif
-}
-
-static bool cut_blocks(Engine *engine) {
-  Job *job = engine->job;
-  int64_t even_share = round_up(divide_up(engine->training_rows, 4LL * job->threads), LANES);
-  int64_t block_rows = clamp_i64(even_share, MIN_BLOCK_ROWS, MAX_BLOCK_ROWS);
-  RESERVE(job, engine->blocks, engine->all_rows / block_rows + SETS);
-  for (int32_t set = 0; set < SETS; set++) {
-    int64_t rows = engine->training->sets[set].table.rows;
-    for (int64_t first = 0; first < rows; first += block_rows) {
-      engine->blocks[engine->block_count++] =
-          (Block){set, (int32_t)min_i64(block_rows, rows - first), first,
-                  first + set * engine->training_rows, NULL};
-    }
-    if (set == TRAINING_SET) engine->training_blocks = engine->block_count;
-  }
-  RESERVE(job, engine->block_sums, engine->block_count);
-  return true;
 }
 
 static bool allocate_matrix(Job *job, int64_t rows, int64_t columns, MutableView *matrix) {
@@ -116,11 +98,15 @@ static bool cpu_open(Job *job, int32_t isa, const Training *training, Engine **o
       training->forest
           ? min_i64(FOREST_CELLS_IN_FLIGHT / rows / training->shape.channels, MOST_FOREST_TREES)
           : min_i64(ROWS_IN_FLIGHT / rows, MOST_TREES);
-  *capacity = plan_capacity(training, trees, CACHE_BYTES, SUBTREE_ROWS);
-  TRY(cut_blocks(engine) && allocate_rows(engine, capacity->trees));
+  TRY(cpu_plan_pages(engine));
+  *capacity =
+      plan_capacity(training, engine->is_concatenated ? 1 : trees, CACHE_BYTES, SUBTREE_ROWS);
+  capacity->leaves_riders = engine->is_concatenated;
+  TRY(allocate_rows(engine, capacity->trees));
   RESERVE(job, engine->histograms, capacity->slots * histogram_size(training));
   return cpu_prepare_histograms(engine) && cpu_prepare_search(engine) &&
-         cpu_prepare_sparse(engine) && cpu_bin(engine, capacity->trees);
+         cpu_prepare_sparse(engine) &&
+         (engine->is_paged ? cpu_open_pages(engine) : cpu_bin(engine, capacity->trees));
 }
 
 // The job owns all of the engine's memory.
@@ -149,6 +135,7 @@ const Backend cpu_backend = {.open = cpu_open,
                              .read_gradients = cpu_read_gradients,
                              .plant = cpu_plant,
                              .step = cpu_step,
+                             .move_riders = cpu_move_riders,
                              .grow_subtrees = cpu_grow_subtrees,
                              .sum_leaves = cpu_sum_leaves,
                              .add_leaves = cpu_add_leaves,

@@ -7,8 +7,8 @@ KERNEL void bin_block(void *context, int64_t task, int32_t thread) {
   (void)thread;
   const Engine *engine = context;
   const Binning *binning = &engine->training->binning;
-  const Block *block = &engine->blocks[task % engine->block_count];
-  int32_t column = binning->stored[task / engine->block_count];
+  const Block *block = &engine->blocks[task / binning->dense];
+  int32_t column = binning->stored[task % binning->dense];
   const Feature feature = binning->features[column];
   const Table *table = &engine->training->sets[block->set].table;
   uint8_t *cells = column_cells(engine, &feature, block->start);
@@ -16,8 +16,15 @@ KERNEL void bin_block(void *context, int64_t task, int32_t thread) {
     double buffer[SEARCH_ROWS];
     uint32_t bins[SEARCH_ROWS];
     int32_t count = (int32_t)min_i64(SEARCH_ROWS, block->rows - first);
-    find_bins(&feature, binning->cuts,
-              table_read(table, column, block->first + first, count, buffer), count, bins);
+    if (table->store.cells) {
+      for (int32_t i = 0; i < count; i++) {
+        bins[i] = load_bin(stored_row(table, block->first + first + i) + feature.row_offset,
+                           feature.width, 0);
+      }
+    } else {
+      find_bins(&feature, binning->cuts,
+                table_read(table, column, block->first + first, count, buffer), count, bins);
+    }
     for (int32_t i = 0; i < count; i++) store_bin(cells, feature.width, first + i, bins[i]);
   }
 }
@@ -43,6 +50,8 @@ bool cpu_bin(Engine *engine, int64_t trees) {
   RESERVE(job, engine->by_column, engine->column_stride * (binning->row_bytes + marks));
   // Rows are read in whole words.
   RESERVE(job, engine->by_row, engine->training_rows * binning->narrow + 8);
+  engine->sources[TRAINING_SET] = (Source){
+      {engine->by_column, engine->column_stride, 0}, engine->by_row, binning->narrow, NULL};
   double cells = (double)engine->all_rows * binning->dense;
   return parallel_for_long(job, (int64_t)engine->block_count * binning->dense, 4 * cells,
                            bin_block_for[engine->isa], engine) &&

@@ -8,7 +8,8 @@
 enum {
   MAX_BLOCK_ROWS = 32768,
   CHUNK_ROWS = 1024,  // gathered at a time for histograms
-  VECTOR_LANES = 8
+  VECTOR_LANES = 8,
+  PREFETCH_AHEAD = 16
 };
 
 typedef struct {
@@ -26,6 +27,20 @@ typedef struct {
 } Block;
 
 enum { SAMPLED, RIDING, LISTS };
+
+// Blocks that a step takes together. Data in memory is one page.
+typedef struct {
+  int32_t first_block;
+  int32_t end_block;
+} Page;
+
+// Where a set's bins are.
+typedef struct {
+  Layout layout;
+  const uint8_t *by_row;  // the narrow features, for histograms
+  int64_t row_stride;
+  const int32_t *cell_rows;  // [row] from 1; null if they are in the order of the rows
+} Source;
 
 // Adjacent stored features, whose histograms are adjacent too.
 typedef struct {
@@ -67,7 +82,9 @@ typedef struct {
 typedef struct {
   SparseScratch sparse;
   uint16_t *rights;
-  int64_t *rows;  // a chunk's
+  int64_t *rows;         // a chunk's
+  int64_t *cell_rows;    // the same array, unless the source has `cell_rows`
+  uint32_t *split_bins;  // [row of a block] read from a page
   uint64_t *stages;
   void *accumulators;
   uint32_t *exponent_counts;
@@ -89,6 +106,17 @@ struct Engine {
   int64_t column_stride;  // rows, padded
   uint8_t *by_column;     // every dense feature and row, then each tree's marks
   uint8_t *by_row;        // the narrow features of training rows, for histograms
+  bool is_paged;          // then those two are null
+  Table stores[SETS];
+  Source sources[SETS];
+  Page *pages;
+  int32_t page_count;
+  Page page;  // in hand
+  bool is_concatenated;
+  int32_t *sampled_rows;
+  int32_t *sampled_places;  // [training row]
+  uint8_t *sampled_cells;
+  int32_t moved_lists[2];  // the range of lists that partitions move
   MutableView scores;
   MutableView gradients;
   double *row_values;  // of a measure
@@ -115,6 +143,7 @@ struct Engine {
   PartTask *part_tasks;
   SearchTask *search_tasks;
   int32_t *built_rows;
+  int32_t *page_rows;  // [build] those in the page in hand
   Split *splits;
   uint32_t *all_level_sets;  // [build][2][level_words]
   uint32_t *level_sets;
@@ -190,6 +219,13 @@ static inline SearchRule answer_rule(const Engine *engine, int64_t answer) {
 // bin.c
 bool cpu_bin(Engine *engine, int64_t trees);
 
+// pages.c
+bool cpu_plan_pages(Engine *engine);
+bool cpu_open_pages(Engine *engine);
+void cpu_prefetch_page(const Engine *engine, int32_t page);
+bool cpu_concatenate(Engine *engine);
+bool cpu_move_riders(Engine *engine, Step *all);
+
 // gradient.c
 bool cpu_gradients(Engine *engine, const double *given, const uint32_t **exponent_counts);
 bool cpu_reweigh(Engine *engine, double cap, const uint32_t **exponent_counts);
@@ -201,9 +237,10 @@ bool cpu_measure(Engine *engine, int32_t set, const Measure *measure, double *to
 
 // partition.c
 bool cpu_plant(Engine *engine, const Batch *batch);
-bool cpu_partition(Engine *engine);
+bool cpu_prepare_partitions(Engine *engine);
+void cpu_partition_page(Engine *engine);
 
-// histogram.c: sums the rows of part->build that lie in its blocks into `histogram`, the span's.
+// histogram.c: adds the rows of part->build that lie in its blocks to `histogram`, the span's.
 bool cpu_prepare_histograms(Engine *engine);
 void cpu_build_histogram(const Engine *engine, const PartTask *part, int64_t *histogram,
                          int32_t thread);

@@ -7,7 +7,6 @@ enum {
   VECTOR_SPAN_BYTES = 1 << 18,  // of its accumulators, with more
   TILE = 8,                     // features whose accumulators stay in the first-level cache
   PAIR_STRIDE = BYTE_BINS + 8,  // keeps the same bin of different features in different cache sets
-  PREFETCH_AHEAD = 16,
   STRIP_ROWS = 16,
   // A staged chunk holds its rows' pairs, then each tile's bins.
   STAGE_STRIDE = CHUNK_ROWS + 8,
@@ -49,6 +48,7 @@ bool cpu_prepare_histograms(Engine *engine) {
     scratch->accumulators = accumulators;
     RESERVE(job, scratch->rows, CHUNK_ROWS + PREFETCH_AHEAD);
     CLEAR(scratch->rows, CHUNK_ROWS + PREFETCH_AHEAD);
+    scratch->cell_rows = scratch->rows;
     RESERVE(job, scratch->stages, 2LL * STAGE_SIZE);
   }
   return true;
@@ -60,26 +60,30 @@ KERNEL int64_t *feature_sums(const Builder *builder, const Feature *feature) {
          span_offset(engine, builder->span);
 }
 
-KERNEL void add_cells(const int32_t *coarse, int64_t channels, int64_t lanes, const uint8_t *cells,
-                      int32_t width, const int64_t *rows, int32_t count, int64_t *sums,
-                      int64_t stride) {
-  for (int32_t i = 0; i < count; i++) {
-    int64_t *bin = sums + load_bin(cells, width, rows[i]);
-    for (int64_t c = 0; c < channels; c++) bin[c * stride] += coarse[rows[i] * lanes + c];
+KERNEL void add_cells(const Builder *builder, int64_t channels, int64_t lanes,
+                      const Feature *feature, int32_t width, int32_t first, int32_t end) {
+  const Layout *layout = &builder->engine->sources[TRAINING_SET].layout;
+  const uint8_t *cells = first_cell(layout, feature);
+  const int64_t *rows = builder->scratch->rows, *cell_rows = builder->scratch->cell_rows;
+  const int32_t *coarse = builder->coarse;
+  int64_t *sums = feature_sums(builder, feature), stride = padded_bins(feature),
+          step = cell_step(layout, feature);
+  for (int32_t i = first; i < end; i++) {
+    int64_t *bin = sums + load_bin(cells, width, cell_rows[i] * step), row = rows[i];
+    for (int64_t c = 0; c < channels; c++) bin[c * stride] += coarse[row * lanes + c];
   }
 }
 
-KERNEL void add_directly(const Builder *builder, const int64_t *rows, int32_t count) {
+// Those of the gathered rows from `first` to `end`.
+KERNEL void add_directly(const Builder *builder, int32_t first, int32_t end) {
   const Engine *engine = builder->engine;
-  int64_t channels = engine->training->shape.channels, lanes = engine->lanes;
   for (int32_t place = builder->span.begin; place < builder->span.end; place++) {
-    const Feature feature = *stored_feature(engine, place);
-    const uint8_t *cells = column_cells(engine, &feature, 0);
-    int64_t *sums = feature_sums(builder, &feature), stride = padded_bins(&feature);
-    if (lanes == 2 && feature.width == 1) {
-      add_cells(builder->coarse, 2, 2, cells, 1, rows, count, sums, stride);
+    const Feature *feature = stored_feature(engine, place);
+    if (engine->lanes == 2 && feature->width == 1) {
+      add_cells(builder, 2, 2, feature, 1, first, end);
     } else {
-      add_cells(builder->coarse, channels, lanes, cells, feature.width, rows, count, sums, stride);
+      add_cells(builder, engine->training->shape.channels, engine->lanes, feature, feature->width,
+                first, end);
     }
   }
 }
@@ -87,25 +91,27 @@ KERNEL void add_directly(const Builder *builder, const int64_t *rows, int32_t co
 // One 64-bit add serves both channels: the hessian is never negative, so it takes the low half.
 KERNEL void stage_rows(const Builder *builder, int32_t begin, int32_t end, int32_t tiles) {
   const Engine *engine = builder->engine;
-  const int64_t *restrict rows = builder->scratch->rows;
+  const int64_t *restrict rows = builder->scratch->rows, *restrict cell_rows =
+                                                             builder->scratch->cell_rows;
   const int32_t *restrict coarse = builder->coarse;
-  const uint8_t *restrict cells = engine->by_row + builder->span.begin;
+  const uint8_t *restrict cells = engine->sources[TRAINING_SET].by_row + builder->span.begin;
   uint64_t *restrict staged = builder->filling;
-  int64_t stride = engine->training->binning.narrow;
+  int64_t stride = engine->sources[TRAINING_SET].row_stride;
   int32_t limit = engine->training->ordinary_limit;
   for (int32_t i = begin; i < end; i++) {
-    int64_t ahead = rows[i + PREFETCH_AHEAD], row = rows[i];
-    __builtin_prefetch(coarse + 2 * ahead);
+    int64_t ahead = cell_rows[i + PREFETCH_AHEAD], row = rows[i];
+    const uint8_t *own = cells + cell_rows[i] * stride;
+    __builtin_prefetch(coarse + 2 * rows[i + PREFETCH_AHEAD]);
     __builtin_prefetch(cells + ahead * stride);
     __builtin_prefetch(cells + ahead * stride + (int64_t)tiles * TILE - 1);
     int32_t g = coarse[2 * row], h = coarse[2 * row + 1];
     staged[i] = (uint64_t)g << 32 | (uint32_t)h;
     for (int64_t t = 0; t < tiles; t++) {
-      memcpy(staged + (t + 1) * STAGE_STRIDE + i, cells + row * stride + t * TILE, TILE);
+      memcpy(staged + (t + 1) * STAGE_STRIDE + i, own + t * TILE, TILE);
     }
     if (__builtin_expect(is_large(g, limit) || h > limit, 0)) {
       staged[i] = 0;
-      add_directly(builder, rows + i, 1);
+      add_directly(builder, i, i + 1);
     }
   }
 }
@@ -171,26 +177,26 @@ KERNEL void flush_pairs(uint64_t *restrict pairs, int64_t *restrict g, int64_t *
 // With many channels the SIMD lane is the channel, and a row's bin is read once for all of them.
 KERNEL void add_vectors(const Builder *builder) {
   const Engine *engine = builder->engine;
-  const int64_t *rows = builder->scratch->rows;
+  const int64_t *rows = builder->scratch->rows, *cell_rows = builder->scratch->cell_rows;
   int64_t lanes = engine->lanes, vectors = lanes / VECTOR_LANES;
-  int64_t stride = engine->training->binning.narrow;
+  int64_t stride = engine->sources[TRAINING_SET].row_stride;
   int32_t width = builder->span.end - builder->span.begin;
   int32_t limit = engine->training->ordinary_limit;
-  const uint8_t *cells = engine->by_row + builder->span.begin;
+  const uint8_t *cells = engine->sources[TRAINING_SET].by_row + builder->span.begin;
   Lanes *accumulators = builder->scratch->accumulators;
   for (int32_t i = 0; i < builder->gathered; i++) {
     int64_t ahead = rows[i + PREFETCH_AHEAD / 4];
-    __builtin_prefetch(cells + ahead * stride);
+    __builtin_prefetch(cells + cell_rows[i + PREFETCH_AHEAD / 4] * stride);
     for (int64_t c = 0; c < lanes; c += 16) __builtin_prefetch(builder->coarse + ahead * lanes + c);
     const int32_t *coarse = builder->coarse + rows[i] * lanes;
     int32_t large = 0;
     for (int64_t c = 0; c < lanes; c++) large |= is_large(coarse[c], limit);
     if (large) {
-      add_directly(builder, rows + i, 1);
+      add_directly(builder, i, i + 1);
       continue;
     }
     const Lanes *values = (const Lanes *)(const void *)coarse;
-    const uint8_t *row = cells + rows[i] * stride;
+    const uint8_t *row = cells + cell_rows[i] * stride;
     for (int64_t j = 0; j < width; j++) {
       Lanes *sums = accumulators + (j * BYTE_BINS + row[j]) * vectors;
       for (int64_t v = 0; v < vectors; v++) sums[v] += values[v];
@@ -222,7 +228,7 @@ KERNEL void flush(Builder *builder) {
 KERNEL void add_gathered(Builder *builder) {
   const Engine *engine = builder->engine;
   if (builder->span.begin >= engine->training->binning.narrow || engine->step->places) {
-    add_directly(builder, builder->scratch->rows, builder->gathered);
+    add_directly(builder, 0, builder->gathered);
   } else {
     if (builder->unflushed + CHUNK_ROWS > FLUSH_ROWS) flush(builder);
     if (engine->lanes == 2) {
@@ -255,7 +261,7 @@ KERNEL void build_part(void *context, int64_t task, int32_t thread) {
                      .scratch = &engine->scratch[thread],
                      .filling = engine->scratch[thread].stages,
                      .ready = engine->scratch[thread].stages + STAGE_SIZE};
-  CLEAR(builder.histogram, span_size(engine, part->span));
+  const int32_t *cell_rows = engine->sources[TRAINING_SET].cell_rows;
   for (int32_t b = part->first_block; b < part->end_block; b++) {
     Segment segment = node_segments(engine, b, build->nodes[BUILT].node)[SAMPLED];
     const uint16_t *list = block_list(engine, build->tree, &engine->blocks[b]) + segment.begin;
@@ -264,6 +270,9 @@ KERNEL void build_part(void *context, int64_t task, int32_t thread) {
       int32_t count = (int32_t)min_i64(segment.count - done, CHUNK_ROWS - builder.gathered);
       int64_t *rows = builder.scratch->rows + builder.gathered;
       for (int32_t i = 0; i < count; i++) rows[i] = start + list[done + i];
+      for (int32_t i = 0; i < count && cell_rows; i++) {
+        builder.scratch->cell_rows[builder.gathered + i] = cell_rows[rows[i]] - 1;
+      }
       done += count;
       builder.gathered += count;
       if (builder.gathered == CHUNK_ROWS) add_gathered(&builder);

@@ -73,7 +73,7 @@ bool cpu_plant(Engine *engine, const Batch *batch) {
   parallel_for(engine->job, engine->block_count,
                (double)engine->all_rows * batch->trees * engine->lanes,
                plant_block_for[engine->isa], engine);
-  return cpu_plant_sparse(engine);
+  return engine->is_concatenated ? cpu_concatenate(engine) : cpu_plant_sparse(engine);
 }
 
 // Stable, so that a node's rows stay in the order of memory. Returns how many go left.
@@ -93,56 +93,85 @@ KERNEL int32_t split_rows(const Partition *partition, const uint8_t *cells, int3
   return (int32_t)lefts;
 }
 
+// In a page each row's cell is in a cache line of its own, so many are fetched at once.
+KERNEL void read_split_bins(const Source *source, const Feature *feature, int32_t width,
+                            int64_t first, const uint16_t *rows, int32_t count, uint32_t *bins) {
+  const uint8_t *cells = first_cell(&source->layout, feature);
+  const int32_t *cell_rows = source->cell_rows;
+  int64_t stride = source->row_stride;
+  for (int32_t i = -2 * PREFETCH_AHEAD; i < count; i++) {
+    int64_t ahead = first + rows[min_i64(i + 2 * PREFETCH_AHEAD, count - 1)];
+    __builtin_prefetch(cells + (cell_rows ? cell_rows[ahead] - 1 : ahead) * stride);
+    if (i < 0) continue;
+    int64_t row = first + rows[i];
+    bins[rows[i]] = load_bin(cells + (cell_rows ? cell_rows[row] - 1 : row) * stride, width, 0);
+  }
+}
+
+KERNEL int32_t split_segment(const Engine *engine, Partition partition, const Block *block,
+                             Segment segment, const Scratch *scratch) {
+  const Feature *feature = &engine->training->binning.features[partition.feature];
+  uint16_t *rows = block_list(engine, partition.tree, block) + segment.begin;
+  bool is_factor = partition.level_set != NULL;
+  const uint8_t *cells = (const uint8_t *)scratch->split_bins;
+  if (engine->is_paged) {
+    read_split_bins(&engine->sources[block->set], feature, feature->width, block->first, rows,
+                    segment.count, scratch->split_bins);
+    return split_rows(&partition, cells, 4, is_factor, rows, segment.count, scratch->rights);
+  }
+  cells = column_cells(engine, feature, block->start);
+  if (feature->width == 0) {
+    MarkSplit split = mark_split(sparse_column(engine->training, partition.feature),
+                                 (uint32_t)partition.position);
+    partition.position = (int32_t)split.position;
+    partition.missing_left = split.missing_left;
+    cells = mark_cells(engine, partition.tree) + block->start;
+  }
+  return feature->width <= 1 && !is_factor
+             ? split_rows(&partition, cells, 1, false, rows, segment.count, scratch->rights)
+             : split_rows(&partition, cells, feature->width, is_factor, rows, segment.count,
+                          scratch->rights);
+}
+
 KERNEL void partition_block(void *context, int64_t task, int32_t thread) {
   const Engine *engine = context;
-  const Block *block = &engine->blocks[task];
-  uint16_t *rights = engine->scratch[thread].rights;
+  int64_t block = engine->page.first_block + task;
   for (int32_t p = 0; p < engine->step->partition_count; p++) {
-    Partition own = engine->step->partitions[p];
-    const Partition *partition = &own;
-    const Feature *feature = &engine->training->binning.features[partition->feature];
-    const uint8_t *cells = column_cells(engine, feature, block->start);
-    if (feature->width == 0) {
-      MarkSplit split =
-          mark_split(sparse_column(engine->training, own.feature), (uint32_t)own.position);
-      own.position = (int32_t)split.position;
-      own.missing_left = split.missing_left;
-      cells = mark_cells(engine, own.tree) + block->start;
-    }
-    bool is_factor = partition->level_set != NULL;
-    for (int32_t list = 0; list < LISTS; list++) {
-      Segment parent = node_segments(engine, task, partition->node)[list];
-      uint16_t *rows = block_list(engine, partition->tree, block) + parent.begin;
-      int32_t lefts = 0;
-      if (parent.count > 0) {
-        lefts = feature->width <= 1 && !is_factor
-                    ? split_rows(partition, cells, 1, false, rows, parent.count, rights)
-                    : split_rows(partition, cells, feature->width, is_factor, rows, parent.count,
-                                 rights);
-      }
-      node_segments(engine, task, partition->left)[list] = (Segment){parent.begin, (uint16_t)lefts};
-      node_segments(engine, task, partition->left + 1)[list] =
+    const Partition *partition = &engine->step->partitions[p];
+    for (int32_t list = engine->moved_lists[0]; list < engine->moved_lists[1]; list++) {
+      Segment parent = node_segments(engine, block, partition->node)[list];
+      int32_t lefts = parent.count == 0 ? 0
+                                        : split_segment(engine, *partition, &engine->blocks[block],
+                                                        parent, &engine->scratch[thread]);
+      node_segments(engine, block, partition->left)[list] =
+          (Segment){parent.begin, (uint16_t)lefts};
+      node_segments(engine, block, partition->left + 1)[list] =
           (Segment){(uint16_t)(parent.begin + lefts), (uint16_t)(parent.count - lefts)};
     }
     if (engine->training->sparse.count == 0) continue;
-    for (int32_t child = own.left; child < own.left + 2; child++)
-      label_node(engine, task, child, child);
+    for (int32_t child = partition->left; child < partition->left + 2; child++)
+      label_node(engine, block, child, child);
   }
 }
 SIMD_TASK(partition_block);
 
-bool cpu_partition(Engine *engine) {
+bool cpu_prepare_partitions(Engine *engine) {
   const Step *step = engine->step;
   if (step->partition_count == 0) return true;
   TRY(reserve_nodes(engine, step->node_count));
-  double rows = (double)(engine->all_rows - engine->training_rows);
   for (int32_t p = 0; p < step->partition_count; p++) {
     const Partition *partition = &step->partitions[p];
     engine->node_tree[partition->left] = engine->node_tree[partition->left + 1] = partition->tree;
-    rows += partition->rows;
   }
   if (engine->training->sparse.count > 0) cpu_mark_rows(engine);
-  parallel_for(engine->job, engine->block_count, 2 * rows, partition_block_for[engine->isa],
-               engine);
   return true;
+}
+
+void cpu_partition_page(Engine *engine) {
+  const Step *step = engine->step;
+  if (step->partition_count == 0) return;
+  double rows = (double)(engine->all_rows - engine->training_rows);
+  for (int32_t p = 0; p < step->partition_count; p++) rows += step->partitions[p].rows;
+  parallel_for(engine->job, engine->page.end_block - engine->page.first_block, 2 * rows,
+               partition_block_for[engine->isa], engine);
 }

@@ -4,6 +4,12 @@
 
 enum { TASKS_PER_THREAD = 4, MIN_PART_ROWS = 2048, MERGE_SPAN = 4 };
 
+// Those of the page in hand.
+static Page training_blocks(const Engine *engine) {
+  return (Page){engine->page.first_block,
+                (int32_t)min_i64(engine->page.end_block, engine->training_blocks)};
+}
+
 typedef struct {
   int32_t parts;
   int32_t searches;
@@ -18,26 +24,30 @@ static Span next_span(const Engine *engine, int32_t begin, int32_t width) {
   return (Span){begin, begin + (int32_t)divide_up(remaining, divide_up(remaining, width))};
 }
 
-static bool count_rows(Engine *engine, double *total) {
+static double count_rows(const Engine *engine) {
   const Step *step = engine->step;
-  RESERVE(engine->job, engine->built_rows, step->build_count);
-  CLEAR(engine->built_rows, step->build_count);
-  for (int32_t b = 0; b < engine->training_blocks; b++) {
+  Page page = training_blocks(engine);
+  CLEAR(engine->page_rows, step->build_count);
+  for (int32_t b = page.first_block; b < page.end_block; b++) {
     for (int32_t i = 0; i < step->build_count; i++) {
-      engine->built_rows[i] += node_segments(engine, b, step->builds[i].nodes[BUILT].node)->count;
+      engine->page_rows[i] += node_segments(engine, b, step->builds[i].nodes[BUILT].node)->count;
     }
   }
-  *total = 0;
-  for (int32_t i = 0; i < step->build_count; i++) *total += engine->built_rows[i];
-  return true;
+  double total = 0;
+  for (int32_t i = 0; i < step->build_count; i++) {
+    engine->built_rows[i] += engine->page_rows[i];
+    total += engine->page_rows[i];
+  }
+  return total;
 }
 
 static bool plan_span(Engine *engine, int32_t build, Span span, Plan *plan) {
   Job *job = engine->job;
-  int32_t rows = engine->built_rows[build];
+  int32_t rows = engine->page_rows[build], first = engine->page.first_block;
+  int64_t blocks = training_blocks(engine).end_block - first;
   int32_t parts =
       (int32_t)min_i64((int64_t)ceil((double)rows * (span.end - span.begin) / plan->fair_share),
-                       min_i64(rows / MIN_PART_ROWS, engine->training_blocks));
+                       min_i64(rows / MIN_PART_ROWS, blocks));
   if (parts == 1) parts = 0;
   int32_t width = parts > 0 ? MERGE_SPAN : span.end - span.begin;
   for (int32_t begin = span.begin; begin < span.end; begin += width) {
@@ -47,10 +57,10 @@ static bool plan_span(Engine *engine, int32_t build, Span span, Plan *plan) {
         (SearchTask){.span = piece, .build = build, .first_part = plan->parts, .parts = parts};
   }
   RESERVE(job, engine->part_tasks, (int64_t)plan->parts + parts);
-  int64_t blocks = engine->training_blocks;
   for (int32_t i = 0; i < parts; i++) {
     engine->part_tasks[plan->parts++] =
-        (PartTask){span, build, (int32_t)(blocks * i / parts), (int32_t)(blocks * (i + 1) / parts)};
+        (PartTask){span, build, first + (int32_t)(blocks * i / parts),
+                   first + (int32_t)(blocks * (i + 1) / parts)};
   }
   return true;
 }
@@ -59,8 +69,7 @@ static bool plan_tasks(Engine *engine, Plan *plan) {
   const Training *training = engine->training;
   int32_t features = training->binning.dense, builds = engine->step->build_count;
   int64_t wanted = engine->job->threads == 1 ? 1 : TASKS_PER_THREAD * engine->job->threads;
-  double rows = 0;
-  TRY(count_rows(engine, &rows));
+  double rows = count_rows(engine);
   // Few rows are best shared out by features, which needs no merging.
   int64_t width = engine->span_width;
   if (rows < (double)(wanted * MIN_PART_ROWS)) {
@@ -87,6 +96,7 @@ static bool plan_tasks(Engine *engine, Plan *plan) {
 
 static void run_part(void *context, int64_t task, int32_t thread) {
   const Engine *engine = context;
+  CLEAR(engine->parts + task * engine->part_size, span_size(engine, engine->part_tasks[task].span));
   cpu_build_histogram(engine, &engine->part_tasks[task], engine->parts + task * engine->part_size,
                       thread);
 }
@@ -97,11 +107,11 @@ KERNEL void run_search(void *context, int64_t index, int32_t thread) {
   int64_t offset = span_offset(engine, task->span), size = span_size(engine, task->span);
   int64_t *histogram =
       slot_histogram(engine, engine->step->builds[task->build].nodes[BUILT].slot) + offset;
-  if (task->parts == 0) {
-    PartTask whole = {task->span, task->build, 0, engine->training_blocks};
+  Page page = training_blocks(engine);
+  if (page.first_block == 0) CLEAR(histogram, size);
+  if (task->parts == 0 && engine->page_rows[task->build] > 0) {
+    PartTask whole = {task->span, task->build, page.first_block, page.end_block};
     cpu_build_histogram(engine, &whole, histogram, thread);
-  } else {
-    CLEAR(histogram, size);
   }
   for (int32_t p = task->first_part; p < task->first_part + task->parts; p++) {
     const int64_t *part = engine->parts + p * engine->part_size + offset -
@@ -109,7 +119,7 @@ KERNEL void run_search(void *context, int64_t index, int32_t thread) {
     SIMD_LOOP
     for (int64_t i = 0; i < size; i++) histogram[i] += part[i];
   }
-  cpu_search_span(engine, task, thread);
+  if (page.end_block == engine->training_blocks) cpu_search_span(engine, task, thread);
 }
 SIMD_TASK(run_search);
 
@@ -130,27 +140,48 @@ static bool pick_splits(Engine *engine, const Plan *plan) {
   return true;
 }
 
-bool cpu_step(Engine *engine, Step *step) {
+static bool reserve_answers(Engine *engine) {
   Job *job = engine->job;
   const Binning *binning = &engine->training->binning;
-  engine->step = step;
-  TRY(cpu_partition(engine));
-  if (step->build_count == 0) return true;
-  int64_t answers = 2 * (int64_t)step->build_count;
+  int64_t builds = engine->step->build_count, answers = 2 * builds;
   RESERVE(job, engine->splits, answers);
   RESERVE(job, engine->all_level_sets, answers * binning->level_words);
   RESERVE(job, engine->level_sets, answers * binning->widest_set);
   RESERVE(job, engine->middles, answers * engine->training->shape.outputs);
+  RESERVE(job, engine->page_rows, builds);
+  RESERVE(job, engine->built_rows, builds);
+  CLEAR(engine->built_rows, builds);
+  return true;
+}
+
+// The last page of training rows is searched too.
+static bool step_page(Engine *engine, Page page) {
+  int64_t answers = 2LL * engine->step->build_count;
+  engine->page = page;
+  cpu_partition_page(engine);
+  if (answers == 0 || page.first_block >= engine->training_blocks) return true;
   Plan plan = {0};
   TRY(plan_tasks(engine, &plan));
-  parallel_for(job, plan.parts, plan.cells, run_part, engine);
-  parallel_for(job, plan.searches,
-               plan.cells + (double)(answers * histogram_size(engine->training)),
+  bool is_last = page.end_block >= engine->training_blocks;
+  parallel_for(engine->job, plan.parts, plan.cells, run_part, engine);
+  parallel_for(engine->job, plan.searches,
+               plan.cells + (double)(is_last * answers * histogram_size(engine->training)),
                run_search_for[engine->isa], engine);
-  TRY(pick_splits(engine, &plan));
+  return !is_last || pick_splits(engine, &plan);
+}
+
+bool cpu_step(Engine *engine, Step *step) {
+  engine->step = step;
+  TRY(cpu_prepare_partitions(engine) && reserve_answers(engine));
   step->built_rows = engine->built_rows;
   step->splits = engine->splits;
   step->middles = engine->middles;
   step->level_sets = engine->level_sets;
+  if (engine->is_concatenated) return step_page(engine, (Page){0, engine->block_count});
+  store_traffic()->passes++;
+  for (int32_t page = 0; page < engine->page_count; page++) {
+    cpu_prefetch_page(engine, page + 1);
+    TRY((page == 0 || job_poll(engine->job)) && step_page(engine, engine->pages[page]));
+  }
   return true;
 }

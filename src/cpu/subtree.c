@@ -41,10 +41,11 @@ static bool describe_data(Engine *engine, Grove *grove) {
   const Training *training = engine->training;
   grove->planes = view_of(engine->gradients);
   grove->features = training->binning.features;
-  grove->by_row = engine->by_row;
-  grove->row_stride = training->binning.narrow;
-  grove->by_column = engine->by_column;
-  grove->column_stride = engine->column_stride;
+  const Source *source = &engine->sources[TRAINING_SET];
+  grove->by_row = source->by_row;
+  grove->row_stride = source->row_stride;
+  grove->layout = source->layout;
+  grove->cell_rows = source->cell_rows;
   grove->sparse = training->sparse;
   grove->coarse = engine->coarse;
   grove->coarse_tree_stride = engine->training_rows * engine->lanes;

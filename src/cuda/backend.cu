@@ -57,6 +57,7 @@ GpuEngine::GpuEngine(Job *owner, int32_t device, const Training &training)
   fit_.dense = training.binning.dense;
   fit_.narrow = training.binning.narrow;
   fit_.histogram_size = histogram_size(&training);
+  for (int32_t set = 0; set < SETS; set++) stores_[set] = training.sets[set].table;
 }
 
 Capacity GpuEngine::open() {
@@ -70,7 +71,6 @@ Capacity GpuEngine::open() {
 
   int64_t trees = std::clamp<int64_t>(trees_at_once(training_), 1, training_.trees_per_round);
   Uploader uploader(job, stream_, static_cast<double>(all_rows) * (fit_.dense + outputs));
-  bin(uploader, trees);
   for (int32_t set = 0; set < SETS && !training_.forest; set++) {
     const Dataset &data = training_.sets[set];
     loss_inputs_[set] = training_loss_input(&training_, set, view_of(scores_));
@@ -87,8 +87,21 @@ Capacity GpuEngine::open() {
   prepare_histograms();
   prepare_search();
   prepare_sparse();
-  Capacity capacity =
-      plan_capacity(&training_, trees, std::min(free_bytes() / 2, MOST_CACHE_BYTES), SUBTREE_ROWS);
+  send_features();
+  // Pages leave room for the histogram cache, and for what a forest's subtrees take.
+  double unpaged = 2 * MOST_SCRATCH_BYTES + (training_.forest ? FOREST_BYTES : 0);
+  double budget = larger(0.85 * free_bytes() - unpaged, 0.5 * free_bytes());
+  if (!std::isnan(training_.paging.device_bytes))
+    budget = smaller(training_.paging.device_bytes, budget);
+  if (resident_bytes() <= budget) {
+    bin(uploader, trees);
+  } else {
+    if (training_.sparse.count > 0) fit_.marks = by_column_.reserve(trees * fit_.column_stride);
+    open_pages(budget);
+  }
+  Capacity capacity = plan_capacity(&training_, is_concatenated_ ? 1 : trees,
+                                    std::min(free_bytes() / 2, MOST_CACHE_BYTES), SUBTREE_ROWS);
+  capacity.leaves_riders = is_concatenated_ && !training_.forest;
   fit_.histograms = histograms_.reserve(capacity.slots * fit_.histogram_size);
   return capacity;
 }
@@ -120,10 +133,14 @@ void GpuEngine::read_gradients(double *planes) {
 }
 
 void GpuEngine::step(Step &step) {
-  StepBuilds builds = partition(step);
-  if (builds.count == 0) return;
-  build_histograms(builds);
-  search(builds, step);
+  StepBuilds builds = send_step(step);
+  if (pager_ && !is_concatenated_) {
+    builds = step_pages(step, builds);
+  } else {
+    route_page(builds);
+    if (builds.count > 0) build_histograms(builds);
+  }
+  if (builds.count > 0) search(builds, step);
 }
 
 void GpuEngine::read_histogram(int32_t slot, int64_t *histogram) {
@@ -184,6 +201,9 @@ Backend make_backend() {
   };
   table.step = [](Engine *engine, Step *step) {
     return guarded(gpu(engine).job, [&] { gpu(engine).step(*step); });
+  };
+  table.move_riders = [](Engine *engine, Step *all) {
+    return guarded(gpu(engine).job, [&] { gpu(engine).move_riders(*all); });
   };
   table.grow_subtrees = [](Engine *engine, Subtree *subtrees, int32_t count, int64_t **arena) {
     return guarded(gpu(engine).job, [&] { *arena = gpu(engine).grow_subtrees(subtrees, count); });

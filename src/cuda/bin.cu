@@ -18,6 +18,16 @@ __global__ void bin_pieces(const Piece *pieces, Fit fit, const double *cuts, int
             start + piece.first + row, bin);
 }
 
+__global__ void spread_page(Fit fit, PageView page, int64_t stride) {
+  int64_t row = page.first + global_thread();
+  if (row >= page.end) return;
+  for (int32_t j = 0; j < fit.feature_count; j++) {
+    const Feature &feature = fit.features[j];
+    store_bin(fit.by_column + feature.bytes_before * fit.column_stride, feature.width, row,
+              load_bin(page.cells + row * stride + feature.row_offset, feature.width, 0));
+  }
+}
+
 // A thread writes 16 bytes of a row, and its neighbour the other half of their sector.
 __global__ void transpose_rows(Fit fit) {
   int64_t halves = min_i64(2, fit.row_stride / HALF_GROUP), row = global_thread() / halves;
@@ -37,7 +47,7 @@ __global__ void transpose_rows(Fit fit) {
 
 }  // namespace
 
-void GpuEngine::bin(Uploader &uploader, int64_t trees) {
+void GpuEngine::send_features() {
   const Binning &binning = training_.binning;
   size_t features = layout_.add(binning.features, binning.count);
   size_t stored = layout_.add(binning.stored, binning.count);
@@ -45,20 +55,38 @@ void GpuEngine::bin(Uploader &uploader, int64_t trees) {
   layout_.send(stream_);
   fit_.features = layout_.find<Feature>(features);
   fit_.stored = layout_.find<int32_t>(stored);
+  cuts_ = layout_.find<double>(cuts);
   fit_.column_stride = round_up(fit_.all_rows, 128);
   fit_.row_stride = round_up(binning.narrow, binning.narrow <= HALF_GROUP ? HALF_GROUP : GROUP);
+}
+
+double GpuEngine::resident_bytes() const {
+  return fit_.column_stride * training_.binning.row_bytes + fit_.training_rows * fit_.row_stride;
+}
+
+void GpuEngine::bin(Uploader &uploader, int64_t trees) {
+  constexpr double PAGE_BYTES = 8 << 20;
+  const Binning &binning = training_.binning;
   int64_t marks = binning.dense < binning.count ? trees : 0;
   fit_.by_column = by_column_.reserve(fit_.column_stride * (binning.row_bytes + marks));
   fit_.marks = fit_.by_column + fit_.column_stride * binning.row_bytes;
   fit_.by_row = by_row_.reserve(fit_.training_rows * fit_.row_stride);
+  fit_.layout = {fit_.by_column, fit_.column_stride, 0};
+  fit_.page = {0, fit_.all_rows, nullptr, nullptr};
   for (int32_t set = 0; set < SETS; set++) {
     const Table &table = training_.sets[set].table;
-    if (table.rows == 0) continue;
+    if (table.rows == 0 || table.store.cells) continue;
     uploader.send(table, {binning.stored, binning.stored + binning.dense}, 0, table.rows,
                   [&](const Piece *pieces, dim3 grid) {
-                    stream_.launch(bin_pieces, grid, Uploader::THREADS, 0, pieces, fit_,
-                                   layout_.find<double>(cuts), set * fit_.training_rows);
+                    stream_.launch(bin_pieces, grid, Uploader::THREADS, 0, pieces, fit_, cuts_,
+                                   set * fit_.training_rows);
                   });
+  }
+  if (stores_[TRAINING_SET].store.cells) {
+    Pager(job, stream_, stores_, PAGE_BYTES).visit(fit_.all_rows, [&](const PageView &page) {
+      stream_.launch(spread_page, blocks_for(page.end - page.first, THREADS), THREADS, 0, fit_,
+                     page, Pager::padded_stride(binning.page_stride));
+    });
   }
   int64_t halves = std::min<int64_t>(2, fit_.row_stride / HALF_GROUP);
   stream_.launch(transpose_rows, blocks_for(fit_.training_rows * halves, THREADS), THREADS, 0,

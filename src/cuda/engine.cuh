@@ -5,8 +5,12 @@
 #ifndef GBT_CUDA_ENGINE_CUH
 #define GBT_CUDA_ENGINE_CUH
 
+#include <optional>
+
+#include "pager.cuh"
 #include "upload.cuh"
 
+// After those, which give the core its C linkage.
 #include "../subtree/grove.h"
 
 namespace gbt {
@@ -43,6 +47,10 @@ struct Fit {
   uint8_t *marks;         // [tree][row], after those
   uint8_t *by_row;        // the narrow features of training rows, for histograms
 
+  // The rows in hand. With pages, `by_row` has every dense feature and there is no `by_column`.
+  PageView page;
+  Layout layout;
+
   uint32_t *positions;   // [tree][row]
   int2 *coarse;          // [tree][pair][training row]
   int32_t *listed_rows;  // [tree][place]
@@ -77,14 +85,21 @@ struct StepBuilds {
 };
 
 struct alignas(16) Route {
-  int32_t left;   // 0 if the node is not split in this step
-  uint32_t test;  // the position, or where the level set starts
-  int32_t bytes_before;
+  int32_t left;          // 0 if the node is not split in this step
+  uint32_t test;         // the position, or where the level set starts
+  int32_t bytes_before;  // in a page, within the row; for marks there, the complement of the tree
   uint32_t width : 3;
   uint32_t is_factor : 1;
   uint32_t missing_left : 1;
   uint32_t left_build : 13;  // from 1; 0 for none
   uint32_t right_build : 13;
+};
+
+struct Routing {
+  const Route *routes;  // of the nodes from first_node
+  uint32_t first_node;
+  uint32_t node_count;
+  const uint32_t *level_sets;
 };
 
 struct Search {
@@ -156,6 +171,7 @@ class GpuEngine {
 
   // partition.cu
   void plant(const Batch &batch);
+  void move_riders(const Step &all);
 
   void step(Step &step);
   void read_histogram(int32_t slot, int64_t *histogram);
@@ -171,13 +187,23 @@ class GpuEngine {
 
  private:
   // bin.cu
+  void send_features();
+  double resident_bytes() const;
   void bin(Uploader &uploader, int64_t trees);
+
+  // pages.cu
+  void open_pages(double budget);
+  void hold_page(const PageView &page);
+  const int32_t *fetch_listed(const int32_t *rows, int64_t count);
+  void concatenate();
+  StepBuilds step_pages(const Step &step, StepBuilds builds);
 
   // gradient.cu
   const uint32_t *count_planes(int32_t first, int32_t count);
 
   // partition.cu
-  StepBuilds partition(const Step &step);
+  StepBuilds send_step(const Step &step);
+  void route_page(const StepBuilds &builds);
 
   // histogram.cu
   void prepare_histograms();
@@ -196,6 +222,8 @@ class GpuEngine {
   // subtree.cu
   const int32_t *number_subtrees(const Subtree *subtrees, int32_t count);
   void describe_data(Grove &grove);
+  void grow_waves(const Grove &grove, const Subtree *subtrees, int32_t count, int64_t rows);
+  void grow_wave(const Grove &grove, const Subtree *subtrees, int32_t first, int32_t end);
 
   // Enough blocks to fill the device, for a kernel that strides over the rows `copies` times.
   unsigned striding_blocks(int64_t rows, int threads, int64_t copies) const {
@@ -208,7 +236,17 @@ class GpuEngine {
   Fit fit_{};
 
   Parcel layout_;
+  const double *cuts_ = nullptr;
   Buffer<uint8_t> by_column_, by_row_;
+
+  Table stores_[SETS];
+  std::optional<Pager> pager_;
+  bool is_concatenated_ = false;
+  Buffer<uint8_t> gathered_;  // a tree's sample, or the rows of some subtrees
+  int64_t gathered_rows_ = 0;
+  Buffer<int32_t> cell_rows_, page_totals_;
+  Pinned<int32_t> fetched_rows_;
+
   Buffer<double> labels_[SETS], weights_[SETS], offset_cells_[SETS];
   Buffer<double> score_cells_, gradient_cells_, row_values_, chances_, constants_;
   View offsets_[SETS] = {};
@@ -230,6 +268,7 @@ class GpuEngine {
   Buffer<int32_t> listed_rows_;
 
   Parcel step_parcel_;
+  Routing routing_{};
   std::vector<Route> routes_;
   std::vector<uint32_t> route_sets_;
   std::vector<ListedBuild> builds_;

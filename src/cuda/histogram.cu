@@ -16,8 +16,9 @@ constexpr int WIDE_SHARED_BINS = 4096;
 constexpr int PLAN_THREADS = 256;
 
 struct Chunking {
-  int32_t *starts;  // [build], and the total
-  int32_t rows;     // at most, in a chunk
+  int32_t *starts;    // [build], and the total
+  int32_t rows;       // at most, in a chunk
+  bool has_all_rows;  // and not only a page of them
 };
 
 struct Chunk {
@@ -55,6 +56,7 @@ __global__ void plan_chunks(Fit fit, StepBuilds step, Chunking chunking, int64_t
     }
     if (threadIdx.x == 0) chunking.starts[0] = 0;
   }
+  if (fit.page.first > 0) return;
   int64_t slot = step.builds[blockIdx.y].build.nodes[BUILT].slot;
   auto *histogram = reinterpret_cast<longlong2 *>(fit.histograms + slot * fit.histogram_size);
   for (int32_t i = blockIdx.x; i < fit.sampled_places; i += gridDim.x) {
@@ -68,7 +70,8 @@ __global__ void plan_chunks(Fit fit, StepBuilds step, Chunking chunking, int64_t
     }
   }
   if (fit.sampled_places > 0) return;
-  int64_t begin = chunks_of(step.rows[blockIdx.y], chunking) == 1 ? narrow_size : 0;
+  int64_t begin =
+      chunking.has_all_rows && chunks_of(step.rows[blockIdx.y], chunking) == 1 ? narrow_size : 0;
   for (int64_t i = begin / 2 + global_thread(); i < fit.histogram_size / 2; i += grid_threads()) {
     histogram[i] = {0, 0};
   }
@@ -89,13 +92,15 @@ __device__ inline bool find_chunk(const Fit &fit, const StepBuilds &step, const 
   int64_t tree = listed.build.tree;
   int64_t place = listed.start - (listed.kind == ListKind::downward ? rows : 0) + skipped;
   bool is_root = listed.kind == ListKind::root;
-  chunk.rows = is_root ? nullptr : fit.listed_rows + tree * fit.training_rows + place;
+  if (is_root) place += fit.page.first;
+  const int32_t *list = is_root ? fit.page.cell_rows : fit.listed_rows + tree * fit.training_rows;
+  chunk.rows = list ? list + place : nullptr;
   chunk.first_row = place;
   chunk.values = (is_root ? fit.coarse : fit.listed_coarse) +
                  (tree * fit.pairs + pair) * fit.training_rows + place;
   chunk.count = min(even_rows, rows - skipped);
   chunk.build = b;
-  chunk.is_whole_list = chunks == 1;
+  chunk.is_whole_list = chunking.has_all_rows && chunks == 1;
   chunk.channel = 2 * pair;
   chunk.has_second = chunk.channel + 1 < fit.shape.channels;
   chunk.histogram = fit.histograms + listed.build.nodes[BUILT].slot * fit.histogram_size;
@@ -265,7 +270,8 @@ __global__ void __launch_bounds__(THREADS)
   int32_t shared_bins = min(feature.bins, WIDE_SHARED_BINS);
   for (int bin = threadIdx.x; bin < shared_bins; bin += THREADS) sums[0][bin] = sums[1][bin] = 0;
   __syncthreads();
-  const uint8_t *cells = fit.by_column + feature.bytes_before * fit.column_stride;
+  const uint8_t *cells = first_cell(&fit.layout, &feature);
+  int64_t step_cells = cell_step(&fit.layout, &feature);
   for (int32_t first = threadIdx.x; first < chunk.count; first += ROWS_IN_FLIGHT * THREADS) {
     uint32_t bin[ROWS_IN_FLIGHT];
     int2 value[ROWS_IN_FLIGHT];
@@ -276,7 +282,8 @@ __global__ void __launch_bounds__(THREADS)
       value[r] = __ldg(chunk.values + i);
     }
 #pragma unroll
-    for (int r = 0; r < ROWS_IN_FLIGHT; r++) bin[r] = load_bin(cells, feature.width, bin[r]);
+    for (int r = 0; r < ROWS_IN_FLIGHT; r++)
+      bin[r] = load_bin(cells, feature.width, bin[r] * step_cells);
 #pragma unroll
     for (int r = 0; r < ROWS_IN_FLIGHT; r++) {
       if (first + r * THREADS >= chunk.count) break;
@@ -318,13 +325,18 @@ void GpuEngine::build_histograms(const StepBuilds &builds) {
   constexpr int64_t WAVES = 3;
   int64_t sampled = fit_.sampled_places, groups = sampled > 0 ? 0 : divide_up(fit_.narrow, GROUP);
   int64_t singles = sampled > 0 ? sampled : fit_.dense - fit_.narrow;
+  int64_t page_rows = std::min(fit_.page.end, fit_.training_rows) - fit_.page.first;
+  int64_t expected_rows = static_cast<double>(expected_rows_) * page_rows / fit_.training_rows;
   int64_t even_rows =
-      expected_rows_ * max_i64(groups + sampled, 1) * fit_.pairs / (WAVES * histogram_blocks_);
+      expected_rows * max_i64(groups + sampled, 1) * fit_.pairs / (WAVES * histogram_blocks_);
   Chunking chunking{chunk_starts_.data(),
-                    static_cast<int32_t>(clamp_i64(even_rows + 1, MIN_CHUNK_ROWS, FLUSH_ROWS))};
-  int64_t units = (most_rows_ / chunking.rows + builds.count) * fit_.pairs;
+                    static_cast<int32_t>(clamp_i64(even_rows + 1, MIN_CHUNK_ROWS, FLUSH_ROWS)),
+                    page_rows == fit_.training_rows};
+  int64_t units =
+      (std::min(most_rows_, page_rows * batch_.trees) / chunking.rows + builds.count) * fit_.pairs;
   dim3 grid(striding_blocks(fit_.histogram_size / 2, PLAN_THREADS, builds.count), builds.count);
   if (sampled > 0) grid.x = std::min<int64_t>(grid.x, sampled);
+  if (fit_.page.first > 0) grid = 1;
   stream_.launch(plan_chunks, grid, PLAN_THREADS, 0, fit_, builds, chunking,
                  training_.binning.narrow_bins * fit_.shape.channels);
   stream_.launch(build_narrow, checked_grid(units * groups), THREADS, NARROW_SHARED_BYTES, fit_,

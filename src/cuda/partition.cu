@@ -45,13 +45,6 @@ __global__ void plant_rows(Fit fit, Batch batch, View gradients, const double *c
   if (threadIdx.x == 0 && pair == 0) atomicAdd(&fit.root_rows[tree], sampled);
 }
 
-struct Routing {
-  const Route *routes;  // of the nodes from first_node
-  uint32_t first_node;
-  uint32_t node_count;
-  const uint32_t *level_sets;
-};
-
 __device__ inline Route load_route(const Routing &routing, uint32_t position) {
   uint32_t index = (position & ~RIDING) - routing.first_node;
   uint4 bits = {};
@@ -62,26 +55,59 @@ __device__ inline Route load_route(const Routing &routing, uint32_t position) {
   return route;
 }
 
+__device__ inline bool route_goes_left(const Routing &routing, const Route &route, uint32_t cell) {
+  return route.is_factor ? set_has(routing.level_sets + route.test, cell)
+                         : bin_goes_left(cell, route.test, route.missing_left);
+}
+
+__device__ inline int64_t cell_row(const PageView &page, int64_t row) {
+  return page.cell_rows ? page.cell_rows[row] : row;
+}
+
+__device__ inline uint32_t paged_cell(const Fit &fit, const Route &route, int64_t row) {
+  if (route.bytes_before < 0) return fit.marks[~route.bytes_before * fit.column_stride + row];
+  return load_bin(fit.page.cells + cell_row(fit.page, row) * fit.row_stride + route.bytes_before,
+                  route.width, 0);
+}
+
+// Takes the rows that steps have left in the root of the only tree all the way down.
+__global__ void route_riders(Fit fit, Routing routing) {
+  int64_t row = fit.page.first + global_thread();
+  if (row >= fit.page.end || !(fit.positions[row] & RIDING)) return;
+  uint32_t node = 0;
+  for (Route route; (route = load_route(routing, node)).left != 0;) {
+    node = route.left + !route_goes_left(routing, route, paged_cell(fit, route, row));
+  }
+  fit.positions[row] = node | RIDING;
+}
+
 // Each stage issues all of a thread's loads before the next uses them. The order within a list
 // is arbitrary, which integer sums allow.
+template <bool IS_PAGED>
 __global__ void __launch_bounds__(ROUTE_THREADS)
     route_rows(Fit fit, Routing routing, StepBuilds step) {
   extern __shared__ int32_t places[];  // [build]: the block's count, then where its rows start
   for (int b = threadIdx.x; b < step.count; b += ROUTE_THREADS) places[b] = 0;
   int64_t tree = blockIdx.y;
-  int64_t first = static_cast<int64_t>(blockIdx.x) * ROUTE_THREADS * ROUTE_ITEMS + threadIdx.x;
+  int64_t first =
+      fit.page.first + static_cast<int64_t>(blockIdx.x) * ROUTE_THREADS * ROUTE_ITEMS + threadIdx.x;
   uint32_t *positions = fit.positions + tree * fit.all_rows;
   uint32_t position[ROUTE_ITEMS], bin[ROUTE_ITEMS];
   Route route[ROUTE_ITEMS];
 #pragma unroll
   for (int i = 0; i < ROUTE_ITEMS; i++) {
     int64_t row = first + i * ROUTE_THREADS;
-    position[i] = row < fit.all_rows ? positions[row] : ~0U;
+    position[i] = row < fit.page.end ? positions[row] : ~0U;
+    if (IS_PAGED && fit.page.cell_rows && position[i] & RIDING) position[i] = ~0U;
   }
 #pragma unroll
   for (int i = 0; i < ROUTE_ITEMS; i++) route[i] = load_route(routing, position[i]);
 #pragma unroll
   for (int i = 0; i < ROUTE_ITEMS; i++) {
+    if (IS_PAGED) {
+      if (route[i].left != 0) bin[i] = paged_cell(fit, route[i], first + i * ROUTE_THREADS);
+      continue;
+    }
     // An aligned word holds the cell whatever its width, so no branch delays the next load.
     int64_t byte =
         route[i].bytes_before * fit.column_stride + (first + i * ROUTE_THREADS) * route[i].width;
@@ -95,9 +121,8 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
     build[i] = NONE;
     if (route[i].left == 0) continue;
     uint32_t width = route[i].width, shift = threadIdx.x * width % 4 * 8;
-    uint32_t cell = bin[i] >> shift & ~0U >> (32 - 8 * width);
-    bool left = route[i].is_factor ? set_has(routing.level_sets + route[i].test, cell)
-                                   : bin_goes_left(cell, route[i].test, route[i].missing_left);
+    bool left = route_goes_left(routing, route[i],
+                                IS_PAGED ? bin[i] : bin[i] >> shift & ~0U >> (32 - 8 * width));
     positions[first + i * ROUTE_THREADS] = (route[i].left + !left) | (position[i] & RIDING);
     if (!(position[i] & RIDING)) build[i] = (left ? route[i].left_build : route[i].right_build) - 1;
     if (build[i] != NONE) offset[i] = atomicAdd(&places[build[i]], 1);
@@ -124,7 +149,8 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
   for (int i = 0; i < ROUTE_ITEMS; i++) {
     if (build[i] == NONE) continue;
     offset[i] += places[build[i]];
-    fit.listed_rows[tree * fit.training_rows + offset[i]] = first + i * ROUTE_THREADS;
+    fit.listed_rows[tree * fit.training_rows + offset[i]] =
+        IS_PAGED ? cell_row(fit.page, first + i * ROUTE_THREADS) : first + i * ROUTE_THREADS;
     listed[offset[i]] = value[i];
   }
   for (int64_t pair = 1; pair < fit.pairs; pair++) {
@@ -161,9 +187,10 @@ void GpuEngine::plant(const Batch &batch) {
   stream_.launch(plant_rows, grid, PLANT_THREADS, 0, fit_, batch_, view_of(gradients_),
                  chances_.data(), Repeats(training_));
   node_count_ = batch.trees;
+  if (is_concatenated_) concatenate();
 }
 
-StepBuilds GpuEngine::partition(const Step &step) {
+StepBuilds GpuEngine::send_step(const Step &step) {
   node_count_ = step.node_count;
   builds_.clear();
   starting_rows_.clear();
@@ -190,7 +217,7 @@ StepBuilds GpuEngine::partition(const Step &step) {
     Route &route = routes_[split.node - first_node];
     route.left = split.left;
     route.test = split.level_set ? route_sets_.size() : split.position;
-    route.bytes_before = feature.bytes_before;
+    route.bytes_before = pager_ ? feature.row_offset : feature.bytes_before;
     route.width = feature.width;
     route.is_factor = split.level_set != nullptr;
     route.missing_left = split.missing_left;
@@ -198,7 +225,7 @@ StepBuilds GpuEngine::partition(const Step &step) {
       MarkSplit marked = mark_split(column, split.position);
       route.test = marked.position;
       route.missing_left = marked.missing_left;
-      route.bytes_before = training_.binning.row_bytes + split.tree;
+      route.bytes_before = pager_ ? ~split.tree : training_.binning.row_bytes + split.tree;
       route.width = 1;
     }
     route.left_build = split.build[0] + 1;
@@ -231,15 +258,26 @@ StepBuilds GpuEngine::partition(const Step &step) {
                   step.bounds ? step_parcel_.find<Bounds>(bounds) : nullptr,
                   step.allowed ? step_parcel_.find<uint32_t>(allowed) : nullptr,
                   step_parcel_.find<int32_t>(places)};
-  if (step.partition_count > 0) {
-    mark_rows(step);
-    Routing routing{step_parcel_.find<Route>(routes), static_cast<uint32_t>(first_node),
-                    static_cast<uint32_t>(routes_.size()), step_parcel_.find<uint32_t>(sets)};
-    dim3 grid(blocks_for(fit_.all_rows, ROUTE_THREADS * ROUTE_ITEMS), batch_.trees);
-    stream_.launch(route_rows, grid, ROUTE_THREADS, sent.count * sizeof(int32_t), fit_, routing,
-                   sent);
-  }
+  routing_ = {step_parcel_.find<Route>(routes), static_cast<uint32_t>(first_node),
+              static_cast<uint32_t>(routes_.size()), step_parcel_.find<uint32_t>(sets)};
+  mark_rows(step);
   return sent;
+}
+
+void GpuEngine::route_page(const StepBuilds &builds) {
+  if (routing_.node_count == 0) return;
+  dim3 grid(blocks_for(fit_.page.end - fit_.page.first, ROUTE_THREADS * ROUTE_ITEMS), batch_.trees);
+  stream_.launch(pager_ ? route_rows<true> : route_rows<false>, grid, ROUTE_THREADS,
+                 builds.count * sizeof(int32_t), fit_, routing_, builds);
+}
+
+void GpuEngine::move_riders(const Step &all) {
+  send_step(all);
+  pager_->visit(fit_.all_rows, [&](const PageView &page) {
+    hold_page(page);
+    stream_.launch(route_riders, blocks_for(page.end - page.first, PLANT_THREADS), PLANT_THREADS, 0,
+                   fit_, routing_);
+  });
 }
 
 }  // namespace gbt

@@ -33,7 +33,7 @@ void *allocate(Place place, size_t bytes) {
     char message[GPU_TEXT];
     snprintf(message, sizeof message,
              "Out of GPU memory: %.0f MB more were needed beside the %.0f MB in use. Lower "
-             "`max_cached_nodes`, or set `device = \"cpu\"`.",
+             "`device_memory` or `max_cached_nodes`, or set `device = \"cpu\"`.",
              bytes / 1e6, bytes_held / 1e6);
     throw std::runtime_error(message);
   }
@@ -50,7 +50,7 @@ void release(Place place, void *memory, size_t bytes) {
   bytes_held -= bytes;
 }
 
-Stream::Stream(int32_t device) {
+Stream::Stream(int32_t index) : device(index) {
   check(cudaSetDevice(device));
   check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
   check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));

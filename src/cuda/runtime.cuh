@@ -79,7 +79,7 @@ using Pinned = Buffer<T, Place::pinned>;
 // A device, and a private stream on it.
 class Stream {
  public:
-  explicit Stream(int32_t device);
+  explicit Stream(int32_t index);
   Stream(const Stream &) = delete;
   Stream &operator=(const Stream &) = delete;
   ~Stream();
@@ -122,10 +122,25 @@ class Stream {
     return buffer.data();
   }
 
+  const int32_t device;
   int multiprocessors = 0;
 
  private:
   cudaStream_t stream_ = nullptr;
+};
+
+// On the current device. One that has never been recorded has happened.
+class Event {
+ public:
+  Event() { check(cudaEventCreateWithFlags(&event_, cudaEventDisableTiming)); }
+  Event(const Event &) = delete;
+  Event &operator=(const Event &) = delete;
+  ~Event() { cudaEventDestroy(event_); }
+
+  operator cudaEvent_t() const { return event_; }
+
+ private:
+  cudaEvent_t event_ = nullptr;
 };
 
 // Several small arrays that cross the bus in one copy.

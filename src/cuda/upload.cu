@@ -16,6 +16,9 @@ __global__ void store_doubles(const Piece *pieces, MutableView target) {
   *mutable_column(&target, piece.first + row, piece.index) = column_read(&piece.column, row);
 }
 
+// On the host, to doubles.
+bool is_decoded(const Column &column) { return column.is_sparse || column.bin_width > 0; }
+
 template <class Cell>
 void gather(const Table &table, const View &cells, int64_t first, int64_t rows, char *slab) {
   const Cell *from = static_cast<const Cell *>(cells.data) + cells.shape.origin;
@@ -40,17 +43,11 @@ Uploader::Uploader(Job *job, const Stream &stream, double cells)
   device_.reserve(slab_bytes_);
 }
 
-Uploader::~Uploader() {
-  cudaStreamSynchronize(stream_);
-  for (cudaEvent_t event : shipped_) {
-    if (event) cudaEventDestroy(event);
-  }
-}
+Uploader::~Uploader() { cudaStreamSynchronize(stream_); }
 
 void Uploader::ship(const Table &table, const Consumer &consume) {
   if (pieces_.empty()) return;
-  cudaEvent_t &shipped = shipped_[next_slab_];
-  if (!shipped) check(cudaEventCreateWithFlags(&shipped, cudaEventDisableTiming));
+  const Event &shipped = shipped_[next_slab_];
   check(cudaEventSynchronize(shipped));
   struct Work {
     const Table &table;
@@ -61,7 +58,7 @@ void Uploader::ship(const Table &table, const Consumer &consume) {
     const Work &work = *static_cast<Work *>(context);
     const Fill &fill = work.fills[task];
     const Column &source = work.table.columns[fill.column];
-    if (source.is_sparse) {
+    if (is_decoded(source)) {
       table_read(&work.table, fill.column, fill.first, fill.rows,
                  reinterpret_cast<double *>(work.slab + fill.at));
       return;
@@ -98,7 +95,7 @@ void Uploader::send(const Table &table, const std::vector<int32_t> &columns, int
   recodes_.send(stream_);
   for (size_t index = 0; index < columns.size(); index++) {
     const Column &source = table.columns[columns[index]];
-    ElementType type = source.is_sparse ? ELEMENT_F64 : source.cells.type;
+    ElementType type = is_decoded(source) ? ELEMENT_F64 : source.cells.type;
     for (int64_t done = 0; done < rows; done += PIECE_ROWS) {
       int64_t count = std::min(PIECE_ROWS, rows - done);
       int64_t bytes = round_up(count * element_size(type), 16);
@@ -110,6 +107,8 @@ void Uploader::send(const Table &table, const std::vector<int32_t> &columns, int
                     source.recode ? recodes_.find<int32_t>(tickets[index]) : nullptr,
                     source.recode_length,
                     false,
+                    nullptr,
+                    0,
                     nullptr};
       pieces_.push_back({column, static_cast<int32_t>(index), done});
       fills_.push_back({columns[index], first + done, count, filled_});
@@ -131,13 +130,18 @@ View Uploader::send_matrix(const View &matrix, Buffer<double> &target) {
   int64_t rows = matrix.shape.extent[0], count = matrix.shape.extent[1];
   std::vector<Column> columns;
   for (int64_t j = 0; j < count; j++) {
-    columns.push_back(
-        {{matrix.data, matrix.type, shape_pick(matrix.shape, 1, j)}, nullptr, 0, false, nullptr});
+    columns.push_back({{matrix.data, matrix.type, shape_pick(matrix.shape, 1, j)},
+                       nullptr,
+                       0,
+                       false,
+                       nullptr,
+                       0,
+                       nullptr});
   }
   std::vector<int32_t> all(count);
   std::iota(all.begin(), all.end(), 0);
   MutableView copy = mutable_matrix(target.reserve(rows * count), rows, count);
-  send_doubles({columns.data(), static_cast<int32_t>(count), rows, nullptr, nullptr, 0}, all, 0,
+  send_doubles({columns.data(), static_cast<int32_t>(count), rows, nullptr, nullptr, 0, {}}, all, 0,
                copy);
   return view_of(copy);
 }

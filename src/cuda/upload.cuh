@@ -52,7 +52,7 @@ class Uploader {
   int64_t slab_bytes_;
   Pinned<char> host_;
   Buffer<char> device_;
-  cudaEvent_t shipped_[SLABS] = {};
+  Event shipped_[SLABS];
   int next_slab_ = 0;
   Parcel recodes_;
   std::vector<Fill> fills_;

@@ -4,6 +4,12 @@
 
 #include "tensor.h"
 
+MATHS uint32_t load_bin(const uint8_t *cells, int32_t width, int64_t row) {
+  if (width == 1) return cells[row];
+  if (width == 2) return ((const uint16_t *)(const void *)cells)[row];
+  return ((const uint32_t *)(const void *)cells)[row];
+}
+
 typedef struct {
   View cells;  // rank 1
   // For a factor, the model's code (from 1; below 1 for missing) of each of the cells' codes.
@@ -12,11 +18,20 @@ typedef struct {
   // A sparse column has cells only in these rising rows, from 0, and is zero elsewhere.
   bool is_sparse;
   const int32_t *entry_rows;
+  // If not 0, the cells are bins of this width. A number's bin is read as its lower edge, which
+  // every one of its `cuts` sends the same way as the value itself; a factor has no cuts.
+  int32_t bin_width;
+  const double *cuts;
 } Column;
 
 MATHS double column_read(const Column *column, int64_t row) {
   const View *cells = &column->cells;
   int64_t offset = cells->shape.origin + row * cells->shape.stride[0];
+  if (column->bin_width > 0) {
+    uint32_t bin = load_bin((const uint8_t *)cells->data, column->bin_width, offset);
+    if (bin == 0) return (double)NAN;
+    return !column->cuts ? bin : bin == 1 ? -(double)INFINITY : column->cuts[bin - 2];
+  }
   if (!column->recode) return view_read(cells, offset);
   int32_t code = ((const int32_t *)cells->data)[offset];
   if (code < 1 || code > column->recode_length || column->recode[code - 1] < 1) return (double)NAN;
@@ -34,12 +49,30 @@ typedef struct {
   int32_t direction;      // of its monotone constraint: 1, -1 or 0
   int32_t width;          // bytes a cell: 1, 2 or 4; 0 for a sparse feature
   int32_t bytes_before;   // sum of the widths of the features stored before it
+  int32_t row_offset;     // the same in a page's row, where each is aligned
   int32_t place;          // in the order of storage
   int32_t cut_start;      // of its bins - 2 cuts
   int32_t level_word;     // where its set lies among the level sets of all factors
   int64_t histogram_bin;  // bins before it in a histogram
   double smoothing;       // of a factor's levels: see level_weight
 } Feature;
+
+// The bins of all dense features, by column or, in a page, by row.
+typedef struct {
+  const uint8_t *cells;
+  int64_t column_stride;
+  int64_t row_stride;  // 0 if they are by column
+} Layout;
+
+MATHS const uint8_t *first_cell(const Layout *layout, const Feature *feature) {
+  return layout->cells + (layout->row_stride > 0 ? feature->row_offset
+                                                 : feature->bytes_before * layout->column_stride);
+}
+
+// From one row to the next, in cells.
+MATHS int64_t cell_step(const Layout *layout, const Feature *feature) {
+  return layout->row_stride > 0 ? layout->row_stride >> feature->width / 2 : 1;
+}
 
 // Keeps each channel of a histogram on a 32-byte boundary.
 MATHS int32_t padded_bins(const Feature *feature) { return (feature->bins + 3) & ~3; }
@@ -69,12 +102,6 @@ MATHS void find_bins(const Feature *feature, const double *all_cuts, const doubl
     }
   }
   for (int32_t i = 0; i < count; i++) bin[i] = isnan(value[i]) ? 0 : bin[i] + 1;
-}
-
-MATHS uint32_t load_bin(const uint8_t *cells, int32_t width, int64_t row) {
-  if (width == 1) return cells[row];
-  if (width == 2) return ((const uint16_t *)(const void *)cells)[row];
-  return ((const uint32_t *)(const void *)cells)[row];
 }
 
 MATHS void store_bin(uint8_t *cells, int32_t width, int64_t row, uint32_t bin) {

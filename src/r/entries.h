@@ -10,11 +10,20 @@
   ENTRY(forest)           \
   ENTRY(predict)          \
   ENTRY(node_sums)        \
+  ENTRY(sample_keys)      \
+  ENTRY(table_values)     \
+  ENTRY(first_values)     \
+  ENTRY(hash_batch)       \
+  ENTRY(learn_cuts)       \
+  ENTRY(store_shape)      \
+  ENTRY(store_rows)       \
+  ENTRY(seal_store)       \
   ENTRY(hold_out)         \
   ENTRY(fingerprint)      \
   ENTRY(cpu_info)         \
   ENTRY(gpu_info)         \
   ENTRY(probe_memory)     \
+  ENTRY(probe_traffic)    \
   ENTRY(probe_view)       \
   ENTRY(probe_table)      \
   ENTRY(probe_elementary) \

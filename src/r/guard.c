@@ -29,6 +29,7 @@ static bool may_continue(void *owner) { return call_back(owner, check_interrupt,
 static SEXP run_body(void *data) {
   Call *call = data;
   call->body(call);
+  job_check_files(&call->job);
   return R_NilValue;
 }
 

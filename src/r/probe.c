@@ -21,6 +21,14 @@ static bool probe_memory(Call *call) {
 }
 DEFINE_ENTRY(probe_memory)
 
+static bool probe_traffic(Call *call) {
+  *add_doubles(call, "passes", 1) = store_traffic()->passes;
+  *add_doubles(call, "streamed_bytes", 1) = store_traffic()->streamed_bytes;
+  *store_traffic() = (Traffic){0, 0};
+  return true;
+}
+DEFINE_ENTRY(probe_traffic)
+
 static Order order_field(SEXP list, const char *name) {
   return *string_field(list, name) == 'C' ? ORDER_C : ORDER_F;
 }

@@ -27,7 +27,7 @@ static bool read_interactions(Job *job, SEXP request, BoostSettings *settings) {
   return true;
 }
 
-static BinSettings read_bins(SEXP request) {
+BinSettings read_bins(SEXP request) {
   SEXP list = field(request, "settings"), cuts = field(request, "cuts");
   return (BinSettings){.levels = ints_field(request, "levels"),
                        .directions = ints_field(request, "directions"),
@@ -69,12 +69,19 @@ static bool read_settings(Job *job, SEXP request, BoostSettings *settings) {
          read_interactions(job, request, settings);
 }
 
+static Paging read_paging(SEXP request) {
+  SEXP paging = field(request, "paging");
+  return (Paging){double_field(paging, "device_memory"), int_field(paging, "concat_pages") != 0,
+                  double_field(field(request, "settings"), "sample_size")};
+}
+
 bool open_booster(Call *call) {
   Job *job = &call->job;
   Booster *booster = &call->booster;
   Dataset sets[SETS];
   booster->job = job;
   booster->hooks = r_hooks;
+  booster->training.paging = read_paging(call->request);
   booster->backend = read_runtime(call, &booster->device);
   return read_settings(job, call->request, &booster->settings) &&
          read_dataset(job, field(call->request, "training"), &sets[TRAINING_SET]) &&
@@ -86,6 +93,7 @@ bool open_forest(Call *call) {
   SEXP request = call->request, list = field(request, "settings");
   Forest *forest = &call->forest;
   forest->job = &call->job;
+  forest->training.paging = read_paging(request);
   forest->backend = read_runtime(call, &forest->device);
   forest->settings = (ForestSettings){.bins = read_bins(request),
                                       .trees = int_field(list, "trees"),

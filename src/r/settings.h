@@ -6,6 +6,8 @@
 
 uint64_t seed_field(SEXP list);
 
+BinSettings read_bins(SEXP request);
+
 // These open the call's learner on the request's data and settings.
 bool open_booster(Call *call);
 bool open_forest(Call *call);

@@ -1,5 +1,7 @@
 #include "view.h"
 
+#include <stdio.h>
+
 #include "../core/outcome.h"
 #include "../cpu/cpu.h"
 #include "../cuda/gpu.h"
@@ -81,6 +83,40 @@ static bool invert_selection(Job *job, int64_t source_rows, Table *table) {
   return true;
 }
 
+bool read_store_binning(Job *job, SEXP store, Binning *binning) {
+  SEXP cuts = field(store, "cuts");
+  BinSettings settings = {.levels = ints_field(store, "levels"),
+                          .cuts = doubles_field(cuts, "values"),
+                          .cut_counts = ints_field(cuts, "counts")};
+  Table dense = {.column_count = Rf_length(field(store, "levels"))};
+  Column *columns = NULL;
+  RESERVE(job, columns, dense.column_count);
+  CLEAR(columns, dense.column_count);
+  dense.columns = columns;
+  return binning_create(job, &dense, &settings, binning);
+}
+
+const char *store_path(SEXP store) {
+  SEXP path = field(store, "path");
+  return path == R_NilValue ? NULL : Rf_translateChar(Rf_asChar(path));
+}
+
+static bool read_store(Job *job, SEXP store, Column *columns, Table *table) {
+  const char *path = store_path(store);
+  const Mapping *mapping = path ? job_map(job, path) : NULL;
+  TRY(mapping || !path);
+  const uint8_t *bytes = path ? mapping->bytes : RAW(field(store, "cells"));
+  char name[sizeof job->message / 2] = "The `gbt_data`";
+  if (path) snprintf(name, sizeof name, "The cache file \"%s\"", path);
+  table->store = (Store){.page_rows = int_field(store, "page_rows"), .is_mapped = path != NULL};
+  Binning binning;
+  TRY(read_store_binning(job, store, &binning));
+  TRY(store_open(job, &binning, bytes, path ? mapping->size : Rf_xlength(field(store, "cells")),
+                 name, columns, table));
+  return memcmp(bytes, RAW(field(store, "header")), STORE_HEADER) == 0 ||
+         job_fail(job, "%s holds other data. Call `gbt_data()` again.", name);
+}
+
 bool read_table(Job *job, SEXP source, Table *table) {
   SEXP places = field(source, "places"), recodes = field(source, "recodes"),
        slots = field(source, "slots");
@@ -88,7 +124,8 @@ bool read_table(Job *job, SEXP source, Table *table) {
   int32_t count = Rf_length(places);
   Column *columns = NULL;
   RESERVE(job, columns, count);
-  for (int32_t j = 0; j < count; j++) {
+  SEXP store = field(source, "store");
+  for (int32_t j = 0; j < count && store == R_NilValue; j++) {
     int32_t place = INTEGER_ELT(places, j) - 1;
     if (slots != R_NilValue) {
       columns[j] = sparse_matrix_column(slots, place);
@@ -100,7 +137,11 @@ bool read_table(Job *job, SEXP source, Table *table) {
     columns[j].recode = INTEGER_RO(recode);
     columns[j].recode_length = Rf_length(recode);
   }
-  *table = (Table){columns, count, rows, ints_field(source, "selected"), NULL, 0};
+  *table = (Table){.columns = columns,
+                   .column_count = count,
+                   .rows = rows,
+                   .selected = ints_field(source, "selected")};
+  if (store != R_NilValue) TRY(read_store(job, store, columns, table));
   if (!table->selected) return true;
   table->rows = Rf_xlength(field(source, "selected"));
   return slots == R_NilValue || invert_selection(job, rows, table);

@@ -21,6 +21,11 @@ bool read_table(Job *job, SEXP source, Table *table);
 bool read_dataset(Job *job, SEXP source, Dataset *set);
 bool read_objective(Job *job, SEXP source, Objective *objective);
 
+// The layout of a store's rows, from its `cuts` and `levels`.
+bool read_store_binning(Job *job, SEXP store, Binning *binning);
+// Null for a store in memory.
+const char *store_path(SEXP store);
+
 // Applies the request's `runtime`: sets the job's threads, and picks a back end and its device.
 const Backend *read_runtime(Call *call, int32_t *device);
 

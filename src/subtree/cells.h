@@ -25,7 +25,8 @@ MATHS Cells feature_cells(const Grove *grove, const Feature *feature) {
   if (feature->width == 1) return narrow_cells(grove, feature);
   Cells cells = {feature->width, NULL, 1, NULL, NULL, 0, 0};
   if (feature->width > 0) {
-    cells.dense = grove->by_column + feature->bytes_before * grove->column_stride;
+    cells.dense = first_cell(&grove->layout, feature);
+    cells.stride = cell_step(&grove->layout, feature);
     return cells;
   }
   const SparseColumn *column = &grove->sparse.columns[feature->place - grove->dense];
@@ -36,8 +37,11 @@ MATHS Cells feature_cells(const Grove *grove, const Feature *feature) {
   return cells;
 }
 
-MATHS uint32_t row_bin(const Cells *cells, int32_t row) {
-  if (cells->width > 0) return load_bin(cells->dense, cells->width, row * cells->stride);
+MATHS uint32_t row_bin(const Cells *cells, const int32_t *cell_rows, int32_t row) {
+  if (cells->width > 0) {
+    return load_bin(cells->dense, cells->width,
+                    (cell_rows ? cell_rows[row] - 1 : row) * cells->stride);
+  }
   int32_t entry = 0;
   for (int32_t span = cells->entries; span > 1; span -= span / 2) {
     entry += cells->entry_rows[entry + span / 2] <= row ? span / 2 : 0;
@@ -71,7 +75,11 @@ MATHS int32_t stage_entries(const Node *node, const Cells *cells) {
 
 MATHS void stage_rows(const Node *node, const Cells cells, uint32_t *bins, int64_t stride) {
   const int32_t *rows = node->rows, count = node->count;
-  FOR_ITEMS(i, count) bins[i * stride] = row_bin(&cells, rows[i]);
+  if (node->cell_rows) {
+    FOR_ITEMS(i, count) bins[i * stride] = row_bin(&cells, node->cell_rows, rows[i]);
+  } else {
+    FOR_ITEMS(i, count) bins[i * stride] = row_bin(&cells, NULL, rows[i]);
+  }
 }
 
 // The usual storage gets its own copy of the loop.

@@ -19,8 +19,11 @@ typedef struct {
   int32_t dense;
   const uint8_t *by_row;
   int64_t row_stride;
-  const uint8_t *by_column;
-  int64_t column_stride;
+  Layout layout;
+  // [tree, by this stride][row] where its cells are, from 1; null if they are in the order of the
+  // rows.
+  const int32_t *cell_rows;
+  int64_t cell_rows_stride;
   SparseBins sparse;
   // [tree][row] its place in the last node that was searched with it; only with sparse features.
   int32_t *places;

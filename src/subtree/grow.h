@@ -46,7 +46,7 @@ MATHS int32_t divide_rows(const Node *node, const Twig *split) {
   bool is_factor = feature->kind != FEATURE_NUMERIC, missing_left = split->missing_left;
   FOR_ITEMS_IN_STEP(i, node->count) {
     int32_t row = node->rows[i < node->count ? i : i - own_lane()];
-    uint32_t bin = row_bin(&cells, row);
+    uint32_t bin = row_bin(&cells, node->cell_rows, row);
     bool goes_left = bin_goes_left(bin, (uint32_t)split->position, missing_left);
     if (is_factor)
       goes_left = bin == MISSING_BIN ? missing_left : set_has(node->bench->left_levels, bin);
@@ -92,6 +92,8 @@ MATHS Pending child_of(const Pending *parent, int64_t children, int32_t lefts, i
 MATHS void grow_subtree(const Grove *grove, const Bench *bench, Subtree *result, bool is_plain) {
   Subtree subtree = *result;
   Lease lease = {0, 0};
+  const int32_t *cell_rows =
+      grove->cell_rows ? grove->cell_rows + subtree.tree * grove->cell_rows_stride : NULL;
   Pending *stack = near_scratch(bench)->pending;
   subtree.levels = subtree.splits = 0;
   subtree.root = take_words(grove, &lease, TWIG_WORDS);
@@ -102,6 +104,7 @@ MATHS void grow_subtree(const Grove *grove, const Bench *bench, Subtree *result,
     Node node = {grove,
                  bench,
                  subtree.tree,
+                 cell_rows,
                  grove->rows + subtree.first + pending.first,
                  pending.count,
                  grove->rule,

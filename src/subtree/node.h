@@ -8,6 +8,7 @@ typedef struct {
   const Grove *grove;
   const Bench *bench;
   int32_t tree;
+  const int32_t *cell_rows;
   int32_t *rows;
   int32_t count;
   SearchRule rule;  // over the channels that it keeps

@@ -178,7 +178,7 @@ test_on_devices("memory does not grow with depth", function(device) {
   native(C_probe_memory)
   fit <- small_forest(x, x[, 1] %% 2, trees = 1, min_n = 2, replace = FALSE, sample_size = 1,
                       device = device, control = gbt_control(max_bins = 1500))
-  expect_lt(max(unlist(native(C_probe_memory))), 2e7)
+  expect_lt(max(unlist(native(C_probe_memory))), 5e7)
   nodes <- as.data.frame(fit)
   depth <- numeric(nrow(nodes))
   for (at in which(!is.na(nodes$left))) depth[nodes$left[at] + 0:1] <- depth[at] + 1

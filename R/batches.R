@@ -1,0 +1,201 @@
+# Two passes over a source of batches: one for cuts and levels, and one to bin. No batch is kept.
+
+# Gives a function that reads a batch as read_input() would. The first batch settles the columns.
+batch_reader <- function(given, columns_in, reference) {
+  y <- given[["y"]]
+  if (!is.null(given[["formula"]]) || !(is.null(y) || (is.character(y) && !anyNA(y)))) {
+    abort("With a source of batches, `y` must name the outcome's columns.")
+  }
+  columns <- NULL
+  function(batch, label) {
+    columns <<- columns %||% columns_in(batch)
+    own <- Map(function(column, name) {
+      if (is.null(column$value)) return(column)
+      if (length(column$inputs) == 0) {
+        abort("With a source of batches, ", ticked(name), " must name a column.")
+      }
+      find_columns(column$inputs, names(batch), capitalised(label))
+      replace(column, "value", list(column_argument_in(column, batch)))
+    }, columns, names(columns))
+    places <- find_columns(y, names(batch), capitalised(label))
+    outcome <- if (length(y) == 1) batch[[places]] else if (length(y) > 1) list2DF(as.list(batch)[places])
+    input <- read_like(list(x = list2DF(as.list(batch)[!names(batch) %in% y], nrow(batch))), own, reference)
+    if (!is.null(y)) {
+      input$y <- outcome
+      input$y_label <- if (length(y) == 1) ticked(y) else "`y`"
+      input$response <- if (length(y) == 1) as.name(y) else as.call(c(quote(cbind), lapply(y, as.name)))
+    }
+    replace(input, "x_label", label)
+  }
+}
+
+capitalised <- function(text) paste0(toupper(substr(text, 1, 1)), substring(text, 2))
+
+# What travels with a batch's predictors.
+batch_extras <- function(input) {
+  extras <- c(list(y = input[["y"]]), lapply(input[c("weights", "offset", "groups")], `[[`, "value"),
+              stats::setNames(as.list(input$offsets), sprintf("offsets%d", seq_along(input$offsets))))
+  # An Arrow column would otherwise keep its whole batch alive.
+  lapply(Filter(Negate(is.null), extras), function(values) take_rows(values, seq_len(NROW(values))))
+}
+
+# The schema so far. A factor's levels are in the order met, so that their codes never change.
+meet_columns <- function(survey, input) {
+  if (is.null(survey$schema)) {
+    survey$schema <- list(names = input$raw$names, is_named = TRUE,
+                          kinds = check_predictors(input$raw, input$x_label))
+    survey$schema$levels <- survey$used <- vector("list", length(input$raw$names))
+    survey$is_blank <- rep(TRUE, length(input$raw$names))
+  }
+  schema <- survey$schema
+  places <- find_columns(schema$names, input$raw$names, capitalised(input$x_label))
+  kinds <- raw_kinds(input$raw, places)
+  for (j in which(survey$is_blank & !is.na(kinds))) {
+    column <- input$raw$cells[[places[j]]]
+    survey$is_blank[j] <- all(is.na(column))
+    if (survey$is_blank[j] && is.logical(column)) next
+    schema$kinds[j] <- kinds[j]
+    schema$levels[j] <- list(if (kinds[j] == "ordered") learn_levels(column, "ordered"))
+  }
+  raw <- reconcile_kinds(schema, input$raw, places, input$x_label, "earlier batches")
+  survey$schema <- schema
+  list(raw = readable_table(raw, places), places = places)
+}
+
+meet_levels <- function(survey, read, usable) {
+  for (j in which(is_labelled_kind(survey$schema$kinds))) {
+    column <- read$raw$cells[[read$places[j]]]
+    if (!is.factor(column)) next
+    labels <- setdiff(level_labels(column), NA)
+    met <- survey$schema$levels[[j]]
+    is_ordered <- c(survey$schema$kinds[j] == "ordered", is.ordered(column))
+    if (any(is_ordered) && !(all(is_ordered) && identical(labels, met)) && !all(is.na(column))) {
+      abort("Column ", ticked(survey$schema$names[j]),
+            " is an ordered factor, so every batch must declare the same levels.")
+    }
+    if (is_ordered[1]) next
+    survey$schema$levels[[j]] <- union(met, labels)
+    survey$used[[j]] <- union(survey$used[[j]], used_labels(column, usable))
+  }
+}
+
+# Keeps the rows whose numbers have the smallest hashes, and each column's first distinct values.
+meet_values <- function(survey, table, call) {
+  count <- length(table$selected %||% seq_len(table$rows))
+  if (count == 0) return(invisible())
+  request <- list(table = table, runtime = call$runtime)
+  firsts <- survey$first_values %||% matrix(NA_real_, call$max_bins + 1, length(table$places))
+  survey$first_values <- native(C_first_values, c(request, list(values = firsts)))$values
+  drawn <- native(C_sample_keys, list(first = survey$usable, count = count, max_bins = call$max_bins))
+  survey$usable <- survey$usable + count
+  old <- seq_along(survey$keys)
+  keys <- c(survey$keys, drawn$keys)
+  size <- min(drawn$size, length(keys))
+  is_kept <- keys <= sort(keys, partial = size)[size]
+  taken <- which(utils::tail(is_kept, count))
+  request$table$selected <- if (is.null(table$selected)) taken else table$selected[taken]
+  slots <- c(which(!is_kept[old]), length(old) + seq_len(size - length(old)))
+  if (size > length(old)) {
+    survey$sample <- rbind(survey$sample, matrix(NA_real_, size - length(old), ncol(firsts)))
+  }
+  survey$sample[slots, ] <- native(C_table_values, request)$values
+  survey$keys[slots] <- drawn$keys[taken]
+}
+
+hash_rows <- function(tally, table, call) {
+  tally$hashes <- native(C_hash_batch, list(table = table, first = tally$rows, runtime = call$runtime,
+                                            hashes = tally$hashes %||% raw(8 * length(table$places))))$hashes
+  tally$rows <- tally$rows + table$rows
+  if (tally$rows > .Machine$integer.max) {
+    abort("The source has more than ", plain_number(.Machine$integer.max), " rows, which is the limit.")
+  }
+}
+
+batch_table <- function(schema, input) {
+  suppressWarnings(match_table(schema, input$data, input$x_label, input$env), classes = "gbt_warning")
+}
+
+survey_batches <- function(source, read, call) {
+  survey <- list2env(list(rows = 0, usable = 0, keys = numeric(), schema = call$reference$schema))
+  extras <- list()
+  each_batch(source, function(batch, label) {
+    input <- read(batch, label)
+    extras[[length(extras) + 1]] <<- batch_extras(input)
+    survey$input <- input[setdiff(names(input), c("raw", "data"))]
+    if (!is.null(call$reference)) return(hash_rows(survey, batch_table(survey$schema, input), call))
+    usable <- usable_rows(input)
+    columns <- meet_columns(survey, input)
+    meet_levels(survey, columns, usable)
+    table <- native_table(survey$schema, columns$raw, columns$places)
+    hash_rows(survey, table, call)
+    meet_values(survey, replace(table, "selected", list(usable)), call)
+  })
+  if (survey$rows == 0) abort("The source gave no rows.")
+  survey$extras <- Map(function(name) join_values(lapply(extras, `[[`, name), ticked(name)),
+                       names(extras[[1]]))
+  survey
+}
+
+surveyed_data <- function(survey, call) {
+  input <- survey$input
+  input["y"] <- list(survey$extras[["y"]])
+  for (name in c("weights", "offset", "groups")) input[[name]]$value <- survey$extras[[name]]
+  input$offsets <- unname(survey$extras[startsWith(as.character(names(survey$extras)), "offsets")])
+  if (!is.null(call$reference)) {
+    return(new_data(input, call$reference$schema, call$reference$cuts, survey$rows, call))
+  }
+  if (survey$usable == 0) refuse_unusable()
+  schema <- survey$schema
+  is_factor <- schema$kinds == "factor"
+  schema$levels[is_factor] <- lapply(survey$used[is_factor], function(labels) {
+    sort(as.character(labels), method = "radix")
+  })
+  schema["recipe"] <- list(NULL)
+  schema$offset <- remember_offset(input$offset)
+  is_whole <- survey$usable == nrow(survey$sample)
+  cuts <- learn_cuts(matrix_table(survey$sample), schema, call,
+                     if (!is_whole) matrix_table(survey$first_values))
+  new_data(input, schema, cuts, survey$rows, call)
+}
+
+refuse_second_pass <- function(difference) {
+  abort("The source gave other data on its second pass: ", difference, ". It must give the same ",
+        "rows in the same order, so sort a query with `arrange()` or `ORDER BY`.")
+}
+
+check_same_extras <- function(input, survey, first) {
+  rows <- first + seq_len(input$raw$rows)
+  if (max(rows) > survey$rows) refuse_second_pass("there were more rows")
+  extras <- batch_extras(input)
+  for (name in names(survey$extras)) {
+    then <- plain_values(take_rows(survey$extras[[name]], rows))
+    now <- plain_values(extras[[name]])
+    if (identical(now, then) || (all(is.na(now)) && all(is.na(then)))) next
+    refuse_second_pass(paste(ticked(name), "differs in", input$x_label))
+  }
+}
+
+bin_batches <- function(given, columns_in, call) {
+  read <- batch_reader(given, columns_in, call$reference)
+  survey <- survey_batches(given[["x"]], read, call)
+  data <- surveyed_data(survey, call)
+  survey$sample <- NULL
+  again <- list2env(list(rows = 0))
+  unseen <- list()
+  data$store <- make_store(data, call, is_from_batches = TRUE, function(add) {
+    each_batch(given[["x"]], function(batch, label) {
+      input <- read(batch, label)
+      check_same_extras(input, survey, again$rows)
+      table <- batch_table(data$schema, input)
+      if (length(unseen) == 0 && !is.null(call$reference)) unseen <<- unseen_levels(data$schema, table)
+      is_recoded <- !identical(survey$schema$levels, data$schema$levels)
+      hash_rows(again, if (is_recoded) batch_table(survey$schema, input) else table, call)
+      add(table)
+    })
+    if (again$rows < survey$rows) refuse_second_pass("there were fewer rows")
+    column <- (which(again$hashes != survey$hashes)[1] + 7) %/% 8
+    if (!is.na(column)) refuse_second_pass(paste("column", ticked(data$schema$names[column]), "differs"))
+  })
+  warn_unseen(unseen, "The source")
+  data
+}

@@ -1,0 +1,158 @@
+# Data that is binned once, for many fits.
+
+gbt_data <- function(x, y = NULL, ..., weights = NULL, offset = NULL, groups = NULL,
+                     max_bins = NULL, reference = NULL, cache_dir = NULL, page_rows = NULL) {
+  known <- c(names(formals(gbt_data)), "formula", "data")
+  refuse_unknown(setdiff(dot_names(...), known), "gbt_data", known)
+  call <- list(
+    reference = check_reference(reference), max_bins = check_own_bins(max_bins, reference),
+    cache_dir = check_cache_dir(cache_dir), runtime = check_runtime("cpu", NULL),
+    page_rows = if (!is.null(page_rows)) {
+      check_number(page_rows, "page_rows", count_rule(unlimited = TRUE))
+    }
+  )
+  given <- c(if (!missing(x)) list(x = x), if (!is.null(y)) list(y = y), list(...))
+  given <- if (length(given) == 1 && !is_formula(given[[1]])) list(x = given[[1]]) else
+    sort_inputs(given, "gbt_data")
+  expressions <- list(weights = substitute(weights), offset = substitute(offset),
+                      groups = substitute(groups))
+  values <- list(function() weights, function() offset, function() groups)
+  env <- parent.frame()
+  columns_in <- function(data) {
+    columns <- Map(column_argument, expressions, values, list(data), list(env), names(expressions))
+    inherit_columns(columns, reference, data)
+  }
+  if (is_batch_source(given[["x"]])) return(bin_batches(given, columns_in, call))
+  bin_input(read_like(given, columns_in(given[["x"]]), reference), call)
+}
+
+is_binned <- function(x) inherits(x, "gbt_data")
+
+check_reference <- function(reference) {
+  if (is_binned(reference)) return(check_data(reference))
+  if (is.null(reference)) return(NULL)
+  if (!inherits(reference, "gbt") || is_forest(reference)) {
+    abort("`reference` must come from `gbt_data()` or `gbt_train()`, not be ", described(reference),
+          ".")
+  }
+  check_model(reference)
+  c(reference[c("schema", "cuts")], reference$settings["max_bins"])
+}
+
+# Binned data keeps its own `max_bins`.
+check_own_bins <- function(max_bins, binned) {
+  own <- binned[["max_bins"]] %||% binned[["settings"]]$max_bins
+  if (is.null(max_bins)) return(own %||% xgboost_preset$max_bins)
+  max_bins <- check_setting(max_bins, "max_bins")
+  if (!is.null(own) && own != max_bins) {
+    abort("`max_bins` is ", plain_number(max_bins), ", but the data was binned with ",
+          plain_number(own), ". Leave it out.")
+  }
+  max_bins
+}
+
+# What is not given is read from the columns that the reference's came from, if they are there.
+inherit_columns <- function(columns, reference, data) {
+  for (name in names(columns)) {
+    value <- if (is.null(columns[[name]]$value)) column_argument_in(reference[[name]], data)
+    if (!is.null(value)) columns[[name]] <- replace(reference[[name]], "value", list(value))
+  }
+  columns
+}
+
+read_like <- function(given, columns, reference) {
+  input <- read_input(given, columns)
+  response <- reference[["response"]]
+  has_outcome <- is.data.frame(input$data) && all(free_variables(response) %in% names(input$data))
+  if (is.null(input$y) && !is.null(response) && has_outcome) {
+    input$y <- evaluate_response(response, input$data, reference$env)
+    input[c("y_label", "response")] <- reference[c("y_label", "response")]
+  }
+  if (!is.null(reference)) {
+    input$offsets <- formula_offsets(reference$schema$recipe, input$data, input$env, input$x_label)
+  }
+  input
+}
+
+# The rows that a fit would use, and so those that cuts and levels come from; NULL for all.
+usable_rows <- function(input) {
+  rows <- input$raw$rows
+  weights <- check_weights(input$weights$value, rows, "`weights`", may_all_be_zero = TRUE)
+  is_usable <- if (is.null(weights)) TRUE else weights > 0
+  y <- input$y
+  if (!is.null(y)) {
+    kind <- outcome_kind(y, input$y_label)
+    check_rows(y, rows, input$y_label)
+    is_absent <- if (kind == "survival") is.na(rowSums(unclass(y))) else is.na(plain_values(y))
+    is_usable <- is_usable & rowSums(!as.matrix(is_absent)) > 0
+  }
+  if (!all(is_usable)) which(is_usable, useNames = FALSE)
+}
+
+refuse_unusable <- function() abort("No row has both an outcome and some weight.")
+
+learn_cuts <- function(table, schema, call, first_values = NULL) {
+  native(C_learn_cuts, list(table = table, levels = level_counts(schema), runtime = call$runtime,
+                            settings = call["max_bins"], first_values = first_values))
+}
+
+bin_input <- function(input, call) {
+  usable <- usable_rows(input)
+  read <- predictor_table(input, usable, call$reference$schema)
+  if (is.null(call$reference) && identical(usable, integer())) refuse_unusable()
+  cuts <- call$reference$cuts %||% learn_cuts(read$table, read$schema, call)
+  data <- new_data(input, read$schema, cuts, input$raw$rows, call)
+  table <- replace(read$table, "selected", list(NULL))
+  # Binned rows would make a sparse matrix dense.
+  if (is.null(table$slots) || !is.null(c(call$cache_dir, call$page_rows))) {
+    data$store <- make_store(data, call, function(add) add(table))
+  } else {
+    data$sparse <- table
+  }
+  data
+}
+
+new_data <- function(input, schema, cuts, rows, call) {
+  kept <- c("y", "y_label", "response", "env", "weights", "offset", "offsets", "groups")
+  structure(c(list(schema = schema, cuts = cuts, max_bins = call$max_bins, rows = rows),
+              input[intersect(kept, names(input))]), class = "gbt_data")
+}
+
+is_sound_store <- function(store) {
+  is.raw(store$header) && length(store$header) == 64 && store$page_rows >= 1 &&
+    if (is.null(store$file)) is.raw(store$cells) else is_string(store$file$path)
+}
+
+# Native code checks the rows themselves.
+check_data <- function(data) {
+  refuse_damaged("The `gbt_data`",
+    schema = is_sound_schema(data$schema),
+    cuts = is_sound_cuts(data$cuts, length(data$schema$names)),
+    rows = is_number(data$rows) && follows_rule(data$rows, count_rule()),
+    store = if (is.null(data$sparse)) is_sound_store(data$store) else
+      isTRUE(methods::validObject(data$sparse$cells, test = TRUE)) && nrow(data$sparse$cells) == data$rows
+  )
+  data
+}
+
+dim.gbt_data <- function(x) c(as.integer(x$rows), length(x$schema$names))
+
+print.gbt_data <- function(x, ...) {
+  check_data(x)
+  store <- x$store
+  size <- function(bytes) format(structure(bytes, class = "object_size"), "auto", standard = "SI")
+  extras <- c(outcome = !is.null(x$y), weights = !is.null(x$weights$value),
+              offset = length(data_offsets(x)) > 0, groups = !is.null(x$groups$value))
+  write_fields("Binned data", c(
+    Data = paste0(data_summary(x), ", at most ", plain_number(x$max_bins), " bins"),
+    With = if (any(extras)) listed(names(which(extras))),
+    Pages = if (is.null(store)) {
+      paste0("1 sparse page, ", size(as.double(utils::object.size(x$sparse$cells))), " in memory")
+    } else {
+      paste0(counted(ceiling(x$rows / store$page_rows), "page"), " of ",
+             counted(store$page_rows, "row"), ", ", size(store$bytes),
+             if (is.null(store$file)) " in memory" else paste(" on disk, in", store$file$path))
+    }
+  ))
+  invisible(x)
+}

@@ -1,0 +1,90 @@
+# Sources of batches, and the joining of what their batches hold.
+
+arrow_sources <- c("Dataset", "arrow_dplyr_query", "ArrowTabular")
+
+is_batch_source <- function(x) is.function(x) || inherits(x, c(arrow_sources, "RecordBatchReader"))
+
+# A scanner keeps the order of the files, but can only filter and project. Any other query runs
+# through Arrow's engine, whose order is fixed only by arrange().
+arrow_reader <- function(x) {
+  is_scan <- !inherits(x, "arrow_dplyr_query") ||
+    (length(c(x$arrange_vars, x$aggregations, x$join, x$union_all, x$head, x$tail)) == 0 &&
+       !inherits(x$.data, "arrow_dplyr_query"))
+  if (is_scan) arrow::Scanner$create(x)$ToRecordBatchReader() else arrow::as_record_batch_reader(x)
+}
+
+# Calls `visit(batch, label)` for each batch that has rows.
+each_batch <- function(source, visit) {
+  if (inherits(source, "RecordBatchReader")) {
+    abort("A `RecordBatchReader` can be read only once. Give its dataset or query.")
+  }
+  if (!is.function(source)) {
+    reader <- arrow_reader(source)
+    on.exit(reader$Close())
+    source <- function(i) if (!is.null(batch <- reader$read_next_batch())) as.data.frame(batch)
+  }
+  for (i in seq_len(.Machine$integer.max)) {
+    batch <- source(i)
+    if (is.null(batch)) break
+    label <- paste("batch", i)
+    if (is.matrix(batch)) batch <- as.data.frame(batch)
+    if (!is.data.frame(batch)) {
+      abort("A source must give data frames, then NULL, but ", label, " is ", described(batch), ".")
+    }
+    if (nrow(batch) > 0) visit(batch, label)
+  }
+}
+
+# Values in a form that does not depend on their levels or storage.
+plain_values <- function(values) {
+  if (is.data.frame(values)) {
+    return(do.call(cbind, unname(lapply(flatten_columns(as.list(values)), plain_values))))
+  }
+  if (is.factor(values) || is.character(values)) return(as.character(values))
+  values <- as_doubles(values)
+  structure(as.vector(values), dim = dim(values))
+}
+
+join_factors <- function(parts, label) {
+  is_ordered <- vapply(parts, is.ordered, NA)
+  declared <- lapply(parts, function(part) if (is.factor(part)) levels(part) else unique(part))
+  is_blank <- vapply(parts, is.logical, NA)
+  if (any(is_ordered) && !(all(is_ordered | is_blank) && length(unique(declared[!is_blank])) == 1)) {
+    abort(label, " is an ordered factor, so every batch must declare the same levels.")
+  }
+  levels <- setdiff(unlist(declared), NA)
+  codes <- lapply(parts, function(part) {
+    if (is.factor(part)) match(levels(part), levels)[part] else match(part, levels)
+  })
+  structure(unlist(codes), levels = levels, class = c(if (any(is_ordered)) "ordered", "factor"))
+}
+
+# As rbind() would. A part that is all NA fits any type.
+join_values <- function(parts, label) {
+  first <- parts[[1]]
+  if (is.data.frame(first)) {
+    return(list2DF(Map(function(name) join_values(lapply(parts, `[[`, name), ticked(name)),
+                       names(first))))
+  }
+  is_text <- vapply(parts, function(part) is.factor(part) || is.character(part), NA)
+  if (any(is_text)) {
+    if (!all(is.na(unlist(parts[!is_text])))) {
+      abort(label, " holds text in some batches and numbers in others.")
+    }
+    parts[!is_text] <- lapply(parts[!is_text], as.logical)
+    if (any(vapply(parts, is.factor, NA))) return(join_factors(parts, label))
+  }
+  # Arrow gives a 64-bit column as integers in the batches where they fit.
+  parts <- lapply(parts, function(part) if (inherits(part, "integer64")) widened(part, label) else part)
+  if (is.null(dim(first))) return(unlist(parts, use.names = FALSE))
+  structure(do.call(rbind, lapply(parts, unclass)), type = attr(first, "type"),
+            class = oldClass(first))
+}
+
+widened <- function(values, label) {
+  doubles <- suppressWarnings(as_doubles(values))
+  if (any(abs(doubles) >= 2^53, na.rm = TRUE)) {
+    abort(label, " has integers too large for a double. Give them as text, or as doubles.")
+  }
+  doubles
+}

@@ -1,0 +1,57 @@
+# Where binned rows lie: in a raw vector, or in a cache file that lasts as long as its owner.
+
+# A step reads one page at a time. Each must be long enough to pay for its histograms.
+page_bytes <- 2^28
+most_pages <- 1e5
+most_bytes_unasked <- 2^30
+
+check_cache_dir <- function(path) {
+  if (is.null(path)) return(NULL)
+  if (!is_string(path) || !dir.exists(path) || file.access(path, 2) != 0) {
+    abort("`cache_dir` must be a folder that exists and can be written, not ", described(path), ".")
+  }
+  normalizePath(path)
+}
+
+# A forked child, or a copy from readRDS(), leaves the file to the process that made it.
+remove_file <- function(file) if (Sys.getpid() == file$owner) unlink(file$path, expand = FALSE)
+
+own_file <- function(folder) {
+  file <- list2env(list(path = tempfile("gbt-", folder, ".pages"), owner = Sys.getpid()),
+                   parent = emptyenv())
+  reg.finalizer(file, remove_file, onexit = TRUE)
+  file
+}
+
+native_store <- function(data, store = data$store) {
+  list(cuts = data$cuts, levels = level_counts(data$schema), cells = store$cells,
+       path = store$file$path, header = store$header, page_rows = store$page_rows)
+}
+
+choose_page_rows <- function(given, rows, stride, is_on_disk) {
+  page_rows <- min(given %||% if (is_on_disk) ceiling(page_bytes / stride) else Inf, rows)
+  if (rows / page_rows > most_pages) {
+    abort("`page_rows` of ", plain_number(page_rows), " makes more than ", plain_number(most_pages),
+          " pages. Raise it.")
+  }
+  page_rows
+}
+
+# `fill(add)` calls `add(table)` with all the rows, in order.
+make_store <- function(data, call, fill, is_from_batches = FALSE) {
+  shape <- native(C_store_shape, list(store = native_store(data, NULL), rows = data$rows))
+  folder <- call$cache_dir %||% if (is_from_batches && shape$bytes > most_bytes_unasked) tempdir()
+  store <- list(bytes = shape$bytes,
+                page_rows = choose_page_rows(call$page_rows, data$rows, shape$stride, !is.null(folder)))
+  if (is.null(folder)) store$cells <- raw(shape$bytes) else store$file <- own_file(folder)
+  on.exit(if (is.null(store$header) && !is.null(store$file)) remove_file(store$file))
+  request <- list(store = native_store(data, store), rows = data$rows, runtime = call$runtime)
+  first <- 0
+  fill(function(table) {
+    stopifnot(first + table$rows <= data$rows)
+    native(C_store_rows, c(request, list(table = table, first = first)))
+    first <<- first + table$rows
+  })
+  store$header <- native(C_seal_store, request)$header
+  store
+}

@@ -1,0 +1,63 @@
+"""Times a round of XGBoost on the GPU with its pages on the host, for pages.R."""
+
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import cupy
+import numpy as np
+import xgboost
+
+BATCH_ROWS = 1_000_000
+ROUNDS = 8
+
+
+class Batches(xgboost.DataIter):  # type: ignore[misc]
+    def __init__(self, folder: Path, columns: int) -> None:
+        self.x = np.fromfile(folder / "x").reshape(columns, -1).T
+        self.y = np.fromfile(folder / "y")
+        self.first = 0
+        super().__init__(cache_prefix=str(folder / "cache"), on_host=True)
+
+    def next(self, input_data: Callable[..., None]) -> bool:
+        rows = slice(self.first, self.first + BATCH_ROWS)
+        if self.first >= len(self.y):
+            return False
+        input_data(data=cupy.asarray(self.x[rows]), label=cupy.asarray(self.y[rows]))
+        self.first += BATCH_ROWS
+        return True
+
+    def reset(self) -> None:
+        self.first = 0
+
+
+def used_megabytes() -> float:
+    cupy.get_default_memory_pool().free_all_blocks()
+    free, total = cupy.cuda.runtime.memGetInfo()
+    return float(total - free) / 1e6
+
+
+def time_round(matrix: Any, sample_size: float) -> float:
+    params = {"device": "cuda", "eta": 0.1, "max_depth": 8, "subsample": sample_size}
+    fit = xgboost.Booster(params, [matrix])
+    seconds = []
+    for iteration in range(ROUNDS):
+        start = time.perf_counter()
+        fit.update(matrix, iteration)
+        seconds.append(time.perf_counter() - start)
+    return float(np.median(seconds[1:]))
+
+
+def main(folder: Path, columns: int) -> None:
+    before = used_megabytes()
+    # Left alone, it keeps every page that fits on the device.
+    matrix = xgboost.ExtMemQuantileDMatrix(Batches(folder, columns), cache_host_ratio=0.75)
+    print(f"xgboost holds {used_megabytes() - before:.0f} MB on the device")
+    for sample_size in (1.0, 0.1):
+        print(f"xgboost, sample {sample_size}: {1000 * time_round(matrix, sample_size):.1f} ms")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]))
