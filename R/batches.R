@@ -98,7 +98,7 @@ meet_values <- function(survey, table, call) {
   if (size > length(old)) {
     survey$sample <- rbind(survey$sample, matrix(NA_real_, size - length(old), ncol(firsts)))
   }
-  survey$sample[slots, ] <- native(C_table_values, request)$values
+  survey$sample[slots, ] <- table_values(request$table, call$runtime)
   survey$keys[slots] <- drawn$keys[taken]
 }
 

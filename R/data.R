@@ -14,14 +14,9 @@ gbt_data <- function(x, y = NULL, ..., weights = NULL, offset = NULL, groups = N
   given <- c(if (!missing(x)) list(x = x), if (!is.null(y)) list(y = y), list(...))
   given <- if (length(given) == 1 && !is_formula(given[[1]])) list(x = given[[1]]) else
     sort_inputs(given, "gbt_data")
-  expressions <- list(weights = substitute(weights), offset = substitute(offset),
-                      groups = substitute(groups))
-  values <- list(function() weights, function() offset, function() groups)
+  frame <- environment()
   env <- parent.frame()
-  columns_in <- function(data) {
-    columns <- Map(column_argument, expressions, values, list(data), list(env), names(expressions))
-    inherit_columns(columns, reference, data)
-  }
+  columns_in <- function(data) inherit_columns(column_arguments(frame, data, env), reference, data)
   if (is_batch_source(given[["x"]])) return(bin_batches(given, columns_in, call))
   bin_input(read_like(given, columns_in(given[["x"]]), reference), call)
 }

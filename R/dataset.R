@@ -99,14 +99,18 @@ replace_offset <- function(schema, argument) {
   schema
 }
 
-# Gives the schema and the native sets. `schema` is given for a fit that goes on from a model.
-prepare_sets <- function(input, outcome, validation, seed, schema = NULL) {
+training_part <- function(input, outcome) {
   rows <- input$raw$rows
   given <- list(y = input$y, weights = input$weights$value, groups = input$groups$value,
                 offset = total_offset(c(input$offsets, list(input$offset$value)), outcome, rows,
                                       "`offset`"))
-  part <- read_part(outcome, given, rows, list(y = input$y_label, weights = "`weights`",
-                                               offset = "`offset`", groups = "`groups`"))
+  read_part(outcome, given, rows, list(y = input$y_label, weights = "`weights`",
+                                       offset = "`offset`", groups = "`groups`"))
+}
+
+# Gives the schema and the native sets. `schema` is given for a fit that goes on from a model.
+prepare_sets <- function(input, outcome, validation, seed, schema = NULL) {
+  part <- training_part(input, outcome)
   split <- split_rows(part, validation, seed)
   read <- predictor_table(input, split$training, schema)
   schema <- read$schema
@@ -122,6 +126,10 @@ prepare_sets <- function(input, outcome, validation, seed, schema = NULL) {
     table$selected <- split$validation
     sets$validation <- native_dataset(table, part)
   }
-  if (unobserved > 0) warn("Left out ", counted(unobserved, "row"), " with a missing outcome.")
+  warn_unobserved(unobserved)
   list(schema = schema, sets = sets)
+}
+
+warn_unobserved <- function(count) {
+  if (count > 0) warn("Left out ", counted(count, "row"), " with a missing outcome.")
 }

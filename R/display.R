@@ -1,4 +1,4 @@
-# A model in words, and as learning curves.
+# A model in words.
 
 outcome_summary <- function(outcome) {
   several <- function(items, ...) paste0(counted(length(items), ...), ": ", listed(items))
@@ -62,21 +62,23 @@ print.gbt <- function(x, ...) {
   invisible(x)
 }
 
-plot.gbt <- function(x, ..., metric = NULL, xlab = "Round", ylab = metric,
-                     col = c("#0072B2", "#D55E00"), lty = 1, lwd = 2) {
-  check_model(x)
-  if (nrow(x$history) == 0) abort("The model has no history to plot. Train it with a `metric`.")
-  metric <- check_choice(metric %||% c(names(x$settings$metric), x$history$metric)[1], "metric",
-                         unique(x$history$metric))
-  history <- x$history[x$history$metric == metric, ]
-  curves <- tapply(history$value, history[c("iter", "set")], identity)
-  graphics::matplot(unique(history$iter), curves, type = if (nrow(curves) > 1) "l" else "p",
-                    pch = 19, xlab = xlab,
-                    ylab = ylab, col = col, lty = lty, lwd = lwd, ...)
-  if (!is.null(x$settings$stop_iter)) graphics::abline(v = x$best_iter, lty = 3)
-  is_rising <- isTRUE(curves[nrow(curves), 1] > curves[1, 1])
-  graphics::legend(if (is_rising) "bottomright" else "topright", colnames(curves), col = col,
-                   lty = lty, lwd = lwd,
-                   bg = "white", box.lty = 0, inset = 0.02)
+summary.gbt <- function(object, ...) {
+  check_model(object)
+  leaves <- (object$ensemble$tree_size + 1) / 2
+  importance <- gbt_importance(object)
+  importance$share <- importance$importance / max(sum(importance$importance), .Machine$double.xmin)
+  structure(list(model = object, leaves = summary(leaves), importance = importance),
+            class = "summary.gbt")
+}
+
+print.summary.gbt <- function(x, ..., top = 10) {
+  print(x$model)
+  cat("\nLeaves of a tree\n")
+  print(x$leaves)
+  shown <- utils::head(x$importance, top)
+  write_fields("\nShare of the gain",
+               stats::setNames(sprintf("%5.1f%%", 100 * shown$share), shown$variable))
+  others <- nrow(x$importance) - nrow(shown)
+  if (others > 0) cat("  and", counted(others, "more variable"), "\n")
   invisible(x)
 }

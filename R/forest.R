@@ -16,11 +16,7 @@ gbt_forest <- function(x, y, ..., trees = 500, mtry = NULL, mtry_prop = NULL, mi
 
   data <- sort_inputs(c(if (!missing(x)) list(x = x), if (!missing(y)) list(y = y), list(...)),
                       "gbt_forest")
-  env <- parent.frame()
-  columns <- list(
-    weights = column_argument(substitute(weights), function() weights, data[["x"]], env, "weights")
-  )
-  grow_forest(read_input(data, columns), call)
+  grow_forest(read_input(data, column_arguments(environment(), data[["x"]], parent.frame())), call)
 }
 
 forest_controls <- c("max_bins", "max_onehot", "max_cat_group", "cat_smooth", "max_cached_nodes",

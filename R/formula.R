@@ -125,12 +125,13 @@ read_formula <- function(formula, data, reserved) {
     names(sources)
   )
   recipe$offsets <- lapply(offsets, inline)
+  recipe$response <- inline(response)
   columns <- apply_recipe(recipe, sources, nrow(data), env, "`data`")
   # Terms such as scale(x) and poly(x, 2) must treat new data as they treated this.
   recipe$calls <- Map(stats::makepredictcall, columns[names(recipe$calls)], recipe$calls)
-  list(columns = columns, y = evaluate_response(inline(response), sources, env),
+  list(columns = columns, y = evaluate_response(recipe$response, sources, env),
        offsets = formula_offsets(recipe, sources, env, "`data`"), recipe = recipe,
-       response = inline(response), env = env)
+       response = recipe$response, env = env)
 }
 
 apply_recipe <- function(recipe, columns, rows, env, label) {

@@ -36,6 +36,14 @@ column_argument <- function(expression, force, data, env, name) {
        env = env)
 }
 
+# Those of `weights`, `offset` and `groups` that the function with this `frame` has.
+column_arguments <- function(frame, data, env) {
+  Map(function(name) {
+    expression <- eval(call("substitute", as.name(name)), frame)
+    column_argument(expression, function() frame[[name]], data, env, name)
+  }, intersect(c("weights", "offset", "groups"), names(frame)))
+}
+
 # The same argument for other data; NULL if it did not come from columns that this data has too.
 column_argument_in <- function(argument, data) {
   if (length(argument$inputs) == 0 || !all(argument$inputs %in% names(data))) return(NULL)

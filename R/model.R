@@ -92,4 +92,12 @@ check_model <- function(model) {
   )
 }
 
+check_object <- function(object) {
+  if (!inherits(object, "gbt")) {
+    abort("`object` must be a model from `gbt_train()` or `gbt_forest()`, not ", described(object),
+          ".")
+  }
+  check_model(object)
+}
+
 nobs.gbt <- function(object, ...) object$rows

@@ -18,8 +18,33 @@ left_labels <- function(ensemble, schema, variable) {
 
 as.data.frame.gbt <- function(x, ...) {
   check_model(x)
-  sums <- native(C_node_sums, list(model = native_model(x)))
-  ensemble <- x$ensemble
+  node_table(x)
+}
+
+# The arrays of one tree, of a model that native code has checked.
+one_tree <- function(model, tree) {
+  ensemble <- model$ensemble
+  sizes <- as.double(ensemble$tree_size[seq_len(tree)])
+  span <- function(counts) sum(counts[-tree]) + seq_len(counts[tree])
+  splits <- span(sizes %/% 2)
+  listed <- pmax(ensemble$level_count, 0)
+  places <- list(
+    tree_size = tree, tree_output = tree, variable = span(sizes), threshold = splits,
+    missing_left = splits, level_count = splits, gain = if (length(ensemble$gain) > 0) splits,
+    levels = sum(listed[seq_len(sum(sizes[-tree] %/% 2))]) + seq_len(sum(listed[splits])),
+    cover = span(sizes %/% 2 + 1), value = span((sizes %/% 2 + 1) * leaf_width(model))
+  )
+  Map(`[`, ensemble[names(places)], places)
+}
+
+node_table <- function(x, tree = NULL) {
+  packed <- native_model(x)
+  sums <- native(C_node_sums, list(model = packed))
+  if (!is.null(tree)) {
+    packed[c("ensemble", "trees")] <- list(one_tree(x, tree), 1)
+    sums <- native(C_node_sums, list(model = packed))
+  }
+  ensemble <- packed$ensemble
   is_leaf <- ensemble$variable < 0
   split <- replace(cumsum(!is_leaf), is_leaf, NA)
   variable <- ensemble$variable[!is_leaf] + 1L

@@ -11,33 +11,49 @@ predict.gbt <- function(object, newdata, type = c("response", "link", "class", "
   if (check_flag(strict_shape, "strict_shape") && type != "leaf") {
     abort("`strict_shape` is for `type = \"leaf\"`: other predictions always keep their shape.")
   }
-  rounds <- check_number(trees %||% object$best_iter, "trees",
-                         count_rule(as.integer(is_forest(object)), round_count(object)))
+  rounds <- check_rounds(trees, object)
   runtime <- check_runtime(device, threads)
-  if (is_forest(object) && !is.null(substitute(offset))) abort("A forest takes no `offset`.")
-  if (missing(newdata)) return(predict_out_of_bag(object, type, rounds))
-  env <- parent.frame()
-  if (is_binned(newdata)) {
-    check_thresholds(check_data(newdata), object, "`newdata`")
-    rows <- list(table = binned_table(newdata))
-  } else {
-    newdata <- check_table(newdata, "`newdata`")
-    rows <- list(table = match_table(object$schema, newdata, "`newdata`", env))
+  if (missing(newdata)) {
+    if (!is_forest(object) || !is.null(substitute(offset))) check_newdata(NULL)
+    return(predict_out_of_bag(object, type, rounds))
   }
+  env <- parent.frame()
+  newdata <- check_newdata(newdata, object)
+  rows <- list(table = newdata_table(object, newdata, env))
   if (type == "leaf") {
     leaves <- predict_natively(object, rows, "leaf", rounds, runtime)
     return(if (strict_shape) strict_leaves(object, leaves) else leaves)
   }
   given <- column_argument(substitute(offset), function() offset, newdata, env, "offset")$value
-  rows$offset <- check_offset(offset_for(object, newdata, given, env, "`newdata`"), NULL,
-                              "The offset")
+  rows$offset <- newdata_offset(object, newdata, given, env)
   values <- predict_natively(object, rows, if (type == "link") type else "response", rounds,
                              runtime)
   shape_prediction(if (type == "link") link_outcome(object) else object$outcome, values, type)
 }
 
+check_rounds <- function(trees, model) {
+  if (is.null(trees)) return(model$best_iter)
+  check_number(trees, "trees", count_rule(as.integer(is_forest(model)), round_count(model)))
+}
+
+check_newdata <- function(newdata, model) {
+  if (is.null(newdata)) abort("`newdata` is needed: a model does not keep its training data.")
+  if (!is_binned(newdata)) return(check_table(newdata, "`newdata`"))
+  check_thresholds(check_data(newdata), model, "`newdata`")
+  newdata
+}
+
+newdata_table <- function(model, newdata, env) {
+  if (is_binned(newdata)) return(binned_table(newdata))
+  match_table(model$schema, newdata, "`newdata`", env)
+}
+
+newdata_offset <- function(model, newdata, given, env) {
+  if (is_forest(model) && !is.null(given)) abort("A forest takes no `offset`.")
+  check_offset(offset_for(model, newdata, given, env, "`newdata`"), NULL, "The offset")
+}
+
 predict_out_of_bag <- function(model, type, rounds) {
-  if (!is_forest(model)) abort("`newdata` is needed: a model does not keep its training data.")
   is_kept <- type != "leaf" && !(type == "link" && model$outcome$loss == "quantile")
   if (!is_kept || rounds != round_count(model)) {
     abort("`newdata` is needed for ", if (is_kept) "fewer `trees`" else "this `type`",

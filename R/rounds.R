@@ -45,10 +45,10 @@ round_reporter <- function(plan, verbose, callback, frame) {
 }
 
 # Gives the function that native code calls with the number of trees that a forest has so far.
-tree_reporter <- function(trees, frame) {
+tree_reporter <- function(trees, frame, unit = "Tree") {
   bar <- cli::cli_progress_bar(
     total = trees, .envir = frame,
-    format = "Tree {cli::pb_current}/{cli::pb_total} {cli::pb_bar} | ETA {cli::pb_eta}"
+    format = paste(unit, "{cli::pb_current}/{cli::pb_total} {cli::pb_bar} | ETA {cli::pb_eta}")
   )
   function(grown) cli::cli_progress_update(set = grown, id = bar, force = TRUE, .envir = frame)
 }

@@ -4,13 +4,50 @@ arrow_sources <- c("Dataset", "arrow_dplyr_query", "ArrowTabular")
 
 is_batch_source <- function(x) is.function(x) || inherits(x, c(arrow_sources, "RecordBatchReader"))
 
+# Arrow reads several files ahead, so they are scanned one by one, unless their paths hold columns.
+file_scans <- function(x) {
+  is_query <- inherits(x, "arrow_dplyr_query")
+  dataset <- if (is_query) x$.data else x
+  if (!inherits(dataset, "FileSystemDataset") || length(dataset$files) < 2) return(list(x))
+  open <- function(file, schema = NULL) {
+    factory <- arrow::FileSystemDatasetFactory$create(dataset$filesystem, NULL, file, dataset$format)
+    factory$Finish(schema)
+  }
+  if (!all(names(dataset) %in% names(open(dataset$files[1])))) return(list(x))
+  lapply(dataset$files, function(file) {
+    part <- open(file, dataset$schema)
+    if (!is_query) return(part)
+    x$.data <- part
+    x
+  })
+}
+
 # A scanner keeps the order of the files, but can only filter and project. Any other query runs
 # through Arrow's engine, whose order is fixed only by arrange().
-arrow_reader <- function(x) {
-  is_scan <- !inherits(x, "arrow_dplyr_query") ||
+is_scan <- function(x) {
+  !inherits(x, "arrow_dplyr_query") ||
     (length(c(x$arrange_vars, x$aggregations, x$join, x$union_all, x$head, x$tail)) == 0 &&
        !inherits(x$.data, "arrow_dplyr_query"))
-  if (is_scan) arrow::Scanner$create(x)$ToRecordBatchReader() else arrow::as_record_batch_reader(x)
+}
+
+# R's collector cannot see Arrow's memory, so it is run after this many cells.
+cells_between_collections <- 2^25
+
+each_arrow_batch <- function(x, visit) {
+  count <- cells <- 0
+  read <- function(reader) {
+    on.exit(reader$Close())
+    while (!is.null(batch <- reader$read_next_batch())) {
+      count <<- count + 1
+      cells <<- cells + prod(dim(batch))
+      if (nrow(batch) > 0) visit(as.data.frame(batch), paste("batch", count))
+      if (cells < cells_between_collections) next
+      cells <<- 0
+      gc()
+    }
+  }
+  if (!is_scan(x)) return(read(arrow::as_record_batch_reader(x)))
+  for (scan in file_scans(x)) read(arrow::Scanner$create(scan)$ToRecordBatchReader())
 }
 
 # Calls `visit(batch, label)` for each batch that has rows.
@@ -18,11 +55,7 @@ each_batch <- function(source, visit) {
   if (inherits(source, "RecordBatchReader")) {
     abort("A `RecordBatchReader` can be read only once. Give its dataset or query.")
   }
-  if (!is.function(source)) {
-    reader <- arrow_reader(source)
-    on.exit(reader$Close())
-    source <- function(i) if (!is.null(batch <- reader$read_next_batch())) as.data.frame(batch)
-  }
+  if (!is.function(source)) return(each_arrow_batch(source, visit))
   for (i in seq_len(.Machine$integer.max)) {
     batch <- source(i)
     if (is.null(batch)) break

@@ -6,28 +6,29 @@ gbt_train <- function(x, y, ..., loss = NULL, quantiles = NULL, preset = c("auto
                       groups = NULL, validation = NULL, metric = NULL, stop_iter = NULL,
                       init = NULL, seed = NULL, device = c("auto", "cpu", "cuda"), threads = NULL,
                       verbose = interactive(), control = gbt_control()) {
-  known <- c(names(formals(gbt_train)), "formula", "data")
-  refuse_unknown(setdiff(dot_names(...), known), "gbt_train", known,
-                 list(gbt_control = names(formals(gbt_control))))
-  tuned <- intersect(known, c(names(setting_rules), names(setting_choices), "quantiles"))
-  call <- list(
-    given = c(check_settings(mget(tuned, environment())), check_control(control)),
-    preset = check_option(preset, "preset", c("auto", "xgboost")), loss = check_loss(loss),
-    metrics = check_metrics(metric), monotone = monotone, interactions = interactions,
-    validation = validation, runtime = check_runtime(device, threads),
-    verbose = check_flag(verbose, "verbose")
-  )
-  call$init <- check_init(init, call)
+  job <- read_job(environment(), parent.frame(), "gbt_train", ...)
+  run_fit(job$input, job$call)
+}
 
-  data <- sort_inputs(c(if (!missing(x)) list(x = x), if (!missing(y)) list(y = y), list(...)),
-                      "gbt_train")
-  env <- parent.frame()
-  columns <- list(
-    weights = column_argument(substitute(weights), function() weights, data[["x"]], env, "weights"),
-    offset = column_argument(substitute(offset), function() offset, data[["x"]], env, "offset"),
-    groups = column_argument(substitute(groups), function() groups, data[["x"]], env, "groups")
+# Checks the arguments in a frame of gbt_train(). The dots keep these names from matching a user's.
+read_job <- function(.frame, .env, .caller, ...) {
+  own <- names(formals(gbt_train))
+  known <- c(own, names(formals(.caller)), "formula", "data")
+  refuse_unknown(setdiff(dot_names(...), known), .caller, known,
+                 list(gbt_control = names(formals(gbt_control))))
+  tuned <- intersect(own, c(names(setting_rules), names(setting_choices), "quantiles"))
+  call <- list(
+    given = c(check_settings(mget(tuned, .frame)), check_control(.frame$control)),
+    preset = check_option(.frame$preset, "preset", c("auto", "xgboost")),
+    loss = check_loss(.frame$loss), metrics = check_metrics(.frame$metric),
+    monotone = .frame$monotone, interactions = .frame$interactions, validation = .frame$validation,
+    runtime = check_runtime(.frame$device, .frame$threads),
+    verbose = check_flag(.frame$verbose, "verbose")
   )
-  run_fit(read_input(data, columns), call)
+  call$init <- check_init(.frame$init, call)
+  is_given <- !c(eval(quote(missing(x)), .frame), eval(quote(missing(y)), .frame))
+  data <- sort_inputs(c(mget(c("x", "y")[is_given], .frame), list(...)), .caller)
+  list(input = read_input(data, column_arguments(.frame, data[["x"]], .env)), call = call)
 }
 
 run_fit <- function(input, call) {

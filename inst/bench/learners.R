@@ -10,7 +10,7 @@ train_gbt <- function(work, data, threads, device = "cpu") {
                         learn_rate = learn_rate, tree_depth = work$depth, leaves = work$leaves,
                         seed = 1, device = device, threads = threads, verbose = FALSE,
                         control = gbt::gbt_control(sketch = work$sketch))
-  function(x) predict(fit, x, device = device)
+  function(x) predict(fit, x, device = device, threads = threads)
 }
 
 train_xgboost <- function(work, data, threads) {

@@ -19,7 +19,7 @@ class Batches(xgboost.DataIter):  # type: ignore[misc]
         self.x = np.fromfile(folder / "x").reshape(columns, -1).T
         self.y = np.fromfile(folder / "y")
         self.first = 0
-        super().__init__(cache_prefix=str(folder / "cache"), on_host=True)
+        super().__init__(cache_prefix=str(folder / "cache"), on_host=True, min_cache_page_bytes=0)
 
     def next(self, input_data: Callable[..., None]) -> bool:
         rows = slice(self.first, self.first + BATCH_ROWS)
@@ -52,7 +52,7 @@ def time_round(matrix: Any, sample_size: float) -> float:
 
 def main(folder: Path, columns: int) -> None:
     before = used_megabytes()
-    # Left alone, it keeps every page that fits on the device.
+    # Left alone, it joins the batches into one page, and keeps that on the device.
     matrix = xgboost.ExtMemQuantileDMatrix(Batches(folder, columns), cache_host_ratio=0.75)
     print(f"xgboost holds {used_megabytes() - before:.0f} MB on the device")
     for sample_size in (1.0, 0.1):

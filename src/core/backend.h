@@ -6,7 +6,8 @@
 #include "../maths/gain.h"
 #include "../maths/measure.h"
 #include "../maths/planes.h"
-#include "predictor.h"
+#include "../maths/shap.h"
+#include "byte_model.h"
 #include "sparse.h"
 #include "store.h"
 #include "twig.h"
@@ -169,6 +170,9 @@ typedef struct {
   // Writes link scores (doubles, rows x outputs) or leaves (integers, rows x trees).
   bool (*predict)(Job *job, int32_t device, const Predictor *predictor, const Dataset *rows,
                   MutableView out);
+  // Adds the plan's walks to `out`, which is rows x (cell, output).
+  bool (*explain)(Job *job, int32_t device, const Predictor *predictor, const ShapPlan *plan,
+                  const Table *table, MutableView out);
   // Reads a view of the `span` elements at its pointer on the device, in the given order.
   bool (*read_view)(Job *job, int32_t device, View view, int64_t span, Order order, double *out);
 } Backend;

@@ -90,6 +90,12 @@ static inline const double *table_read(const Table *table, int32_t column, int64
   return buffer;
 }
 
+static inline void table_copy(const Table *table, int32_t column, int64_t first, int32_t count,
+                              double *values) {
+  const double *read = table_read(table, column, first, count, values);
+  if (read != values) COPY(values, read, count);
+}
+
 // Some of a column's cells, in the order of their rows. Zero it to start.
 typedef struct {
   int64_t cursor;

@@ -142,4 +142,5 @@ const Backend cpu_backend = {.open = cpu_open,
                              .measure = cpu_measure,
                              .read_histogram = cpu_read_histogram,
                              .predict = cpu_predict,
+.explain = cpu_explain,
                              .read_view = cpu_read_view};

@@ -266,6 +266,10 @@ bool cpu_grow_subtrees(Engine *engine, Subtree *subtrees, int32_t count, int64_t
 bool cpu_sum_leaves(Engine *engine, const Leaves *leaves, const int64_t **sums);
 bool cpu_add_leaves(Engine *engine, const double *values);
 
+// shap.c
+bool cpu_explain(Job *job, int32_t isa, const Predictor *predictor, const ShapPlan *plan,
+                 const Table *table, MutableView out);
+
 // predict.c
 bool cpu_predict(Job *job, int32_t isa, const Predictor *predictor, const Dataset *rows,
                  MutableView out);

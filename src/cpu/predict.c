@@ -1,8 +1,9 @@
 // Prediction. A tile of rows walks each tree in step, so that their loads overlap. When the trees
 // outgrow the cache, a task takes several tiles through one tree before it starts the next.
 #include "engine.h"
+#include "sweep.h"
 
-enum { TILE_ROWS = 128, SHALLOW = 10, CACHED_NODES = 1 << 16, TASK_CELLS = 1 << 19 };
+enum { ROWS_WORTH_BINNING = 512, TILE_ROWS = SWEEP_ROWS, SHALLOW = 10, CACHED_NODES = 1 << 16, TASK_CELLS = 1 << 19 };
 
 typedef struct {
   const Predictor *predictor;
@@ -12,12 +13,15 @@ typedef struct {
   int64_t tile_rows;
   int64_t tiles;   // of a task
   double *inputs;  // [thread][tile][input][row]
+  uint8_t *bins;   // the same, for sweeps
+  Sweeps sweeps;
 } Prediction;
 
 typedef struct {
   int64_t first;
   int32_t count;
   double *inputs;
+  uint8_t *bins;
   int64_t stride;
 } Tile;
 
@@ -84,6 +88,31 @@ KERNEL void add_tree(const Prediction *prediction, const Predictor *predictor, i
   }
 }
 
+KERNEL void bin_tile(const Prediction *prediction, const Tile *tile) {
+  const ByteModel *model = &prediction->sweeps.bytes;
+  for (int64_t input = 0; input < prediction->predictor->input_count; input++) {
+    uint32_t bins[TILE_ROWS];
+    find_bins(&model->features[input], model->cuts, tile->inputs + input * TILE_ROWS, TILE_ROWS, bins);
+    for (int32_t i = 0; i < TILE_ROWS; i++) tile->bins[input * TILE_ROWS + i] = (uint8_t)bins[i];
+  }
+}
+
+KERNEL void sweep_tree(const Prediction *prediction, const PackedTree *tree, const Tile *tile,
+                       Isa isa) {
+  const Sieve *sieves = prediction->sweeps.sieves + tree->first_leaf;
+  uint8_t leaves[TILE_ROWS];
+  if (isa == ISA_AVX512) sweep_64(sieves, tree->leaves - 1, tile->bins, leaves);
+  if (isa == ISA_AVX2) sweep_32(sieves, tree->leaves - 1, tile->bins, leaves);
+  if (isa == ISA_PORTABLE) sweep_16(sieves, tree->leaves - 1, tile->bins, leaves);
+  int64_t width = prediction->predictor->width;
+  const double *values = prediction->sweeps.values + tree->first_leaf * width;
+  for (int32_t k = 0; k < width; k++, values += tree->leaves) {
+    double *restrict score = mutable_column(&prediction->out, tile->first, tree->output + k);
+#pragma GCC unroll 4
+    for (int32_t i = 0; i < tile->count; i++) score[i] += values[leaves[i]];
+  }
+}
+
 // The tile of a sparse column is zero but for its entries, which are erased after use.
 KERNEL void load_tile(const Prediction *prediction, const Tile *tile, bool is_erasing) {
   const Table *table = prediction->table;
@@ -93,20 +122,19 @@ KERNEL void load_tile(const Prediction *prediction, const Tile *tile, bool is_er
     if (table->columns[column].is_sparse) {
       table_spread(table, column, tile->first, tile->count, values, is_erasing);
     } else if (!is_erasing) {
-      const double *read = table_read(table, column, tile->first, tile->count, values);
-      if (read != values) COPY(values, read, tile->count);
+      table_copy(table, column, tile->first, tile->count, values);
     }
   }
 }
 
 KERNEL Tile nth_tile(const Prediction *prediction, int64_t task, int32_t thread, int64_t nth) {
   int64_t stride = prediction->tile_rows, first = (task * prediction->tiles + nth) * stride;
-  int64_t cells = stride * prediction->predictor->input_count;
+  int64_t start = (thread * prediction->tiles + nth) * stride * prediction->predictor->input_count;
   return (Tile){first, (int32_t)min_i64(stride, prediction->table->rows - first),
-                prediction->inputs + (thread * prediction->tiles + nth) * cells, stride};
+                prediction->inputs + start, prediction->bins + start, stride};
 }
 
-KERNEL void predict_tiles(void *context, int64_t task, int32_t thread) {
+KERNEL void predict_tiles(void *context, int64_t task, int32_t thread, Isa isa) {
   const Prediction *prediction = context;
   const Predictor predictor = *prediction->predictor;
   int64_t all_tiles = divide_up(prediction->table->rows, prediction->tile_rows);
@@ -114,6 +142,7 @@ KERNEL void predict_tiles(void *context, int64_t task, int32_t thread) {
   for (int64_t nth = 0; nth < tiles; nth++) {
     Tile tile = nth_tile(prediction, task, thread, nth);
     load_tile(prediction, &tile, false);
+    if (prediction->sweeps.sieves) bin_tile(prediction, &tile);
     for (int32_t k = 0; k < predictor.outputs && prediction->out.type == ELEMENT_F64; k++) {
       double *score = mutable_column(&prediction->out, tile.first, k);
       for (int32_t i = 0; i < tile.count; i++)
@@ -123,7 +152,11 @@ KERNEL void predict_tiles(void *context, int64_t task, int32_t thread) {
   for (int32_t tree = 0; tree < predictor.tree_count; tree++) {
     for (int64_t nth = 0; nth < tiles; nth++) {
       Tile tile = nth_tile(prediction, task, thread, nth);
-      add_tree(prediction, &predictor, tree, &tile);
+      if (is_swept(&prediction->sweeps, &predictor, tree)) {
+        sweep_tree(prediction, &predictor.trees[tree], &tile, isa);
+      } else {
+        add_tree(prediction, &predictor, tree, &tile);
+      }
     }
   }
   for (int64_t nth = 0; nth < tiles; nth++) {
@@ -131,13 +164,18 @@ KERNEL void predict_tiles(void *context, int64_t task, int32_t thread) {
     load_tile(prediction, &tile, true);
   }
 }
-SIMD_TASK(predict_tiles);
+SIMD_TASK_OF_ISA(predict_tiles);
 
 bool cpu_predict(Job *job, int32_t isa, const Predictor *predictor, const Dataset *rows,
                  MutableView out) {
   const Table *table = &rows->table;
   Prediction prediction = {
-      predictor, table, rows->offset, out, clamp_i64(table->rows, 1, TILE_ROWS), 1, NULL};
+      predictor, table, rows->offset, out, clamp_i64(table->rows, 1, TILE_ROWS), .tiles = 1};
+  // A sweep of one tree saves what the binning of several inputs costs.
+  if (table->rows >= ROWS_WORTH_BINNING && predictor->tree_count >= predictor->input_count / 4 &&
+      out.type == ELEMENT_F64 && predictor->bag_rate == 0) {
+    TRY(sweeps_create(job, predictor, &prediction.sweeps));
+  }
   double steps = (double)table->rows * (8.0 * predictor->tree_count + predictor->input_count);
   parallel_throttle(job, steps);
   int64_t tiles = divide_up(table->rows, prediction.tile_rows);
@@ -148,9 +186,12 @@ bool cpu_predict(Job *job, int32_t isa, const Predictor *predictor, const Datase
   }
   int64_t cells = tile_cells * prediction.tiles * job->threads;
   RESERVE(job, prediction.inputs, cells);
+  RESERVE(job, prediction.bins, cells);
   CLEAR(prediction.inputs, cells);
   TRY(parallel_for_long(job, divide_up(tiles, prediction.tiles), steps, predict_tiles_for[isa],
                         &prediction));
   job_free(job, prediction.inputs);
+  job_free(job, prediction.bins);
+  sweeps_free(job, &prediction.sweeps);
   return true;
 }

@@ -16,16 +16,22 @@
 #define TARGET(features)
 #endif
 
-#define SIMD_VARIANT(kernel, isa, attributes)                                          \
+#define SIMD_VARIANT(kernel, isa, attributes, call)                                    \
   attributes static void kernel##_##isa(void *context, int64_t task, int32_t thread) { \
-    kernel(context, task, thread);                                                     \
+    call;                                                                              \
   }
 
-// Defines kernel_for[isa].
-#define SIMD_TASK(kernel)                                                             \
-  SIMD_VARIANT(kernel, portable, )                                                    \
-  SIMD_VARIANT(kernel, avx2, TARGET("avx2,bmi,bmi2"))                                 \
-  SIMD_VARIANT(kernel, avx512, TARGET("avx512f,avx512vl,avx512bw,avx512dq,bmi,bmi2")) \
+#define SIMD_VARIANTS(kernel, CALL) \
+  SIMD_VARIANT(kernel, portable, , CALL(kernel, ISA_PORTABLE)) \
+  SIMD_VARIANT(kernel, avx2, TARGET("avx2,bmi,bmi2"), CALL(kernel, ISA_AVX2)) \
+  SIMD_VARIANT(kernel, avx512, TARGET("avx512f,avx512vl,avx512bw,avx512dq,bmi,bmi2"), CALL(kernel, ISA_AVX512)) \
   static const Task kernel##_for[ISAS] = {kernel##_portable, kernel##_avx2, kernel##_avx512}
+
+#define CALL_PLAINLY(kernel, isa) kernel(context, task, thread)
+#define CALL_WITH_ISA(kernel, isa) kernel(context, task, thread, isa)
+
+// These define kernel_for[isa]. The second's kernel also takes the instruction set, as a constant.
+#define SIMD_TASK(kernel) SIMD_VARIANTS(kernel, CALL_PLAINLY)
+#define SIMD_TASK_OF_ISA(kernel) SIMD_VARIANTS(kernel, CALL_WITH_ISA)
 
 #endif

@@ -224,6 +224,10 @@ Backend make_backend() {
                      MutableView out) {
     return guarded(job, [&] { predict(job, device, *predictor, *rows, out); });
   };
+  table.explain = [](Job *job, int32_t device, const Predictor *predictor, const ShapPlan *plan,
+                     const Table *rows, MutableView out) {
+    return guarded(job, [&] { explain(job, device, *predictor, *plan, *rows, out); });
+  };
   table.read_view = [](Job *job, int32_t device, View view, int64_t span, Order order,
                        double *out) {
     return guarded(job, [&] { read_view(device, view, span, order, out); });

@@ -312,6 +312,10 @@ class GpuEngine {
   Buffer<double> leaf_values_;
 };
 
+// shap.cu
+void explain(Job *job, int32_t device, const Predictor &predictor, ShapPlan plan,
+             const Table &table, const MutableView &out);
+
 // predict.cu
 void predict(Job *job, int32_t device, const Predictor &predictor, const Dataset &data,
              const MutableView &out);

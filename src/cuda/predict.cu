@@ -1,22 +1,52 @@
 // Prediction: a thread takes one row through every tree, in order.
 #include "engine.cuh"
+#include "predictor.cuh"
 
 namespace gbt {
 namespace {
 
 constexpr int THREADS = 256;
-constexpr int64_t CHUNK_CELLS = 1 << 25;
+constexpr int TREES_IN_FLIGHT = 4;
+constexpr int64_t CHUNK_CELLS = 1 << 24;
+constexpr int64_t MOST_SHARED_BYTES = 48 << 10;
+
+// A row's scores. Most models have only the first, so it gets a register.
+class Scores {
+ public:
+  __device__ Scores(const Predictor &predictor, const View &offset, const MutableView &out,
+                    int64_t row)
+      : values_(predictor.values),
+        width_(predictor.width),
+        cells_(mutable_column(&out, row, 0)),
+        stride_(out.shape.stride[1]),
+        first_(first_score(&offset, row, 0, predictor.intercept[0])) {
+    for (int32_t k = 1; k < predictor.outputs && out.type == ELEMENT_F64; k++) {
+      cells_[k * stride_] = first_score(&offset, row, k, predictor.intercept[k]);
+    }
+  }
+
+  __device__ void add(int32_t output, int64_t leaf) {
+    const double *values = values_ + leaf * width_;
+    if (output == 0) first_ += __ldg(values);
+    for (int32_t k = output == 0; k < width_; k++) cells_[(output + k) * stride_] += values[k];
+  }
+
+  __device__ void finish() { cells_[0] = first_; }
+
+ private:
+  const double *values_;
+  int32_t width_;
+  double *cells_;
+  int64_t stride_;
+  double first_;
+};
 
 __global__ void predict_rows(Predictor predictor, View inputs, View offset, int64_t first_row,
                              MutableView out) {
   int64_t row = global_thread();
   if (row >= inputs.shape.extent[0]) return;
   bool wants_leaves = out.type == ELEMENT_I32;
-  // Most models have only this output, so it gets a register.
-  double lone_score = first_score(&offset, row, 0, predictor.intercept[0]);
-  for (int32_t k = 1; k < predictor.outputs && !wants_leaves; k++) {
-    *mutable_column(&out, row, k) = first_score(&offset, row, k, predictor.intercept[k]);
-  }
+  Scores scores(predictor, offset, out, row);
   for (int32_t t = 0; t < predictor.tree_count; t++) {
     PackedTree tree = predictor.trees[t];
     int32_t *label = static_cast<int32_t *>(out.data) + row + t * out.shape.stride[1];
@@ -32,38 +62,95 @@ __global__ void predict_rows(Predictor predictor, View inputs, View offset, int6
     }
     if (wants_leaves) {
       *label = leaf_label(&predictor, &tree, node);
-      continue;
-    }
-    for (int32_t k = 0; k < predictor.width; k++) {
-      double value = leaf_values(&predictor, node)[k];
-      if (tree.output + k == 0) {
-        lone_score += value;
-      } else {
-        *mutable_column(&out, row, tree.output + k) += value;
-      }
+    } else {
+      scores.add(tree.output, leaf_number(&predictor.nodes[node]));
     }
   }
-  if (!wants_leaves) *mutable_column(&out, row, 0) = lone_score;
+  if (!wants_leaves) scores.finish();
 }
 
-// A forest's arrays are too large to be worth copying into a parcel first.
-class DevicePredictor {
+// A lane's bins lie four to a word, all in its own bank.
+__device__ inline uint32_t bin_place(uint32_t input) { return input / 4 * 4 * THREADS + input % 4; }
+
+// A thread bins its row into shared memory, then walks several trees side by side.
+__global__ void __launch_bounds__(THREADS)
+    predict_bytes(Predictor predictor, ByteModel model, View inputs, View offset, MutableView out) {
+  extern __shared__ uint32_t shared[];
+  int64_t row = global_thread();
+  if (row >= inputs.shape.extent[0]) return;
+  uint8_t *bins = reinterpret_cast<uint8_t *>(shared + threadIdx.x);
+  for (int32_t input = 0; input < predictor.input_count; input++) {
+    uint32_t bin;
+    find_bins(&model.features[input], model.cuts, matrix_column(&inputs, row, input), 1, &bin);
+    bins[bin_place(input)] = bin;
+  }
+  Scores scores(predictor, offset, out, row);
+  for (int32_t first = 0; first < predictor.tree_count; first += TREES_IN_FLIGHT) {
+    const ByteNode *nodes[TREES_IN_FLIGHT];
+    ByteNode at[TREES_IN_FLIGHT];
+    int32_t depth = 0;
+#pragma unroll
+    for (int i = 0; i < TREES_IN_FLIGHT; i++) {
+      const PackedTree &tree = predictor.trees[min(first + i, predictor.tree_count - 1)];
+      depth = max(depth, tree.depth);
+      nodes[i] = model.nodes + tree.root;
+      at[i] = nodes[i][0];
+    }
+    for (; depth > 0; depth--) {
+#pragma unroll
+      for (int i = 0; i < TREES_IN_FLIGHT; i++) {
+        at[i] = nodes[i][at[i].left + byte_goes_right(at[i], bins[bin_place(at[i].input)])];
+      }
+    }
+#pragma unroll
+    for (int i = 0; i < TREES_IN_FLIGHT; i++) {
+      if (first + i >= predictor.tree_count) break;
+      const PackedTree &tree = predictor.trees[first + i];
+      scores.add(tree.output, tree.first_leaf + at[i].leaf);
+    }
+  }
+  scores.finish();
+}
+
+// Has no nodes unless every tree suits `predict_bytes`.
+class DeviceBytes {
  public:
-  DevicePredictor(const Stream &stream, const Predictor &host, bool needs_values) : model(host) {
-    model.intercept = stream.send(intercept_, host.intercept, host.outputs);
-    model.trees = stream.send(trees_, host.trees, host.tree_count);
-    model.nodes = stream.send(nodes_, host.nodes, host.node_count);
-    model.level_sets = stream.send(level_sets_, host.level_sets, host.level_words);
-    model.values = stream.send(values_, host.values, needs_values ? host.value_count : 0);
+  DeviceBytes(Job *job, const Stream &stream, const Predictor &predictor, bool is_wanted)
+      : shared_bytes(round_up(predictor.input_count + 1, 4) * THREADS) {
+    if (!is_wanted || shared_bytes > MOST_SHARED_BYTES) return;
+    ByteModel host;
+    require(byte_model_create(job, &predictor, &host));
+    if (host.tree_count == predictor.tree_count) {
+      model.nodes = stream.send(nodes_, host.nodes, predictor.node_count);
+      model.features = stream.send(features_, host.features, predictor.input_count);
+      model.cuts = stream.send(cuts_, host.cuts, predictor.input_count * BYTE_CUTS);
+    }
+    byte_model_free(job, &host);
   }
 
-  Predictor model;
+  ByteModel model{};
+  const int64_t shared_bytes;
 
  private:
-  Buffer<double> intercept_, values_;
-  Buffer<PackedTree> trees_;
-  Buffer<PackedNode> nodes_;
-  Buffer<uint32_t> level_sets_;
+  Buffer<ByteNode> nodes_;
+  Buffer<Feature> features_;
+  Buffer<double> cuts_;
+};
+
+// A chunk of rows on its way. The host uploads the next while this one's kernel runs.
+struct Chunk {
+  explicit Chunk(int32_t device) : stream(device) {}
+
+  void finish() {
+    if (target.data) stream.fetch_matrix(view_of(results), target);
+    target.data = nullptr;
+  }
+
+  Stream stream;
+  Event uploaded;
+  Buffer<double> inputs, offset;
+  Buffer<char> cells;
+  MutableView results{}, target{};
 };
 
 }  // namespace
@@ -73,32 +160,37 @@ void predict(Job *job, int32_t device, const Predictor &predictor, const Dataset
   const Table &table = data.table;
   if (shape_size(&out.shape) == 0) return;
   Stream stream(device);
-  DevicePredictor sent(stream, predictor, out.type == ELEMENT_F64);
+  DeviceBytes bytes(job, stream, predictor, out.type == ELEMENT_F64 && predictor.bag_rate == 0);
+  DevicePredictor sent(stream, predictor, !bytes.model.nodes, out.type == ELEMENT_F64);
   std::vector<int32_t> columns(predictor.inputs, predictor.inputs + predictor.input_count);
   int64_t inputs = columns.size(), outputs = out.shape.extent[1], size = element_size(out.type);
   int64_t chunk_rows = clamp_i64(CHUNK_CELLS / (inputs + outputs), 1, table.rows);
-  Buffer<double> input_cells, offset_cells;
-  Buffer<char> output_cells;
+  Chunk chunks[2] = {Chunk(device), Chunk(device)};
   Uploader uploader(job, stream, static_cast<double>(table.rows) * inputs);
   for (int64_t first = 0; first < table.rows; first += chunk_rows) {
     int64_t rows = std::min(chunk_rows, table.rows - first);
-    MutableView values = mutable_matrix(input_cells.reserve(rows * inputs), rows, inputs);
-    MutableView results{output_cells.reserve(rows * outputs * size), out.type,
-                        shape_matrix(rows, outputs)};
+    Chunk &chunk = chunks[first / chunk_rows % 2];
+    chunk.finish();
+    MutableView values = mutable_matrix(chunk.inputs.reserve(rows * inputs), rows, inputs);
+    chunk.results = {chunk.cells.reserve(rows * outputs * size), out.type,
+                     shape_matrix(rows, outputs)};
+    chunk.target = {out.data, out.type, shape_range(out.shape, 0, first, first + rows)};
     uploader.send_doubles(table, columns, first, values);
     View offset = data.offset;
     offset.shape = shape_range(offset.shape, 0, first, first + rows);
-    offset = uploader.send_matrix(offset, offset_cells);
-    stream.launch(predict_rows, blocks_for(rows, THREADS), THREADS, 0, sent.model, view_of(values),
-                  offset, table.skipped + first, results);
-    for (int64_t k = 0; k < outputs; k++) {
-      int64_t index[MAX_RANK] = {first, k};
-      stream.copy(static_cast<char *>(out.data) + shape_offset(&out.shape, index) * size,
-                  output_cells.data() + k * rows * size, rows * size);
+    offset = uploader.send_matrix(offset, chunk.offset);
+    check(cudaEventRecord(chunk.uploaded, stream));
+    check(cudaStreamWaitEvent(chunk.stream, chunk.uploaded));
+    if (bytes.model.nodes) {
+      chunk.stream.launch(predict_bytes, blocks_for(rows, THREADS), THREADS, bytes.shared_bytes,
+                          sent.model, bytes.model, view_of(values), offset, chunk.results);
+    } else {
+      chunk.stream.launch(predict_rows, blocks_for(rows, THREADS), THREADS, 0, sent.model,
+                          view_of(values), offset, table.skipped + first, chunk.results);
     }
-    stream.wait();
     require(job_poll(job));
   }
+  for (Chunk &chunk : chunks) chunk.finish();
 }
 
 }  // namespace gbt

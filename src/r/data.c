@@ -29,11 +29,15 @@ DEFINE_ENTRY(sample_keys)
 static bool table_values(Call *call) {
   Table table;
   TRY(read_request_table(call, &table));
+  int32_t only = int_field(call->request, "column");
+  if (only > 0) {
+    table.columns += only - 1;
+    table.column_count = 1;
+  }
   double *values = REAL(
       add_result(call, "values", Rf_allocMatrix(REALSXP, (int)table.rows, table.column_count)));
   for (int32_t j = 0; j < table.column_count && table.rows > 0; j++, values += table.rows) {
-    memmove(values, table_read(&table, j, 0, (int32_t)table.rows, values),
-            (size_t)table.rows * sizeof *values);
+    table_copy(&table, j, 0, (int32_t)table.rows, values);
   }
   return true;
 }

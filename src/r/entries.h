@@ -9,6 +9,9 @@
   ENTRY(train)            \
   ENTRY(forest)           \
   ENTRY(predict)          \
+  ENTRY(shap) \
+  ENTRY(score) \
+  ENTRY(shuffle) \
   ENTRY(node_sums)        \
   ENTRY(sample_keys)      \
   ENTRY(table_values)     \

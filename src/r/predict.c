@@ -1,6 +1,7 @@
 // The entries that read a saved model.
 #include "../core/node_sums.h"
 #include "../core/outcome.h"
+#include "../core/shap.h"
 #include "../core/voting.h"
 #include "model.h"
 
@@ -49,6 +50,27 @@ static bool predict(Call *call) {
          invert_link(job, &objective, out);
 }
 DEFINE_ENTRY(predict)
+
+// R gives the values their dimensions, whose product may be too large for a matrix's columns.
+static bool shap(Call *call) {
+  Table table;
+  EnsembleView model;
+  Predictor predictor;
+  ShapRequest request = {.job = &call->job,
+                         .model = &model,
+                         .predictor = &predictor,
+                         .scale = double_field(call->request, "scale"),
+                         .has_pairs = int_field(call->request, "interactions") != 0};
+  request.backend = read_runtime(call, &request.device);
+  TRY(read_table(&call->job, field(call->request, "table"), &table) &&
+      read_predictor(call, &model, &predictor));
+  int64_t cells = (int64_t)table.column_count * (request.has_pairs ? table.column_count : 1) *
+                  predictor.outputs;
+  SEXP values = add_result(call, "values", Rf_allocVector(REALSXP, table.rows * cells));
+  SEXP baseline = add_result(call, "baseline", Rf_allocVector(REALSXP, predictor.outputs));
+  return explain(&request, &table, mutable_matrix(REAL(values), table.rows, cells), REAL(baseline));
+}
+DEFINE_ENTRY(shap)
 
 static bool node_sums(Call *call) {
   EnsembleView model;

@@ -57,6 +57,15 @@ static bool train(Call *call) {
 }
 DEFINE_ENTRY(train)
 
+// The metrics of scores that come as a request's offset.
+static bool score(Call *call) {
+  Monitor monitor;
+  TRY(open_booster(call) && open_monitor(call, &monitor) && monitor_record(&monitor));
+  add_result(call, "values", new_doubles(monitor.history, monitor.recorded));
+  return true;
+}
+DEFINE_ENTRY(score)
+
 // A hash of the values of a list of `tables`.
 static bool fingerprint(Call *call) {
   SEXP tables = field(call->request, "tables");
@@ -84,3 +93,18 @@ static bool hold_out(Call *call) {
                      int_field(call->request, "rows"), size, INTEGER(chosen));
 }
 DEFINE_ENTRY(hold_out)
+
+// The `draw`-th random order of `rows` rows, from 1.
+static bool shuffle(Call *call) {
+  int32_t rows = int_field(call->request, "rows");
+  int32_t *order = INTEGER(add_result(call, "order", Rf_allocVector(INTSXP, rows)));
+  uint64_t key = tree_key(seed_field(call->request), FOR_SHUFFLE, -1, int_field(call->request, "draw"));
+  for (int32_t i = 0; i < rows; i++) {
+    uint64_t other = hash_with(key, (uint64_t)i) % ((uint64_t)i + 1);
+    order[i] = i + 1;
+    order[i] = order[other];
+    order[other] = i + 1;
+  }
+  return true;
+}
+DEFINE_ENTRY(shuffle)

@@ -142,6 +142,11 @@ bool read_table(Job *job, SEXP source, Table *table) {
                    .rows = rows,
                    .selected = ints_field(source, "selected")};
   if (store != R_NilValue) TRY(read_store(job, store, columns, table));
+  // Columns may be replaced by doubles.
+  for (int32_t i = 0; i < Rf_length(field(source, "swaps")); i++) {
+    SEXP swap = VECTOR_ELT(field(source, "swaps"), i);
+    TRY(read_column(job, field(swap, "values"), 0, rows, &columns[int_field(swap, "column") - 1]));
+  }
   if (!table->selected) return true;
   table->rows = Rf_xlength(field(source, "selected"));
   return slots == R_NilValue || invert_selection(job, rows, table);

@@ -145,6 +145,11 @@ test_that("Arrow datasets and queries give the data frame's model", {
   expect_same_fit(gbt_data(dataset, "y", weights = w), numbered, "y", weights = "w")
   query <- dplyr::select(dplyr::filter(dataset, .data$count > 2), "smooth", "many", "y")
   expect_same_fit(gbt_data(query, "y"), frame[frame$count > 2, c("smooth", "many", "y")], "y")
+  parted <- withr::local_tempdir()
+  numbered$half <- rep(1:2, each = 300)
+  arrow::write_dataset(numbered, parted, partitioning = "half")
+  expect_same_fit(gbt_data(arrow::open_dataset(parted), "y"), numbered, "y")
+  numbered$half <- NULL
   sorted <- dplyr::arrange(dataset, dplyr::desc(.data$id))
   expect_same_fit(gbt_data(sorted, "y"), numbered[600:1, ], "y")
 })

@@ -5,7 +5,7 @@ test_that("gain importance adds up the nodes' gains, and lists unused variables"
     nodes <- as.data.frame(fit)
     totals <- tapply(nodes$gain, factor(nodes$variable, names(x)), sum, default = 0)
     totals <- sort(c(totals) / if (is_forest(fit)) 3 else 1, decreasing = TRUE)
-    expect_equal(gbt_importance(fit), data.frame(variable = names(totals), importance = unname(totals)))
+    expect_equal(c(gbt_importance(fit)), list(variable = names(totals), importance = unname(totals)))
   }
   expect_refusal(gbt_importance(fit, "permutation"), "importance = TRUE")
   expect_refusal(gbt_importance(iris), "must be a model")
@@ -45,4 +45,51 @@ test_that("a shuffle is a permutation, and draws every pair of columns alike", {
     expect_length(unique(pairs), size * (size - 1))
     expect_gt(chisq.test(table(pairs))$p.value, 1e-3)
   }
+})
+
+test_on_devices("permutation importance on new data is the rise in the model's metric", function(device) {
+  data <- mixed_data(3000, wide_levels = 10)
+  frame <- cbind(data$x, constant = 1, y = data$number, w = data$weights)
+  fit <- plain_fit(y ~ ., frame, weights = "w", trees = 5, learn_rate = 0.5)
+  rmse <- function(x) sqrt(stats::weighted.mean((predict(fit, x) - x$y)^2, x$w))
+  found <- gbt_importance(fit, "permutation", frame, weights = "w", device = device)
+  withr::local_seed(1)
+  expected <- vapply(found$variable, function(name) {
+    mean(replicate(3, rmse(replace(frame, name, list(sample(frame[[name]]))))))
+  }, 0) - rmse(frame)
+  expect_equal(found$importance, unname(expected), tolerance = 0.05)
+  expect_identical(found$importance[found$variable == "constant"], 0)
+  expect_identical(gbt_importance(fit, "permutation", frame, "y", weights = "w"), found)
+  expect_refusal(gbt_importance(fit, "permutation", frame[1:8]), "`y` is needed")
+})
+
+test_that("every kind of model ranks a signal above noise", {
+  data <- mixed_data(600)
+  x <- data.frame(noise = data$x$smooth, signal = data$weights)
+  size <- 3 * x$signal
+  timed <- structure(cbind(time = size, status = 1), type = "right", class = "Surv")
+  groups <- rep(1:60, 10)
+  check <- function(fit, y, ...) {
+    for (type in c("permutation", "shap")) {
+      found <- gbt_importance(fit, type, x, y, ...)
+      expect_identical(found$variable[1], "signal")
+      expect_gt(found$importance[1], 0)
+    }
+  }
+  check(plain_fit(x, timed), timed)
+  check(plain_fit(x, floor(size), loss = "rank", groups = groups), floor(size), groups = groups)
+  check(plain_fit(x, size > 3, metric = "auc"), size > 3)
+  check(plain_fit(x, size, loss = "poisson", offset = x$noise), size, offset = x$noise)
+  for (y in list(size, cut(size, 3), size > 3)) check(small_forest(x, y, mtry = 2), y)
+  check(small_forest(x, size, quantiles = c(0.2, 0.8), mtry = 2), size)
+})
+
+test_that("SHAP importance is the mean absolute value, by output", {
+  data <- mixed_data(300)
+  fit <- plain_fit(data$x, data$classes, trees = 2)
+  found <- gbt_importance(fit, "shap", data$x)
+  means <- colMeans(abs(gbt_shap(fit, data$x)))
+  expect_equal(found$importance, means[cbind(found$variable, found$output)])
+  expect_identical(nrow(found), length(means))
+  expect_false(is.unsorted(-found$importance))
 })

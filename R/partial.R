@@ -1,0 +1,103 @@
+gbt_partial <- function(object, newdata, vars, grid = 20, ..., type = c("response", "link"),
+                        offset = NULL, device = c("auto", "cpu", "cuda"), threads = NULL) {
+  refuse_unknown(dot_names(...), "gbt_partial", names(formals(gbt_partial)))
+  check_object(object)
+  type <- check_option(type, "type", c("response", "link"))
+  runtime <- check_runtime(device, threads)
+  env <- parent.frame()
+  newdata <- check_newdata(if (!missing(newdata)) newdata, object)
+  if (nrow(newdata) == 0) abort("`newdata` has no rows.")
+  if (!is.null(object$schema$recipe) && !is_binned(newdata)) {
+    newdata <- formula_data(newdata, "`newdata`")
+  }
+  given <- column_argument(substitute(offset), function() offset, newdata, env, "offset")$value
+  rows <- list(table = newdata_table(object, newdata, env),
+               offset = newdata_offset(object, newdata, given, env))
+  sources <- partial_sources(object$schema, newdata, if (!missing(vars)) vars)
+  axes <- Map(partial_axis, sources, names(sources), check_grid(grid, names(sources)),
+              MoreArgs = list(schema = object$schema, table = rows$table, runtime = runtime))
+  points <- expand.grid(axes, KEEP.OUT.ATTRS = FALSE)
+  means <- do.call(rbind, lapply(seq_len(nrow(points)), function(point) {
+    rows$table <- table_at(object, newdata, rows$table, points[point, , drop = FALSE], sources, env)
+    colMeans(predict_natively(object, rows, type, object$best_iter, runtime))
+  }))
+  partial_frame(points, means, if (type == "link") link_outcome(object) else object$outcome)
+}
+
+# Each of `vars` is a column from which a formula computes predictors, or the place of a predictor.
+partial_sources <- function(schema, newdata, vars) {
+  if (!is.character(vars) || !length(vars) %in% 1:2 || anyNA(vars) || anyDuplicated(vars) > 0) {
+    abort("`vars` must name one or two different variables, not be ", described(vars), ".")
+  }
+  inputs <- if (!is_binned(newdata)) unlist(lapply(schema$recipe$calls, free_variables))
+  inputs <- intersect(inputs, schema$recipe$inputs)
+  find_columns(enc2utf8(vars), union(schema$names, inputs), "The model")
+  Map(function(name) {
+    if (name %in% inputs) list(column = newdata[[name]]) else list(place = match(name, schema$names))
+  }, enc2utf8(vars))
+}
+
+# For each variable, a count or its values.
+check_grid <- function(grid, vars) {
+  if (!is.list(grid)) return(list(check_number(grid, "grid", count_rule(2))))
+  if (!all(vars %in% names(grid)) || any(lengths(grid) == 0)) {
+    abort("As a list, `grid` must give values for ", listed(ticked(vars)), ".")
+  }
+  lapply(grid[vars], list)
+}
+
+# The inverse of how a predictor is read.
+as_predictor <- function(values, kind, levels) {
+  values[is.na(values)] <- NA
+  switch(kind,
+    factor = ,
+    ordered = factor(levels[values], levels, ordered = kind == "ordered"),
+    Date = .Date(values),
+    POSIXt = .POSIXct(values),
+    difftime = .difftime(values, "secs"),
+    values
+  )
+}
+
+# Every level that occurs, or observed values at even quantiles.
+partial_axis <- function(source, name, grid, schema, table, runtime) {
+  if (is.list(grid)) return(grid[[1]])
+  place <- source$place
+  column <- source$column %||%
+    as_predictor(column_values(table, place, runtime), schema$kinds[place], schema$levels[[place]])
+  if (is.character(column)) column <- factor(column)
+  column <- sort(column)
+  if (length(column) == 0) abort("Column ", ticked(name), " of `newdata` has only missing values.")
+  distinct <- column[!duplicated(column)]
+  if (is.factor(column)) return(droplevels(distinct))
+  if (length(distinct) <= grid) return(distinct)
+  chosen <- column[round(seq(1, length(column), length.out = grid))]
+  chosen[!duplicated(chosen)]
+}
+
+# The table with each variable set to its value at one point.
+table_at <- function(model, newdata, table, point, sources, env) {
+  places <- unlist(lapply(sources, `[[`, "place"))
+  inputs <- setdiff(names(point), names(places))
+  if (length(inputs) > 0) {
+    newdata <- as.data.frame(newdata)
+    newdata[inputs] <- lapply(point[inputs], rep, nrow(newdata))
+    table <- suppressWarnings(newdata_table(model, newdata, env), classes = "gbt_warning")
+  }
+  if (length(places) == 0) return(table)
+  own <- c(lapply(model$schema[c("names", "kinds", "levels")], `[`, places), is_named = TRUE)
+  values <- table_values(match_raw(own, raw_table(point), "`grid`", NULL), check_runtime("cpu", 1))
+  table$swaps <- Map(function(column, value) list(column = column, values = rep(value, table$rows)),
+                     places, values)
+  table
+}
+
+partial_frame <- function(points, means, outcome) {
+  frame <- points[rep(seq_len(nrow(points)), ncol(means)), , drop = FALSE]
+  added <- list(prediction = c(means),
+                output = if (ncol(means) > 1) rep(output_names(outcome), each = nrow(points)))
+  frame <- c(as.list(frame), Filter(length, added))
+  # A variable called `prediction` or `output` gives way.
+  names(frame) <- rev(make.unique(rev(names(frame))))
+  structure(list2DF(frame), class = c("gbt_partial", "data.frame"))
+}

@@ -1,0 +1,128 @@
+# Plots of learning curves, importance and partial dependence.
+
+plot.gbt <- function(x, ..., metric = NULL, tree = NULL, depth = 4) {
+  check_model(x)
+  if (!is.null(tree)) {
+    plot_tree(x, tree, depth, ...)
+  } else if (is_forest(x)) {
+    plot(gbt_importance(x), ...)
+  } else {
+    if (nrow(x$history) == 0) abort("The model has no history to plot. Train it with a `metric`.")
+    is_chosen <- !is.null(x$settings$stop_iter)
+    plot_curves(x$history, metric %||% names(x$settings$metric), if (is_chosen) x$best_iter, ...)
+  }
+  invisible(x)
+}
+
+plot.gbt_cv <- function(x, ..., metric = NULL) {
+  plot_curves(x$history, metric %||% names(x$settings$metric), x$best_iter, ...)
+  invisible(x)
+}
+
+plot_curves <- function(history, metric, best, ..., col = ink, lty = 1, lwd = 2) {
+  metric <- check_choice(c(metric, history$metric)[1], "metric", unique(history$metric))
+  history <- history[history$metric == metric, ]
+  spread <- history[["sd"]] %||% 0
+  history <- cbind(history, low = history$value - spread, high = history$value + spread)
+  curves <- split(history, history$set)
+  old <- open_canvas(list(xlim = range(history$iter), xlab = "Round", ylab = metric,
+                          ylim = finite_range(c(history$low, history$high))), ...)
+  on.exit(graphics::par(old))
+  style <- lapply(list(col = col, lty = lty, lwd = lwd), rep_len, length(curves))
+  for (i in seq_along(curves)) {
+    curve <- curves[[i]]
+    graphics::polygon(c(curve$iter, rev(curve$iter)), c(curve$low, rev(curve$high)), border = NA,
+                      col = grDevices::adjustcolor(style$col[i], 0.2))
+    graphics::lines(curve$iter, curve$value, type = if (nrow(curve) > 1) "l" else "p", pch = 19,
+                    col = style$col[i], lty = style$lty[i], lwd = style$lwd[i])
+  }
+  graphics::abline(v = best, lty = 3)
+  is_rising <- isTRUE(utils::tail(curves[[1]]$value, 1) > curves[[1]]$value[1])
+  graphics::legend(if (is_rising) "bottomright" else "topright", names(curves), col = style$col,
+                   lty = style$lty, lwd = style$lwd, bg = "white", box.lty = 0, inset = 0.02)
+}
+
+importance_titles <- c(gain = "Gain", permutation = "Rise in error when shuffled",
+                       shap = "Mean absolute SHAP value")
+
+plot.gbt_importance <- function(x, ..., top = 20) {
+  top <- check_number(top, "top", count_rule(unlimited = TRUE))
+  outputs <- x[["output"]] %||% character(nrow(x))
+  parts <- tapply(x$importance, list(outputs, x$variable), sum, default = 0)
+  parts <- parts[, rev(utils::head(order(-colSums(parts)), top)), drop = FALSE]
+  labels <- shortened(colnames(parts))
+  legend <- if (nrow(parts) > 1) shortened(rownames(parts), 16)
+  old <- open_canvas(list(xlim = range(0, colSums(parts)), ylim = c(0.5, ncol(parts) + 0.5),
+                          yaxt = "n", xlab = importance_titles[attr(x, "type")]),
+                     ..., left = labels, right = legend)
+  on.exit(graphics::par(old))
+  ends <- apply(parts, 2, cumsum)
+  colours <- series_colours(nrow(parts))
+  graphics::rect(ends - parts, col(parts) - 0.4, ends, col(parts) + 0.4, col = colours,
+                 border = "white", lwd = 0.5)
+  label_axis(2, labels)
+  if (!is.null(legend)) side_legend(legend, fill = colours, border = NA)
+  invisible(x)
+}
+
+plot.gbt_partial <- function(x, ..., output = NULL) {
+  vars <- setdiff(names(x), c("prediction", "output"))
+  shown <- x
+  if (!is.null(x[["output"]]) && (length(vars) == 2 || !is.null(output))) {
+    output <- check_choice(output %||% x$output[1], "output", unique(x$output))
+    shown <- x[x$output == output, c(vars, "prediction")]
+  }
+  shown[vars] <- lapply(shown[vars], function(v) if (is.character(v)) factor(v, unique(v)) else v)
+  title <- paste(c("Mean prediction", shortened(output)), collapse = " of ")
+  # Of two variables, the one with fewer values gets a curve for each, if that is few enough.
+  counts <- vapply(shown[vars], function(values) length(unique(values)), 0)
+  vars <- vars[order(-counts)]
+  if (length(vars) == 2 && min(counts) > 8) {
+    plot_surface(shown, vars, title, ...)
+  } else {
+    plot_profiles(shown, vars[1], c(vars, "output")[2], title, ...)
+  }
+  invisible(x)
+}
+
+value_labels <- function(values) {
+  shortened(if (is.numeric(values)) signif(values, 4) else format(values, justify = "none"), 20)
+}
+
+plot_profiles <- function(frame, along, by, title, ...) {
+  series <- frame[[by]] %||% logical(nrow(frame))
+  curves <- split(seq_along(series), match(series, unique(series)))
+  legend <- if (length(curves) > 1) value_labels(unique(series))
+  canvas <- open_over(frame[[along]], list(ylim = finite_range(frame$prediction), ylab = title,
+                                           xlab = if (!is.factor(frame[[along]])) along else "",
+                                           main = if (is.factor(frame[[along]])) shortened(along)),
+                      ..., right = if (!is.null(legend)) c(legend, shortened(by, 20)))
+  on.exit(graphics::par(canvas$old))
+  colours <- series_colours(length(curves))
+  for (i in seq_along(curves)) {
+    graphics::lines(canvas$at[curves[[i]]], frame$prediction[curves[[i]]], col = colours[i], lwd = 2,
+                    type = if (is.factor(frame[[along]])) "p" else "o", pch = 20)
+  }
+  if (!is.null(legend)) side_legend(legend, col = colours, pch = 19, title = shortened(by, 20))
+}
+
+# Each point of the grid gets an equal tile.
+plot_surface <- function(frame, vars, title, ...) {
+  axes <- lapply(frame[vars], function(values) sort(unique(values)))
+  at <- Map(match, frame[vars], axes)
+  labels <- lapply(axes, value_labels)
+  breaks <- pretty(frame$prediction, 10)
+  colours <- grDevices::hcl.colors(max(1, length(breaks) - 1))
+  old <- open_canvas(list(xlim = range(at[[1]]) + c(-0.5, 0.5), ylim = range(at[[2]]) + c(-0.5, 0.5),
+                          axes = FALSE, xaxs = "i", yaxs = "i", main = title),
+                     ..., left = paste(labels[[2]], "     "), below = labels[[1]],
+                     right = format(breaks))
+  on.exit(graphics::par(old))
+  graphics::rect(at[[1]] - 0.5, at[[2]] - 0.5, at[[1]] + 0.5, at[[2]] + 0.5, border = NA,
+                 col = colours[findInterval(frame$prediction, breaks, all.inside = TRUE)])
+  for (side in 1:2) {
+    label_axis(side, labels[[side]])
+    graphics::mtext(shortened(vars[side], 60), side, graphics::par("mar")[side] - 1.3)
+  }
+  side_legend(rev(format(breaks[seq_along(colours)])), fill = rev(colours), border = NA)
+}

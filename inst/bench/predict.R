@@ -1,0 +1,44 @@
+# Times prediction and SHAP beside the peers.
+#
+#   Rscript predict.R cpu|cuda [gbt] [xgboost] [lightgbm] [catboost]
+
+here <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
+bench <- new.env()
+for (file in c("workloads.R", "learners.R", "python.R")) sys.source(file.path(here, file), bench)
+
+arguments <- commandArgs(trailingOnly = TRUE)
+device <- match.arg(arguments[1], c("cpu", "cuda"))
+libraries <- if (length(arguments) > 1) arguments[-1] else names(bench$learners)
+threads <- if (device == "cpu") 2 else gbt::gbt_info()$threads
+
+work <- switch(device, cpu = bench$workloads$cpu$small,
+               cuda = bench$workload(1e7, 28, 8, 500, "binary"))
+data <- bench$make_data(work)
+batch <- if (device == "cpu") bench$normal_matrix(5e5, work$columns) else data$train$x
+explained <- batch[seq_len(if (device == "cpu") 5e3 else 1e5), ]
+row <- batch[1, , drop = FALSE]
+
+explainers <- list(
+  gbt = function(fit) gbt::gbt_shap(fit, explained, device = device, threads = threads),
+  xgboost = function(fit) predict(fit, explained, predcontrib = TRUE),
+  lightgbm = function(fit) predict(fit, explained, type = "contrib")
+)
+
+median_seconds <- function(run, calls = 1) {
+  stats::median(replicate(3, system.time(for (i in seq_len(calls)) run())[["elapsed"]])) / calls
+}
+
+for (library in if (device == "cpu") libraries else intersect(libraries, "gbt")) {
+  model <- if (library == "gbt") bench$train_gbt(work, data$train, threads, device) else
+    bench$learners[[library]](work, data$train, threads)
+  explain <- explainers[[library]]
+  cat(sprintf("%-9s batch %.3f s   one row %.3f ms   SHAP %.3f s\n", library,
+              median_seconds(function() model(batch)),
+              1000 * median_seconds(function() model(row), 1000),
+              if (is.null(explain)) NA else median_seconds(function() explain(environment(model)$fit))))
+}
+
+if (device == "cuda" && "xgboost" %in% libraries) {
+  invisible(system2("python3", shQuote(c(file.path(here, "xgboost_predict.py"),
+                                         bench$write_for_python(data), work$columns))))
+}

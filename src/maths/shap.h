@@ -1,0 +1,215 @@
+// Path-dependent TreeSHAP, as an integral.
+//
+// On a leaf's path, let z be the share of the cover that follows a variable's splits, and o be 1 if
+// the row follows them all, else 0. With f = z + (o - z) t and g = (o - z) / f, the leaf gives
+// variable i its value times the integral over [0, 1] of g_i times the product of all f, and the
+// pair i, j half that of g_i g_j times it. These are polynomials, so quadrature is exact. One walk
+// carries the products down and their sums back up; each edge takes its change in g.
+#ifndef GBT_MATHS_SHAP_H
+#define GBT_MATHS_SHAP_H
+
+#include "route.h"
+
+enum { SHAP_POINTS = 4, SHAP_LANES = LANES == 1 ? 1 : 64 };
+
+// Where a row goes at a split. It has strayed if it left the path at a split of the same variable.
+enum { STRAYED, GOES_LEFT, GOES_RIGHT, TURNS };
+
+// For each level a row keeps one set of products or sums, and then its turn.
+enum { SHAP_SLOTS = SHAP_POINTS + 1 };
+
+typedef struct {
+  double of[TURNS][SHAP_POINTS];
+} ByTurn;
+
+typedef struct {
+  ByTurn factor[2];  // [side] what the edge does to the product
+  ByTurn slope[2];   // [side] its change in g
+  PackedNode test;
+  int32_t leaf[2];  // [side] -1 for a split
+  int32_t variable;
+  int32_t depth;
+  int32_t parent;  // -1 in the root
+  int32_t side;
+  int32_t earlier_depth;  // of the last split of this variable above; -1 if there is none
+  int32_t earlier_turn;   // that leads here from it
+} ShapSplit;
+
+typedef enum { SHAP_ENTER, SHAP_CROSS, SHAP_LEAVE, SHAP_MOVES } ShapMove;
+
+// One tree, at some of its points.
+typedef struct {
+  double weights[SHAP_POINTS];
+  int64_t first_split;
+  int32_t splits;
+  int32_t output;
+} ShapWalk;
+
+typedef struct {
+  const ShapWalk *walks;
+  int32_t walk_count;
+  const ShapSplit *splits;
+  int64_t split_count;
+  const uint32_t *moves;  // [split][SHAP_MOVES] depth first: 4 times a split, plus its move
+  int32_t levels;
+  int32_t variables;
+  bool has_pairs;  // then cell (i, j) gets the part in which i is the deeper, and (i, i) the value
+} ShapPlan;
+
+// Up to SHAP_LANES rows, for one output. Each array has a stride between its columns.
+typedef struct {
+  int32_t count;
+  const double *inputs;
+  int64_t input_stride;
+  double *stack;
+  int64_t stack_stride;
+  double *out;
+  int64_t out_stride;
+} ShapRows;
+
+typedef struct {
+  double at[SHAP_POINTS][SHAP_LANES];
+} Flow;
+
+#ifdef __CUDACC__
+#define EACH_POINT for (int32_t q = 0; q < SHAP_POINTS; q++)
+#else
+#define EACH_POINT _Pragma("GCC unroll 4") for (int32_t q = 0; q < SHAP_POINTS; q++)
+#endif
+
+// Choices vectorise on the host; one load is quicker on the device.
+MATHS double by_turn(const ByTurn *table, double turn, int32_t q) {
+#ifdef __CUDA_ARCH__
+  return __ldg(&table->of[(int32_t)turn][q]);
+#else
+  double strayed = table->of[STRAYED][q], left = table->of[GOES_LEFT][q];
+  double right = table->of[GOES_RIGHT][q];
+  return turn == GOES_LEFT ? left : turn == GOES_RIGHT ? right : strayed;
+#endif
+}
+
+MATHS int64_t shap_cells(const ShapPlan *plan) {
+  return (int64_t)plan->variables * (plan->has_pairs ? plan->variables : 1);
+}
+
+MATHS double *shap_slot(const ShapRows *rows, int64_t depth, int32_t slot) {
+  return rows->stack + (depth * SHAP_SLOTS + slot) * rows->stack_stride;
+}
+
+MATHS void find_turns(const ShapSplit *split, const uint32_t *level_sets, const ShapRows *rows) {
+  const PackedNode test = split->test;
+  const double *values = rows->inputs + test.input * rows->input_stride;
+  double *turns = shap_slot(rows, split->depth, SHAP_POINTS);
+  if (test.is_factor) {
+    for (int32_t i = 0; i < rows->count; i++) {
+      turns[i] = GOES_LEFT + next_node(&test, level_sets, values[i]) - test.left;
+    }
+  } else {
+    double threshold = test.test.threshold, missing = test.missing_left ? GOES_LEFT : GOES_RIGHT;
+    SIMD_LOOP
+    for (int32_t i = 0; i < rows->count; i++) {
+      turns[i] = values[i] < threshold ? GOES_LEFT : isnan(values[i]) ? missing : GOES_RIGHT;
+    }
+  }
+  if (split->earlier_depth < 0) return;
+  const double *earlier = shap_slot(rows, split->earlier_depth, SHAP_POINTS);
+  double leading = split->earlier_turn;
+  SIMD_LOOP
+  for (int32_t i = 0; i < rows->count; i++) turns[i] = earlier[i] == leading ? turns[i] : STRAYED;
+}
+
+// The flow goes left, and the right child's waits on the stack.
+MATHS void enter_split(const ShapSplit *split, const double *values, const ShapRows *rows,
+                       Flow *flow) {
+  const double *turns = shap_slot(rows, split->depth, SHAP_POINTS);
+  double left = split->leaf[0] < 0 ? 1 : values[0], right = split->leaf[1] < 0 ? 1 : values[1];
+  EACH_POINT {
+    double *waiting = shap_slot(rows, split->depth, q);
+    SIMD_LOOP
+    for (int32_t i = 0; i < rows->count; i++) {
+      waiting[i] = flow->at[q][i] * right * by_turn(&split->factor[1], turns[i], q);
+      flow->at[q][i] = flow->at[q][i] * left * by_turn(&split->factor[0], turns[i], q);
+    }
+  }
+}
+
+MATHS void cross_split(const ShapSplit *split, const ShapRows *rows, Flow *flow) {
+  EACH_POINT {
+    double *waiting = shap_slot(rows, split->depth, q);
+    SIMD_LOOP
+    for (int32_t i = 0; i < rows->count; i++) {
+      double sum = flow->at[q][i];
+      flow->at[q][i] = waiting[i];
+      waiting[i] = sum;
+    }
+  }
+}
+
+// `credit` gets what the split's two edges give its variable at each point.
+MATHS void leave_split(const ShapSplit *split, const ShapRows *rows, Flow *flow, Flow *credit) {
+  const double *turns = shap_slot(rows, split->depth, SHAP_POINTS);
+  EACH_POINT {
+    const double *left = shap_slot(rows, split->depth, q);
+    SIMD_LOOP
+    for (int32_t i = 0; i < rows->count; i++) {
+      credit->at[q][i] = left[i] * by_turn(&split->slope[0], turns[i], q) +
+                         flow->at[q][i] * by_turn(&split->slope[1], turns[i], q);
+      flow->at[q][i] += left[i];
+    }
+  }
+}
+
+MATHS void credit_split(const ShapPlan *plan, const ShapSplit *splits, const ShapSplit *split,
+                        const ShapRows *rows, const Flow *credit) {
+  int64_t own = split->variable, pitch = plan->has_pairs ? plan->variables : 0;
+  double *total = rows->out + (own * pitch + own) * rows->out_stride;
+  SIMD_LOOP
+  for (int32_t i = 0; i < rows->count; i++) {
+    total[i] += (credit->at[0][i] + credit->at[1][i]) + (credit->at[2][i] + credit->at[3][i]);
+  }
+  for (; plan->has_pairs && split->parent >= 0; split = &splits[split->parent]) {
+    const ShapSplit *above = &splits[split->parent];
+    if (above->variable == own) continue;
+    const ByTurn *slope = &above->slope[split->side];
+    const double *turns = shap_slot(rows, above->depth, SHAP_POINTS);
+    total = rows->out + (above->variable * pitch + own) * rows->out_stride;
+    SIMD_LOOP
+    for (int32_t i = 0; i < rows->count; i++) {
+      double sum = 0;
+      EACH_POINT sum += credit->at[q][i] * by_turn(slope, turns[i], q);
+      total[i] += sum;
+    }
+  }
+}
+
+// Adds to the rows' cells. `leaves` has `width` values for each leaf.
+MATHS void explain_rows(const ShapPlan *plan, const uint32_t *level_sets, const double *leaves,
+                        int64_t width, int32_t output, const ShapRows *rows) {
+  for (int32_t w = 0; w < plan->walk_count; w++) {
+    const ShapWalk *walk = &plan->walks[w];
+    int64_t k = output - walk->output;
+    if (k < 0 || k >= width) continue;
+    const ShapSplit *splits = plan->splits + walk->first_split;
+    const uint32_t *moves = plan->moves + walk->first_split * SHAP_MOVES;
+    Flow flow, credit;
+    EACH_POINT {
+      for (int32_t i = 0; i < rows->count; i++) flow.at[q][i] = walk->weights[q];
+    }
+    for (int64_t m = 0; m < (int64_t)walk->splits * SHAP_MOVES; m++) {
+      const ShapSplit *split = &splits[moves[m] / 4];
+      if (moves[m] % 4 == SHAP_ENTER) {
+        double values[2] = {leaves[max_i64(split->leaf[0], 0) * width + k],
+                            leaves[max_i64(split->leaf[1], 0) * width + k]};
+        find_turns(split, level_sets, rows);
+        enter_split(split, values, rows, &flow);
+      } else if (moves[m] % 4 == SHAP_CROSS) {
+        cross_split(split, rows, &flow);
+      } else {
+        leave_split(split, rows, &flow, &credit);
+        credit_split(plan, splits, split, rows, &credit);
+      }
+    }
+  }
+}
+
+#endif

@@ -1,0 +1,26 @@
+test_on_devices("many rows at once get what each gets alone", function(device) {
+  data <- mixed_data(1500)
+  numbers <- data.matrix(data$x)
+  fits <- list(
+    plain_fit(numbers, data$number, trees = 9, tree_depth = 8, learn_rate = 0.2),
+    plain_fit(numbers, data$classes, trees = 3, leaves = "vector"),
+    plain_fit(numbers, data$targets, trees = 3, tree_depth = 11),
+    plain_fit(numbers, data$number + 9 * is.na(data$x$skewed), trees = 3),
+    plain_fit(numbers[, 1:2], data$number, trees = 30, control = gbt_control(max_bins = 2000)),
+    small_forest(numbers, data$number, tree_depth = 7)
+  )
+  # Values on a threshold, and beyond all of them.
+  thresholds <- unique(fits[[1]]$ensemble$threshold)
+  numbers[seq_along(thresholds), ] <- thresholds
+  numbers[1499:1500, ] <- c(-Inf, Inf)
+  for (fit in fits) {
+    parts <- lapply(split(1:1500, rep(1:5, each = 300)), function(rows) {
+      as.matrix(predict(fit, numbers[rows, ], "link", device = "cpu"))
+    })
+    for (isa in c("portable", "avx2", "avx512")) {
+      withr::local_options(gbt.instruction_set = isa)
+      expect_identical(as.matrix(predict(fit, numbers, "link", device = device)), do.call(rbind, parts))
+    }
+    expect_identical(c(predict(fit, numbers[1500, , drop = FALSE], "link")), unname(parts[[5]][300, ]))
+  }
+})
