@@ -197,5 +197,12 @@ bin_batches <- function(given, columns_in, call) {
     if (!is.na(column)) refuse_second_pass(paste("column", ticked(data$schema$names[column]), "differs"))
   })
   warn_unseen(unseen, "The source")
+  if (data$store$bytes > most_bytes_unasked) give_back_memory()
   data
+}
+
+# What the batches took would otherwise stay with the process through the fit.
+give_back_memory <- function() {
+  gc()
+  native(C_trim_memory)
 }

@@ -64,8 +64,7 @@ check_thresholds <- function(data, model, label) {
 }
 
 binned_offset <- function(model, data, given, label) {
-  has_offset <- !is.null(model$schema$offset) || length(model$schema$recipe$offsets) > 0
-  offsets <- if (has_offset) data_offsets(data, given) else list(given)
+  offsets <- if (has_offset(model$schema)) data_offsets(data, given) else list(given)
   if (length(offsets) < length(model$schema$recipe$offsets) + !is.null(model$schema$offset)) {
     abort("The model was trained with an offset, so ", label, " needs an `offset` too.")
   }

@@ -19,14 +19,14 @@ check_table <- function(x, label) {
 filled_names <- function(names, count, prefix = "V") {
   names <- enc2utf8(names %||% character(count))
   blank <- which(is.na(names) | names == "")
-  names[blank] <- paste0(prefix, blank)
+  if (length(blank) > 0) names[blank] <- sprintf("%s%d", prefix, blank)
   names
 }
 
 find_columns <- function(wanted, available, label) {
   places <- match(wanted, available)
   if (anyNA(places)) refuse_absent(wanted[is.na(places)][1], setdiff(available, wanted), label)
-  repeated <- intersect(available[duplicated(available)], wanted)
+  repeated <- if (anyDuplicated(available) > 0) intersect(available[duplicated(available)], wanted)
   if (length(repeated) > 0) {
     abort(label, " has more than one column named ", ticked(repeated[1]), ". Rename the others.")
   }
@@ -67,7 +67,7 @@ kind_descriptions <- c(
   POSIXt = "date-times", difftime = "time differences"
 )
 
-is_labelled_kind <- function(kind) kind %in% c("factor", "ordered")
+is_labelled_kind <- function(kind) kind == "factor" | kind == "ordered"
 
 # What a column's cells mean; NA if they cannot be a predictor.
 column_kind <- function(column) {

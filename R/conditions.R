@@ -17,10 +17,12 @@ native <- function(entry, request = list()) {
 
 # Each of `...` says whether the part of that name is sound. It may also fail, which means no.
 refuse_damaged <- function(what, ...) {
-  for (i in seq_len(...length())) {
-    if (isTRUE(tryCatch(...elt(i), error = function(error) FALSE))) next
-    abort(what, " is damaged: its ", ticked(...names()[i]), " is not valid.")
-  }
+  parts <- ...names()
+  refuse <- function(...) abort(what, " is damaged: its ", ticked(parts[i]), " is not valid.")
+  withCallingHandlers(error = refuse, {
+    for (i in seq_along(parts)) if (!(is_sound <- isTRUE(...elt(i)))) break
+  })
+  if (!is_sound) refuse()
 }
 
 ticked <- function(name) sprintf("`%s`", name)

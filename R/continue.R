@@ -24,14 +24,14 @@ check_init <- function(init, call) {
   init
 }
 
-check_same_settings <- function(settings, init, has_offset) {
+check_same_settings <- function(settings, init, is_offset) {
   for (name in fixed_settings) {
     if (!identical(settings[[name]], init$settings[[name]])) {
       abort(ticked(name), " differs from that of `init`, and cannot change. Leave it out.")
     }
   }
-  had_offset <- !is.null(init$schema$offset) || length(init$schema$recipe$offsets) > 0
-  if (has_offset != had_offset) {
+  had_offset <- has_offset(init$schema)
+  if (is_offset != had_offset) {
     abort("`init` was trained ", if (had_offset) "with" else "without",
           " an offset, and this fit must be too.")
   }

@@ -87,7 +87,8 @@ check_quantiles <- function(quantiles) {
 
 native_objective <- function(outcome) {
   widths <- target_widths(outcome)
-  parameter <- outcome$quantiles %||% unlist(Filter(is.numeric, outcome$parameters)) %||% 0
+  own <- outcome$parameters
+  parameter <- outcome$quantiles %||% c(own$slope, own$level, own$power, own$scale, 0)[1]
   list(loss = outcome$loss, link = match(outcome$link, links) - 1, widths = widths,
        noise = match(outcome$parameters$distribution %||% "normal", noises) - 1,
        parameters = rep_len(parameter, sum(widths)))

@@ -64,7 +64,7 @@ round_count <- function(model) length(model$ensemble$tree_size) %/% trees_per_ro
 
 is_sound_outcome <- function(outcome) {
   objective <- native_objective(outcome)
-  outcome$kind %in% losses[[outcome$loss]]$kinds && !is.na(objective$link + objective$noise) &&
+  any(outcome$kind == losses[[outcome$loss]]$kinds) && !is.na(objective$link + objective$noise) &&
     all(objective$widths > 0) && is.double(objective$parameters)
 }
 
@@ -88,7 +88,7 @@ check_model <- function(model) {
                        trees_per_round(model) >= 1,
     cuts = is_forest(model) || is_sound_cuts(model$cuts, length(model$schema$names)),
     schema = is_sound_schema(model$schema),
-    best_iter = model$best_iter %in% seq_len(round_count(model))
+    best_iter = is_number(model$best_iter) && follows_rule(model$best_iter, count_rule(1, round_count(model)))
   )
 }
 

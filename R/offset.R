@@ -35,6 +35,8 @@ remember_offset <- function(argument) {
   if (is_portable) argument[c("expression", "inputs")] else list(inputs = character())
 }
 
+has_offset <- function(schema) !is.null(schema$offset) || length(schema$recipe$offsets) > 0
+
 # The offset of other data. `given` stands for the training's `offset` argument.
 offset_for <- function(model, data, given, env, label) {
   if (is_binned(data)) return(binned_offset(model, data, given, label))

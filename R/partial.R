@@ -10,7 +10,7 @@ gbt_partial <- function(object, newdata, vars, grid = 20, ..., type = c("respons
   if (!is.null(object$schema$recipe) && !is_binned(newdata)) {
     newdata <- formula_data(newdata, "`newdata`")
   }
-  given <- column_argument(substitute(offset), function() offset, newdata, env, "offset")$value
+  given <- column_arguments(environment(), newdata, env)$offset$value
   rows <- list(table = newdata_table(object, newdata, env),
                offset = newdata_offset(object, newdata, given, env))
   sources <- partial_sources(object$schema, newdata, if (!missing(vars)) vars)

@@ -1,7 +1,7 @@
 predict.gbt <- function(object, newdata, type = c("response", "link", "class", "prob", "leaf"), ...,
                         trees = NULL, offset = NULL, strict_shape = FALSE,
                         device = c("auto", "cpu", "cuda"), threads = NULL) {
-  refuse_unknown(dot_names(...), "predict", names(formals(predict.gbt)))
+  if (...length() > 0) refuse_unknown(dot_names(...), "predict", names(formals(predict.gbt)))
   check_model(object)
   type <- check_option(type, "type", c("response", "link", "class", "prob", "leaf"))
   if (type %in% c("class", "prob") && !has_classes(object$outcome)) {
@@ -24,7 +24,7 @@ predict.gbt <- function(object, newdata, type = c("response", "link", "class", "
     leaves <- predict_natively(object, rows, "leaf", rounds, runtime)
     return(if (strict_shape) strict_leaves(object, leaves) else leaves)
   }
-  given <- column_argument(substitute(offset), function() offset, newdata, env, "offset")$value
+  given <- if (!missing(offset)) column_arguments(environment(), newdata, env)$offset$value
   rows$offset <- newdata_offset(object, newdata, given, env)
   values <- predict_natively(object, rows, if (type == "link") type else "response", rounds,
                              runtime)
@@ -49,7 +49,8 @@ newdata_table <- function(model, newdata, env) {
 }
 
 newdata_offset <- function(model, newdata, given, env) {
-  if (is_forest(model) && !is.null(given)) abort("A forest takes no `offset`.")
+  if (is.null(given) && !has_offset(model$schema)) return(NULL)
+  if (is_forest(model)) abort("A forest takes no `offset`.")
   check_offset(offset_for(model, newdata, given, env, "`newdata`"), NULL, "The offset")
 }
 

@@ -25,16 +25,19 @@ default_threads <- function() {
   min(process$cores, if (is_checked) 2)
 }
 
+thread_rule <- count_rule(1, 1024)
+
 choose_threads <- function(threads) {
   name <- if (is.null(threads)) "options(gbt.threads)" else "threads"
-  threads <- threads %||% getOption("gbt.threads") %||% default_threads()
-  threads <- check_number(threads, name, count_rule(1, 1024))
+  threads <- threads %||% getOption("gbt.threads")
+  threads <- if (is.null(threads)) default_threads() else check_number(threads, name, thread_rule)
   if (is_forked()) 1 else threads
 }
 
 # From 0. The option can only narrow what the processor has.
 choose_instruction_set <- function() {
-  widest <- getOption("gbt.instruction_set", "avx512")
+  widest <- getOption("gbt.instruction_set")
+  if (is.null(widest)) return(process$cpu$instruction_set)
   widest <- check_choice(widest, "options(gbt.instruction_set)", instruction_sets)
   min(match(widest, instruction_sets) - 1, process$cpu$instruction_set)
 }
@@ -53,7 +56,7 @@ inspect_gpu <- function(index) {
 
 check_runtime <- function(device, threads) {
   runtime <- list(threads = choose_threads(threads), instruction_set = choose_instruction_set())
-  if (is_string(device) && grepl("^cuda:[0-9]+$", device)) {
+  if (is_string(device) && startsWith(device, "cuda:") && grepl("^cuda:[0-9]+$", device)) {
     runtime$gpu <- as.double(substring(device, nchar("cuda:") + 1))
   } else {
     device <- check_option(device, "device", c("auto", "cpu", "cuda"))

@@ -74,7 +74,7 @@ locate_predictors <- function(schema, raw, label) {
 reconcile_kinds <- function(schema, raw, places, label, earlier = "training") {
   kinds <- raw_kinds(raw, places)
   agrees <- kinds == schema$kinds | (is_labelled_kind(kinds) & is_labelled_kind(schema$kinds))
-  for (j in which(!agrees %in% TRUE)) {
+  for (j in which(is.na(agrees) | !agrees)) {
     column <- if (is.list(raw$cells)) raw$cells[[places[j]]] else raw$cells[, places[j]]
     if (!all(is.na(column))) {
       found <- if (is.na(kinds[j])) paste("type", typeof(column)) else kind_descriptions[[kinds[j]]]

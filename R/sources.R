@@ -31,7 +31,7 @@ is_scan <- function(x) {
 }
 
 # R's collector cannot see Arrow's memory, so it is run after this many cells.
-cells_between_collections <- 2^25
+cells_between_collections <- 2^24
 
 each_arrow_batch <- function(x, visit) {
   count <- cells <- 0

@@ -68,8 +68,8 @@ complete_settings <- function(settings, call, prepared, outcome, label) {
   if (!is.null(settings$stop_iter) && length(metrics) == 0) {
     abort("With a custom loss, `stop_iter` needs a `metric` to watch.")
   }
-  has_offset <- !is.null(prepared$sets$train$offset)
-  if (!is.null(earlier)) check_same_settings(settings, call$init, has_offset)
+  is_offset <- !is.null(prepared$sets$train$offset)
+  if (!is.null(earlier)) check_same_settings(settings, call$init, is_offset)
   settings
 }
 

@@ -141,7 +141,7 @@ static void pack_tree(void *context, int64_t index, int32_t thread) {
   packer->predictor->trees[index] = tree;
 }
 
-static bool check_lengths(Job *job, const EnsembleView *model, const Predictor *predictor) {
+bool model_check_lengths(Job *job, const EnsembleView *model, const Predictor *predictor) {
   int64_t splits = model->threshold_length;
   return model_requires(job, predictor->width >= 1 && predictor->width <= predictor->outputs,
                         "width") &&
@@ -161,7 +161,7 @@ bool predictor_pack(Job *job, const EnsembleView *model, const int32_t *levels, 
                     Predictor *predictor) {
   Packer packer = {job, model, levels, columns, predictor, NULL, NULL};
   int32_t trees = predictor->tree_count;
-  TRY(check_lengths(job, model, predictor));
+  TRY(model_check_lengths(job, model, predictor));
   RESERVE(job, packer.plans, trees + 1LL);
   CLEAR(packer.plans, 1);
   for (int32_t tree = 0; tree < trees; tree++) TRY(survey_tree(&packer, tree));

@@ -53,6 +53,9 @@ MATHS int32_t leaf_label(const Predictor *predictor, const PackedTree *tree, int
 bool predictor_pack(Job *job, const EnsembleView *model, const int32_t *levels, int32_t columns,
                     Predictor *predictor);
 
+// The part of that check which reads no array.
+bool model_check_lengths(Job *job, const EnsembleView *model, const Predictor *predictor);
+
 // Fails unless `holds`, naming the part of the model.
 bool model_requires(Job *job, bool holds, const char *part);
 

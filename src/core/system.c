@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 #ifdef _WIN32
 #include <malloc.h>
 
@@ -26,3 +30,9 @@ void *system_allocate(size_t bytes) {
 
 void system_free(void *memory) { free(memory); }
 #endif
+
+void system_trim(void) {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}

@@ -10,4 +10,7 @@ enum { CACHE_LINE = 64 };
 void *system_allocate(size_t bytes);
 void system_free(void *memory);
 
+// Returns freed memory to the system, where the allocator would keep it.
+void system_trim(void);
+
 #endif

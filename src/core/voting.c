@@ -210,12 +210,17 @@ static bool vote_quantiles(Count *count, const Dataset *rows, MutableView out) {
   return true;
 }
 
-bool forest_vote(const Voting *voting, const Dataset *rows, MutableView out) {
-  Count count = {.voting = voting, .table = rows->table, .labels = rows->labels, .out = out};
-  if (voting->level_count > 0) return vote_quantiles(&count, rows, out);
+bool average_votes(const Voting *voting, const Dataset *rows, MutableView out) {
+  Count count = {.voting = voting, .table = rows->table, .out = out};
   const Predictor *predictor = voting->predictor;
   double steps = predictor->outputs + (predictor->bag_rate > 0 ? predictor->tree_count : 0);
-  return voting->backend->predict(voting->job, voting->device, predictor, rows, out) &&
-         parallel_for_long(voting->job, divide_up(rows->table.rows, TASK_ROWS),
+  return parallel_for_long(voting->job, divide_up(rows->table.rows, TASK_ROWS),
                            steps * (double)rows->table.rows, average_rows, &count);
+}
+
+bool forest_vote(const Voting *voting, const Dataset *rows, MutableView out) {
+  Count count = {.voting = voting, .labels = rows->labels};
+  if (voting->level_count > 0) return vote_quantiles(&count, rows, out);
+  return voting->backend->predict(voting->job, voting->device, voting->predictor, rows, out) &&
+         average_votes(voting, rows, out);
 }

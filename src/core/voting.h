@@ -19,4 +19,7 @@ typedef struct {
 // NaN.
 bool forest_vote(const Voting *voting, const Dataset *rows, MutableView out);
 
+// Turns the sums of the trees into means.
+bool average_votes(const Voting *voting, const Dataset *rows, MutableView out);
+
 #endif

@@ -119,7 +119,7 @@ struct Engine {
   int32_t moved_lists[2];  // the range of lists that partitions move
   MutableView scores;
   MutableView gradients;
-  double *row_values;  // of a measure
+  double *row_values;  // of a measure, which comes between trees and so borrows `coarse`
   double *chances;     // [training row] first its size, then its chance of being sampled
   SizeSum *block_sums;
 

@@ -13,7 +13,7 @@ KERNEL void measure_block(void *context, int64_t task, int32_t thread) {
   (void)thread;
   const Total *total = context;
   const Block *block = &total->blocks[task];
-  double *value = total->engine->row_values + block->start;
+  double *value = total->engine->row_values + block->first;
   int32_t top = 0;
   for (int32_t first = 0; first < block->rows; first += LANES) {
     LossRows rows;
@@ -35,7 +35,7 @@ KERNEL void add_values(void *context, int64_t task, int32_t thread) {
   (void)thread;
   const Total *total = context;
   const Block *block = &total->blocks[task];
-  const double *value = total->engine->row_values + block->start;
+  const double *value = total->engine->row_values + block->first;
   int64_t fixed = 0;
   for (int32_t i = 0; i < block->rows; i++) fixed += to_fine(value[i], total->scale, false);
   total->engine->block_sums[task].fixed = fixed;

@@ -4,6 +4,7 @@
 
 #include "../core/cuts.h"
 #include "../core/store.h"
+#include "../core/system.h"
 #include "model.h"
 #include "settings.h"
 
@@ -158,3 +159,10 @@ static bool seal_store(Call *call) {
   return true;
 }
 DEFINE_ENTRY(seal_store)
+
+static bool trim_memory(Call *call) {
+  (void)call;
+  system_trim();
+  return true;
+}
+DEFINE_ENTRY(trim_memory)

@@ -21,6 +21,7 @@
   ENTRY(store_shape)      \
   ENTRY(store_rows)       \
   ENTRY(seal_store)       \
+  ENTRY(trim_memory) \
   ENTRY(hold_out)         \
   ENTRY(fingerprint)      \
   ENTRY(cpu_info)         \

@@ -1,20 +1,28 @@
 // The entries that read a saved model.
+#include "../core/few_rows.h"
 #include "../core/node_sums.h"
 #include "../core/outcome.h"
 #include "../core/shap.h"
 #include "../core/voting.h"
 #include "model.h"
 
-static bool read_predictor(Call *call, EnsembleView *model, Predictor *predictor) {
-  Job *job = &call->job;
-  SEXP trees = field(call->request, "model");
-  SEXP intercept = field(trees, "intercept"), levels = field(trees, "levels");
-  TRY(read_ensemble(job, field(trees, "ensemble"), model));
+static bool read_model(Call *call, EnsembleView *model, Predictor *predictor) {
+  SEXP trees = field(call->request, "model"), intercept = field(trees, "intercept");
   *predictor = (Predictor){.outputs = Rf_length(intercept),
                            .width = int_field(trees, "width"),
                            .intercept = REAL_RO(intercept),
                            .tree_count = int_field(trees, "trees")};
-  return predictor_pack(job, model, INTEGER_RO(levels), Rf_length(levels), predictor);
+  return read_ensemble(&call->job, field(trees, "ensemble"), model) &&
+         model_check_lengths(&call->job, model, predictor);
+}
+
+static bool pack_model(Call *call, const EnsembleView *model, Predictor *predictor) {
+  SEXP levels = field(field(call->request, "model"), "levels");
+  return predictor_pack(&call->job, model, INTEGER_RO(levels), Rf_length(levels), predictor);
+}
+
+static bool read_predictor(Call *call, EnsembleView *model, Predictor *predictor) {
+  return read_model(call, model, predictor) && pack_model(call, model, predictor);
 }
 
 // `what` is "link", "response", "leaf", or for a forest "votes", which may be for `quantiles`.
@@ -29,21 +37,27 @@ static bool predict(Call *call) {
                    .predictor = &predictor,
                    .level_count = Rf_length(field(call->request, "quantiles"))};
   voting.backend = read_runtime(call, &voting.device);
-  TRY(read_dataset(job, call->request, &rows) && read_predictor(call, &model, &predictor));
+  TRY(read_dataset(job, call->request, &rows) && read_model(call, &model, &predictor));
   if (voting.level_count > 0) TRY(read_points(job, field(call->request, "points"), &voting.points));
 
-  bool wants_leaves = strcmp(what, "leaf") == 0;
+  bool wants_leaves = strcmp(what, "leaf") == 0, votes = strcmp(what, "votes") == 0;
   int32_t columns = wants_leaves ? predictor.tree_count
                                  : predictor.outputs * (int32_t)max_i64(1, voting.level_count);
   SEXP result =
       add_result(call, "values",
                  Rf_allocMatrix(wants_leaves ? INTSXP : REALSXP, (int)rows.table.rows, columns));
-  if (Rf_xlength(result) == 0) return true;
+  if (Rf_xlength(result) == 0) return pack_model(call, &model, &predictor);
   MutableView out = {wants_leaves ? (void *)INTEGER(result) : (void *)REAL(result),
                      wants_leaves ? ELEMENT_I32 : ELEMENT_F64,
                      shape_matrix(rows.table.rows, columns)};
-  if (strcmp(what, "votes") == 0) return forest_vote(&voting, &rows, out);
-  TRY(voting.backend->predict(job, voting.device, &predictor, &rows, out));
+  if (rows.table.rows <= FEW_ROWS && !wants_leaves && voting.level_count == 0 &&
+      score_few_rows(&model, &predictor, &rows, out)) {
+    if (votes) return average_votes(&voting, &rows, out);
+  } else {
+    TRY(pack_model(call, &model, &predictor));
+    if (votes) return forest_vote(&voting, &rows, out);
+    TRY(voting.backend->predict(job, voting.device, &predictor, &rows, out));
+  }
   if (strcmp(what, "response") != 0) return true;
   Objective objective;
   return read_objective(job, field(call->request, "objective"), &objective) &&

@@ -1,3 +1,12 @@
+test_that("a few rows, for which the model is not packed, get what a batch gets", {
+  data <- mixed_data(400)
+  fits <- c(lapply(tasks, busy_fit, data = data), list(small_forest(data$x, data$classes)))
+  for (fit in fits) {
+    few <- suppressWarnings(lapply(1:25, function(i) as.matrix(predict(fit, data$x[4 * i - 3:0, ]))))
+    expect_identical(do.call(rbind, few), suppressWarnings(as.matrix(predict(fit, data$x[1:100, ]))))
+  }
+})
+
 test_on_devices("many rows at once get what each gets alone", function(device) {
   data <- mixed_data(1500)
   numbers <- data.matrix(data$x)

@@ -1,0 +1,70 @@
+#include "few_rows.h"
+
+typedef struct {
+  const EnsembleView *model;
+  const Table *table;
+  int64_t row;
+  int64_t listed_splits;  // whose levels have been counted
+  int64_t listed_levels;
+} Walker;
+
+static bool has_level(Walker *walker, int64_t split, double value, bool *has) {
+  const EnsembleView *model = walker->model;
+  int64_t start = walker->listed_levels, count = model->level_count[split];
+  for (int64_t s = walker->listed_splits; s < split; s++) start += max_i64(model->level_count[s], 0);
+  walker->listed_splits = split;
+  walker->listed_levels = start;
+  TRY(start + count <= model->levels_length);
+  *has = false;
+  for (int64_t i = start; i < start + count; i++) *has |= model->levels[i] == value;
+  return true;
+}
+
+// The leaf's number within its tree, or -1.
+static int64_t find_leaf(Walker *walker, TreeStart start, int32_t size) {
+  const EnsembleView *model = walker->model;
+  const int32_t *variables = model->variable + start.node;
+  for (int32_t node = 0, splits = 0;;) {
+    int32_t column = variables[node];
+    if (column == -1) return node - splits <= size / 2 ? node - splits : -1;
+    if (column < 0 || column >= walker->table->column_count || splits >= size / 2) return -1;
+    int64_t split = start.split + splits;
+    double value = table_value(walker->table, column, walker->row);
+    bool left = value < model->threshold[split];
+    if (model->level_count[split] >= 0 && !has_level(walker, split, value, &left)) return -1;
+    int32_t child = 2 * splits + 2 - (isnan(value) ? model->missing_left[split] != 0 : left);
+    if (child <= node || isnan(model->threshold[split])) return -1;
+    for (; node < child; node++) splits += variables[node] != -1;
+  }
+}
+
+static bool score_row(Walker walker, const Predictor *predictor, MutableView out) {
+  const EnsembleView *model = walker.model;
+  int64_t width = predictor->width;
+  TreeStart start = {0};
+  for (int32_t t = 0; t < predictor->tree_count; t++) {
+    int32_t size = model->tree_size[t], output = model->tree_output[t];
+    TreeStart end = start_after(start, size / 2, 0);
+    TRY(size > 0 && size % 2 == 1 && end.node <= model->variable_length &&
+        end.split <= model->threshold_length && end.leaf * width <= model->value_length &&
+        output >= 0 && output <= predictor->outputs - width);
+    int64_t leaf = find_leaf(&walker, start, size);
+    TRY(leaf >= 0);
+    for (int64_t k = 0; k < width; k++) {
+      *mutable_column(&out, walker.row, output + k) += model->value[(start.leaf + leaf) * width + k];
+    }
+    start = end;
+  }
+  return true;
+}
+
+bool score_few_rows(const EnsembleView *model, const Predictor *predictor, const Dataset *rows,
+                    MutableView out) {
+  for (int64_t row = 0; row < rows->table.rows; row++) {
+    for (int32_t k = 0; k < predictor->outputs; k++) {
+      *mutable_column(&out, row, k) = first_score(&rows->offset, row, k, predictor->intercept[k]);
+    }
+    TRY(score_row((Walker){model, &rows->table, row, 0, 0}, predictor, out));
+  }
+  return true;
+}

@@ -1,0 +1,15 @@
+// Scores for so few rows that packing the model would take most of the time.
+#ifndef GBT_CORE_FEW_ROWS_H
+#define GBT_CORE_FEW_ROWS_H
+
+#include "predictor.h"
+#include "table.h"
+
+enum { FEW_ROWS = 4 };
+
+// Walks the saved arrays, as the predictor's first four fields describe them. False if it meets an
+// index out of range, which packing will name.
+bool score_few_rows(const EnsembleView *model, const Predictor *predictor, const Dataset *rows,
+                    MutableView out);
+
+#endif
