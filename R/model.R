@@ -73,9 +73,16 @@ is_sound_cuts <- function(cuts, columns) {
     all(cuts$counts >= 0 & cuts$counts < 65535) && sum(cuts$counts) == length(cuts$values)
 }
 
+checked_parts <- c("format_version", "outcome", "intercept", "settings", "cuts", "schema", "best_iter")
+
 # Native code checks the trees. This checks what leads to them.
 check_model <- function(model) {
   version <- if (is.list(model)) model$format_version
+  # For one row the check would take longer than the prediction, so the last model's is remembered.
+  checked <- if (is.list(model)) {
+    list(class(model), .subset(model, checked_parts), length(.subset2(model, "ensemble")["tree_size"][[1]]))
+  }
+  if (!is.null(checked) && identical(checked, process$checked)) return(invisible())
   if (is_number(version) && version > format_version) {
     abort("This model has format ", version, ", from a newer gbt. Update the package to use it.")
   }
@@ -90,6 +97,8 @@ check_model <- function(model) {
     schema = is_sound_schema(model$schema),
     best_iter = is_number(model$best_iter) && follows_rule(model$best_iter, count_rule(1, round_count(model)))
   )
+  process$checked <- checked
+  invisible()
 }
 
 check_object <- function(object) {

@@ -71,7 +71,7 @@ predict_natively <- function(model, rows, what, rounds, runtime) {
   request <- list(what = what, model = native_model(model, rounds), table = rows$table,
                   offset = rows$offset)
   if (!is_forest(model)) {
-    request$objective <- native_objective(model$outcome)
+    if (what == "response") request$objective <- native_objective(model$outcome)
   } else if (what != "leaf") {
     request$what <- "votes"
     request$quantiles <- if (what == "response") model$outcome$quantiles

@@ -113,8 +113,15 @@ match_raw <- function(schema, raw, label, selected) {
   table
 }
 
+# Whether a matrix has just the model's columns, in order, so that there is nothing to match.
+is_ready_matrix <- function(schema, x) {
+  is.matrix(x) && dim(x)[2] == length(schema$names) && is.null(schema$recipe) &&
+    (!schema$is_named || identical(dimnames(x)[[2]], schema$names)) && all(schema$kinds == "number")
+}
+
 # Matches other data, which has been checked, to the schema. Functions are looked up from `env`.
 match_table <- function(schema, x, label, env, selected = NULL) {
+  if (is_ready_matrix(schema, x)) return(c(matrix_table(x), list(selected = selected)))
   if (is.null(schema$recipe)) return(match_raw(schema, raw_table(x), label, selected))
   columns <- apply_recipe(schema$recipe, as.list(formula_data(x, label)), nrow(x), env, label)
   match_raw(schema, raw_columns(columns, nrow(x)), label, selected)
