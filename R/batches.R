@@ -106,9 +106,7 @@ hash_rows <- function(tally, table, call) {
   tally$hashes <- native(C_hash_batch, list(table = table, first = tally$rows, runtime = call$runtime,
                                             hashes = tally$hashes %||% raw(8 * length(table$places))))$hashes
   tally$rows <- tally$rows + table$rows
-  if (tally$rows > .Machine$integer.max) {
-    abort("The source has more than ", plain_number(.Machine$integer.max), " rows, which is the limit.")
-  }
+  check_limit(tally$rows, "rows", "The source")
 }
 
 batch_table <- function(schema, input) {

@@ -14,6 +14,7 @@ read_checkpoint <- function(path) {
           " is not a whole checkpoint. Delete it, or give `checkpoint` another path.")
   }
   check_model(saved$model)
+  refuse_damaged("The checkpoint", settings = are_sound_settings(saved$model$settings))
   saved
 }
 

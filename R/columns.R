@@ -9,6 +9,9 @@ check_table <- function(x, label) {
     return(methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix"))
   }
   is_numeric_matrix <- is.matrix(x) && typeof(x) %in% c("double", "integer", "logical")
+  if (is_numeric_matrix && is.object(x) && column_kind(x) != "number") {
+    abort(label, " is a matrix of ", kind_descriptions[[column_kind(x)]], ". Give it as a data frame.")
+  }
   if (is.data.frame(x) || is_numeric_matrix) return(x)
   abort(label, " must be a numeric matrix or a data frame, not ", described(x), ".",
         if (is_batch_source(x)) " Give a source of batches to `gbt_data()`.",
@@ -33,14 +36,25 @@ find_columns <- function(wanted, available, label) {
   places
 }
 
+# Each keeps the class that says what its cells mean.
+matrix_columns <- function(cells) {
+  meaning <- if (inherits(cells, c(names(kind_descriptions), "integer64"))) {
+    attributes(cells)[setdiff(names(attributes(cells)), c("dim", "dimnames"))]
+  }
+  cells <- unclass(cells)
+  columns <- lapply(seq_len(ncol(cells)), function(j) `attributes<-`(cells[, j], meaning))
+  structure(columns, names = colnames(cells))
+}
+
 # A matrix or a data frame inside a column stands for its own columns.
 flatten_columns <- function(columns) {
   is_nested <- vapply(columns, function(column) length(dim(column)) == 2, NA)
   if (!any(is_nested)) return(columns)
   parts <- lapply(seq_along(columns), function(j) {
     if (!is_nested[j]) return(columns[j])
-    inner <- as.list(as.data.frame(unclass(columns[[j]])))
-    suffixes <- paste0(".", filled_names(colnames(columns[[j]]), length(inner), ""))
+    nest <- columns[[j]]
+    inner <- if (is.data.frame(nest)) flatten_columns(as.list(nest)) else matrix_columns(nest)
+    suffixes <- paste0(".", filled_names(names(inner), length(inner), ""))
     if (length(inner) == 1) suffixes <- ""
     structure(inner, names = paste0(names(columns)[j], suffixes)[seq_along(inner)])
   })
@@ -49,11 +63,13 @@ flatten_columns <- function(columns) {
 
 # `cells` holds the columns, and `names` names them; `is_named` says whether the user did.
 raw_matrix <- function(x) {
+  check_limit(ncol(x), "predictors", "The matrix")
   list(cells = x, rows = nrow(x), names = filled_names(colnames(x), ncol(x)),
        is_named = !is.null(colnames(x)))
 }
 
 raw_columns <- function(columns, rows) {
+  check_limit(length(columns), "predictors", "The data")
   is_named <- !is.null(names(columns))
   names(columns) <- filled_names(names(columns), length(columns))
   columns <- flatten_columns(columns)
@@ -83,14 +99,26 @@ raw_kinds <- function(raw, places) {
   vapply(raw$cells[places], column_kind, "", USE.NAMES = FALSE)
 }
 
+# SPSS files name values, such as 99, that mean missing. haven keeps them, in attributes.
+without_codes_for_missing <- function(values) {
+  if (!inherits(values, "haven_labelled_spss")) return(values)
+  range <- attr(values, "na_range") %||% c(Inf, -Inf)
+  codes <- attr(values, "na_values")
+  values <- as.vector(unclass(values))
+  is_in_range <- if (is.numeric(values)) which(values >= range[1] & values <= range[2])
+  replace(values, c(which(values %in% codes), is_in_range), NA)
+}
+
 # Gives a column the form that native code reads: numbers, or integer codes with levels.
 readable_column <- function(column, name, rows) {
+  column <- without_codes_for_missing(column)
   if (inherits(column, "POSIXlt")) column <- as.POSIXct(column)
   if (inherits(column, "difftime") && units(column) != "secs") units(column) <- "secs"
   if (is.character(column)) {
     labels <- unique(unclass(column))
     column <- structure(match(unclass(column), labels), levels = labels, class = "factor")
   }
+  check_limit(length(attr(column, "levels")), "levels", paste("Column", ticked(name)))
   if (length(column) != rows) {
     abort("Column ", ticked(name), " does not have one value for each of the ",
           counted(rows, "row"), ".")

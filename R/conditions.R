@@ -29,7 +29,9 @@ ticked <- function(name) sprintf("`%s`", name)
 
 quoted <- function(text) encodeString(text, quote = "\"")
 
-plain_number <- function(x) format(x, big.mark = ",", scientific = FALSE, trim = TRUE)
+plain_number <- function(x) {
+  format(x, big.mark = ",", decimal.mark = ".", scientific = FALSE, trim = TRUE)
+}
 
 counted <- function(count, noun, plural = paste0(noun, "s")) {
   paste(plain_number(count), if (count == 1) noun else plural)
@@ -55,7 +57,7 @@ described <- function(value) {
 
 # A sentence that offers the nearest of the candidates, if any is near.
 suggestion <- function(name, candidates, mark = ticked) {
-  distance <- drop(utils::adist(name, candidates, ignore.case = TRUE))
+  distance <- drop(utils::adist(encodeString(name), encodeString(candidates), ignore.case = TRUE))
   if (!any(distance <= max(2, nchar(name, "bytes") / 2), na.rm = TRUE)) return("")
   paste0(" Did you mean ", mark(candidates[which.min(distance)]), "?")
 }

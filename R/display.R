@@ -42,7 +42,10 @@ print.gbt_forest <- function(x, ...) {
 print.gbt <- function(x, ...) {
   check_model(x)
   best <- x$history[x$history$iter == x$best_iter, ]
-  shown <- c("learn_rate", "tree_depth", "max_leaves", "min_n", "l2", "sample_size", "mtry", "seed")
+  shown <- c("learn_rate", "tree_depth", "max_leaves", "min_n", "min_child_weight", "l2",
+             "sample_size", "mtry", "seed")
+  refinements <- Filter(function(value) value > 0,
+                        x$settings[c("cat_smooth", "level_cost", "split_noise", "leaf_smooth")])
   stops_early <- !is.null(x$settings$stop_iter)
   lines <- c(
     Outcome = outcome_summary(x$outcome),
@@ -52,6 +55,8 @@ print.gbt <- function(x, ...) {
                    if (leaf_width(x) > 1) ", with vector leaves",
                    if (stops_early) paste("; predictions stop at the best,", x$best_iter)),
     Settings = named_values(x$settings[intersect(shown, names(x$settings))]),
+    Refinements = if (length(refinements) > 0) named_values(refinements),
+    Calibration = if (!is.null(x$settings$calibration)) listed(signif(x$settings$calibration, 3)),
     Monotone = if (!is.null(x$settings$monotone)) named_values(x$settings$monotone),
     Score = if (nrow(best) > 0) paste(best$set, best$metric, signif(best$value, 5), collapse = ", ")
   )

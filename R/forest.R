@@ -24,7 +24,8 @@ forest_controls <- c("max_bins", "max_onehot", "max_cat_group", "cat_smooth", "m
 
 check_forest_control <- function(control) {
   control <- check_control(control)
-  usual <- list(parallel_trees = 1, sampling = "uniform", mtry_by = "node", sketch = 0)
+  usual <- list(parallel_trees = 1, sampling = "uniform", mtry_by = "node", sketch = 0,
+                level_cost = 0, split_noise = 0, leaf_smooth = 0)
   for (name in setdiff(names(control), forest_controls)) {
     if (identical(control[[name]], usual[[name]])) next
     abort(ticked(name), " is for boosting. Of `gbt_control()`, a forest takes ",

@@ -75,7 +75,8 @@ evaluate_response <- function(response, columns, env) {
 
 formula_data <- function(x, label) {
   if (isS4(x)) abort(label, " is a sparse matrix, which a formula cannot read. Use `x` and `y`.")
-  if (is.matrix(x)) as.data.frame(x) else x
+  if (!is.matrix(x)) return(x)
+  list2DF(structure(matrix_columns(x), names = filled_names(colnames(x), ncol(x))), nrow(x))
 }
 
 formula_offsets <- function(recipe, data, env, label) {

@@ -7,7 +7,7 @@ new_model <- function(plan, fit) {
   base <- plan$base
   model <- structure(
     list(format_version = format_version, settings = plan$settings, schema = plan$schema,
-         outcome = plan$outcome, intercept = base$intercept %||% fit$intercept,
+         outcome = plan$outcome, intercept = base$intercept %||% (fit$intercept + plan$settings$calibration %||% 0),
          ensemble = fit$ensemble,
          cuts = list(values = fit$cuts, counts = fit$cut_counts),
          history = history_of(plan, fit$history, fit$rounds), best_iter = fit$best_iter,
@@ -65,7 +65,8 @@ round_count <- function(model) length(model$ensemble$tree_size) %/% trees_per_ro
 is_sound_outcome <- function(outcome) {
   objective <- native_objective(outcome)
   any(outcome$kind == losses[[outcome$loss]]$kinds) && !is.na(objective$link + objective$noise) &&
-    all(objective$widths > 0) && is.double(objective$parameters)
+    all(objective$widths > 0) && is.double(objective$parameters) &&
+    (outcome$loss == "custom" || outcome$link == losses[[outcome$loss]]$link)
 }
 
 is_sound_cuts <- function(cuts, columns) {

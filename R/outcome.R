@@ -1,7 +1,5 @@
 # The outcome: what kind it is, which loss fits it, and its labels for native code.
 
-most_outputs <- 30000
-
 outcome_descriptions <- c(
   number = "a numeric vector", targets = "several numeric targets", classes = "classes",
   labels = "logical columns", factors = "several factors", survival = "survival times"
@@ -32,7 +30,7 @@ class_levels <- function(y, label) {
   } else if (is.factor(y)) {
     setdiff(level_labels(y), NA)
   } else {
-    sort(unique(enc2utf8(unique(as.vector(y)))), method = "radix")
+    sort(unique(enc2utf8(unique(as.vector(unclass(without_codes_for_missing(y)))))), method = "radix")
   }
   if (length(levels) < 2) abort(label, " needs at least two classes.")
   levels
@@ -44,8 +42,9 @@ as_doubles <- function(y) {
   if (inherits(y, "integer64")) {
     return(structure(bit64::as.double.integer64(y), dim = dim(y), dimnames = dimnames(y)))
   }
+  if (is.object(y)) y <- unclass(without_codes_for_missing(y))
   if (!is.double(y)) storage.mode(y) <- "double"
-  if (is.object(y)) unclass(y) else y
+  y
 }
 
 target_names <- function(y) {
@@ -99,10 +98,7 @@ learn_outcome <- function(y, loss, quantiles, label) {
   # A custom loss of classes still gives probabilities.
   linked <- if (loss$name == "custom" && has_classes(outcome)) usual else loss$name
   outcome$link <- losses[[linked]]$link
-  if (output_count(outcome) > most_outputs) {
-    abort(label, " needs ", plain_number(output_count(outcome)), " outputs; the limit is ",
-          plain_number(most_outputs), ".")
-  }
+  check_limit(output_count(outcome), "outputs", paste("A model of", label))
   outcome
 }
 

@@ -5,7 +5,9 @@ instruction_sets <- c("portable", "avx2", "avx512")
 process <- new.env(parent = emptyenv())
 
 .onLoad <- function(libname, pkgname) {
-  process$id <- Sys.getpid()
+  # The package may be first loaded in a fork, of a process in which another has used OpenMP.
+  is_child <- if (isNamespaceLoaded("parallel")) asNamespace("parallel")$isChild
+  process$id <- if (!is.null(is_child) && is_child()) 0L else Sys.getpid()
   process$cpu <- native(C_cpu_info)
   process$cores <- min(process$cpu$threads, container_cores())
 }

@@ -27,7 +27,8 @@ learn_schema <- function(raw, kinds, selected, recipe) {
 }
 
 is_sound_schema <- function(schema) {
-  is.character(schema$names) && schema$is_named %in% c(TRUE, FALSE) &&
+  is.character(schema$names) && schema$is_named %in% c(TRUE, FALSE) && is.list(schema$levels) &&
+    is.character(schema$kinds) &&
     all(schema$kinds %in% names(kind_descriptions)) &&
     all(lengths(schema[c("kinds", "levels")]) == length(schema$names))
 }

@@ -19,6 +19,9 @@ setting_rules <- list(
   max_onehot = count_rule(0, unlimited = TRUE),
   max_cat_group = count_rule(2, unlimited = TRUE),
   cat_smooth = number_rule(),
+  level_cost = number_rule(),
+  split_noise = number_rule(highest = 1000),
+  leaf_smooth = number_rule(),
   max_step = number_rule(above = TRUE, unlimited = TRUE),
   parallel_trees = count_rule(1, 10000),
   sketch = count_rule(0),
@@ -34,7 +37,7 @@ setting_choices <- list(leaves = c("vector", "scalar"), sampling = c("uniform", 
 
 # One order, so that models are identical however they came by their settings.
 ordered_settings <- function(settings) {
-  order <- c("preset", names(formals(gbt_train)), names(formals(gbt_control)))
+  order <- c("preset", names(formals(gbt_train)), names(formals(gbt_control)), "calibration")
   settings[intersect(order, names(settings))]
 }
 
@@ -59,8 +62,16 @@ check_settings <- function(settings) {
   Map(check_setting, given, names(given))
 }
 
+# Those of a saved model, before native code trains with them.
+are_sound_settings <- function(settings) {
+  checked <- intersect(names(settings), c(names(setting_rules), names(setting_choices), "intercept"))
+  all(c(names(xgboost_preset), "seed") %in% checked) && all(settings$metric %in% c(metric_names, "custom")) &&
+    identical(check_settings(settings[checked]), settings[checked])
+}
+
 gbt_control <- function(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
-                        cat_smooth = NULL, max_step = NULL, intercept = NULL, parallel_trees = 1,
+                        cat_smooth = NULL, level_cost = NULL, split_noise = NULL,
+                        leaf_smooth = NULL, max_step = NULL, intercept = NULL, parallel_trees = 1,
                         sampling = c("uniform", "gradient"), mtry_by = c("node", "level", "tree"),
                         sketch = NULL, max_cached_nodes = NULL, concat_pages = FALSE,
                         device_memory = NULL, callback = NULL, checkpoint = NULL) {
@@ -82,29 +93,18 @@ xgboost_preset <- list(
   trees = 100, learn_rate = 0.3, tree_depth = 6, min_n = 2, min_child_weight = 1,
   loss_reduction = 0, l2 = 1, l1 = 0, sample_size = 1, mtry = Inf, leaves = "scalar",
   max_bins = 255, max_onehot = 3, max_cat_group = 64, cat_smooth = 0, max_step = Inf,
-  parallel_trees = 1, sampling = "uniform", mtry_by = "node", sketch = 0
+  parallel_trees = 1, sampling = "uniform", mtry_by = "node", sketch = 0, level_cost = 0,
+  split_noise = 0, leaf_smooth = 0
 )
 
-# Smaller steps on samples of the rows and columns generalise better.
-auto_preset <- function(given, outcome, columns) {
-  # The gradients of a quantile are little more than signs, so it takes more and more varied trees.
-  is_quantile <- outcome$loss == "quantile"
-  utils::modifyList(xgboost_preset, list(
-    trees = if (!is.null(given[["stop_iter"]])) 2000 else if (is_quantile) 400 else 300,
-    learn_rate = 0.05, tree_depth = if (is.finite(given[["max_leaves"]] %||% Inf)) Inf else 6,
-    min_n = 10, sample_size = 0.8, mtry = ceiling(if (is_quantile) columns / 3 else 0.6 * columns),
-    leaves = "vector"
-  ))
-}
-
-preset_settings <- function(preset, given, outcome, columns) {
-  settings <- switch(preset, xgboost = xgboost_preset, auto = auto_preset(given, outcome, columns))
+preset_settings <- function(preset, given, outcome, set, columns) {
+  settings <- xgboost_preset
+  if (preset == "auto") settings <- utils::modifyList(settings, auto_settings(given, outcome, set, columns))
   # Newton's step for a count can overshoot by any amount.
   if (outcome$loss == "poisson") settings$max_step <- 0.7
   if ((given[["sketch"]] %||% 0) > 0) settings$leaves <- "vector"
   settings$quantiles <- outcome$quantiles
-  c(settings, preset = preset, loss = outcome$loss,
-    seed = given[["seed"]] %||% draw_seed())
+  c(settings, preset = preset, loss = outcome$loss)
 }
 
 draw_seed <- function() as.double(sample.int(.Machine$integer.max, 1))
@@ -137,8 +137,9 @@ check_combinations <- function(settings, outputs) {
 }
 
 # The settings as they are used, and as the model records them. `trees` counts those of `init` too.
-resolve_settings <- function(given, preset, outcome, columns, init) {
-  settings <- init$settings %||% preset_settings(preset, given, outcome, columns)
+resolve_settings <- function(given, preset, outcome, prepared, init) {
+  columns <- length(prepared$schema$names)
+  settings <- init$settings %||% preset_settings(preset, given, outcome, prepared$sets$train, columns)
   obeyed <- setdiff(names(given), c("mtry_prop", unrecorded_settings))
   settings[obeyed] <- given[obeyed]
   settings$mtry <- resolve_mtry(settings[["mtry"]], given[["mtry_prop"]], columns)

@@ -1,7 +1,8 @@
 # From native matrices, with a column for each output, to the shapes that users get.
 
 quantile_names <- function(outcome) {
-  paste0("q", vapply(outcome$quantiles, format, "", digits = 15, scientific = FALSE))
+  paste0("q", vapply(outcome$quantiles, format, "", digits = 15, scientific = FALSE,
+                     decimal.mark = "."))
 }
 
 # NULL for a model whose one output needs no name.

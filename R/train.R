@@ -37,6 +37,7 @@ run_fit <- function(input, call) {
   # A call that drew its seed is still the same call.
   call$given$seed <- call$given[["seed"]] %||% saved$model$settings$seed
   plan <- plan_fit(input, call)
+  if (chooses_rounds(plan, call)) plan <- choose_rounds(plan, call)
   fingerprint <- if (!is.null(path)) call_fingerprint(plan, call)
   if (!is.null(saved)) check_same_call(saved, fingerprint, path)
   if (isTRUE(saved$is_finished)) return(saved$model)
@@ -53,11 +54,6 @@ run_fit <- function(input, call) {
 # The settings that can be checked only against the data.
 complete_settings <- function(settings, call, prepared, outcome, label) {
   earlier <- call$init$settings
-  is_free <- call$preset == "auto" && is.null(c(earlier, call$given[["min_child_weight"]]))
-  # A quantile of a few rows is mostly noise.
-  if (is_free && outcome$loss == "quantile") {
-    settings$min_child_weight <- min(10, max(1, NROW(prepared$sets$train$labels) / 100))
-  }
   settings$monotone <- check_monotone(call$monotone %||% earlier$monotone, prepared$schema)
   settings$interactions <- check_interactions(call$interactions %||% earlier$interactions,
                                               prepared$schema)
@@ -82,13 +78,13 @@ plan_fit <- function(input, call) {
   }
   outcome <- init$outcome %||% learn_outcome(input$y, call$loss, call$given[["quantiles"]],
                                              input$y_label)
-  settings <- resolve_settings(call$given, call$preset, outcome,
-                               length(init$schema$names %||% input$raw$names), init)
   validation <- check_validation(call$validation %||% init$settings$validation, input$raw$rows)
-  if (!is.null(settings$stop_iter) && is.null(validation)) {
+  if (!is.null(call$given[["stop_iter"]] %||% init$settings$stop_iter) && is.null(validation)) {
     abort("`stop_iter` needs rows to watch. Set `validation`, for example to 0.2.")
   }
-  prepared <- prepare_sets(input, outcome, validation, settings$seed, init$schema)
+  call$given$seed <- call$given[["seed"]] %||% init$settings$seed %||% draw_seed()
+  prepared <- prepare_sets(input, outcome, validation, call$given$seed, init$schema)
+  settings <- resolve_settings(call$given, call$preset, outcome, prepared, init)
   settings$validation <- if (!is.list(validation)) validation
   settings <- complete_settings(settings, call, prepared, outcome, input$y_label)
   plan <- c(prepared, list(outcome = outcome, settings = ordered_settings(settings)))

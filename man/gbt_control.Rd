@@ -5,7 +5,8 @@
 \code{\link{gbt_forest}}.}
 \usage{
 gbt_control(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
-  cat_smooth = NULL, max_step = NULL, intercept = NULL, parallel_trees = 1,
+  cat_smooth = NULL, level_cost = NULL, split_noise = NULL,
+  leaf_smooth = NULL, max_step = NULL, intercept = NULL, parallel_trees = 1,
   sampling = c("uniform", "gradient"), mtry_by = c("node", "level", "tree"),
   sketch = NULL, max_cached_nodes = NULL, concat_pages = FALSE,
   device_memory = NULL, callback = NULL, checkpoint = NULL)
@@ -16,11 +17,17 @@ gbt_control(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
     that fit one byte. A factor always has a bin for each level.}
   \item{max_onehot}{A factor with at most this many levels, by default 3, is split one level against
     the rest. A wider one is split into two groups of levels.}
-  \item{max_cat_group}{The smaller group has fewer levels than this, by default 64, or
-    \code{Inf} in a forest.}
+  \item{max_cat_group}{The smaller group has fewer levels than this, by default \code{Inf}, or 64
+    with \code{preset = "xgboost"}.}
   \item{cat_smooth}{When levels are ranked, each is shrunk toward its node's weight by this much
-    hessian, and those lighter than it are not ranked at all. By default 0. A forest counts it in rows
+    hessian, and those lighter than it are not ranked at all. A forest counts it in rows
     of average weight, and by default estimates it for each factor.}
+  \item{level_cost}{In choosing a split, a factor loses this many times the gain of a split on noise,
+    for each level in the node after the first.}
+  \item{split_noise}{In choosing a split, each gain is multiplied by 1 plus this times a roughly
+    exponential random number.}
+  \item{leaf_smooth}{A node of this many rows, of average hessian, gets a weight halfway between its
+    own and its parent's. This and the three before are 0 with \code{preset = "xgboost"}.}
   \item{max_step}{The largest weight of a leaf, before \code{learn_rate}; by default \code{Inf},
     or 0.7 for the Poisson loss.}
   \item{intercept}{The starting score on the link scale: one value, or one for each output. By

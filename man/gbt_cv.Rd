@@ -11,7 +11,8 @@ gbt_cv(x, y, ..., folds = 5)
 }
 \arguments{
   \item{x, y, ...}{As in \code{\link{gbt_train}}, without \code{validation}, \code{init} and
-    \code{checkpoint}. \code{stop_iter} and a \code{callback} watch the mean over the folds. For the
+    \code{checkpoint}. \code{stop_iter} and a \code{callback} watch the mean over the folds.
+    With \code{preset = "auto"} and no \code{trees}, \code{stop_iter} is 50 by default. For the
     methods, a result and graphical parameters.}
   \item{folds}{A count, or each row's fold. With a count, \code{groups} stay whole; without groups,
     each fold gets its share of every class, or of the events.}

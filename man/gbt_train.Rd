@@ -19,7 +19,8 @@ gbt_train(x, y, ..., loss = NULL, quantiles = NULL,
 \arguments{
   \item{x, y}{Predictors and their outcome, or a formula and its data in either order. The
     predictors are a numeric or logical matrix, a sparse matrix from \pkg{Matrix}, or a data frame.
-    The outcome may be the name of a column; see Outcomes. A \code{\link{gbt_data}} stands for both.}
+    The outcome may be the name of a column; see Outcomes. A \code{\link{gbt_data}} stands for both.
+    \link{gbt_data_types} says how each type is read.}
   \item{...}{\code{formula} and \code{data}, if they are given by name. Anything else is an error.}
   \item{loss}{The name of a loss, or a \code{\link{gbt_loss}}. By default it follows from the
     outcome.}
@@ -92,32 +93,14 @@ All of them honour weights. The default is the loss's own.
     \code{prediction} is the response. In a list, its name is the one in the history.}
 }
 }
-\section{How predictors are read}{
-Factors and character columns are split by their levels, never expanded into dummies. Ordered
-factors, logicals, dates, date-times, time differences (in seconds) and \code{integer64} are
-numbers. \code{NA} and \code{NaN} are missing, and each split learns where to send them;
-\code{Inf} is a value. The zeros of a sparse matrix are zeros: it gives the model of its dense copy.
-
-A formula picks and transforms variables, as in \code{y ~ . - id} or
-\code{cbind(a, b) ~ log(x) + z}. Trees find interactions themselves, so \code{a * b} means
-\code{a + b}.
-}
 \section{Presets}{
-\code{"xgboost"} is the plain algorithm at XGBoost's defaults, for comparing and migrating.
-\code{"auto"} chooses for accuracy, and may change between releases.
-\tabular{lll}{
-  \tab \code{"xgboost"} \tab \code{"auto"} \cr
-  \code{trees} \tab 100 \tab 300; 2000 with \code{stop_iter} \cr
-  \code{learn_rate} \tab 0.3 \tab 0.05 \cr
-  \code{min_n} \tab 2 \tab 10 \cr
-  \code{sample_size} \tab 1 \tab 0.8 \cr
-  \code{mtry} \tab all columns \tab 60\% of them \cr
-  \code{leaves} \tab \code{"scalar"} \tab \code{"vector"}
-}
-Both have \code{tree_depth = 6}, \code{min_child_weight = 1}, \code{loss_reduction = 0},
-\code{l2 = 1} and \code{l1 = 0}. But \code{"auto"} sets no depth if \code{max_leaves} is given.
-For quantiles it takes 400 trees, a third of the columns, and a \code{min_child_weight} of a hundredth
-of the rows, from 1 to 10.
+\code{"xgboost"} is the plain algorithm at XGBoost's defaults, for comparing and migrating: 100
+\code{trees}, \code{learn_rate} 0.3, \code{tree_depth} 6, \code{min_n} 2, \code{min_child_weight} 1,
+\code{l2} 1, scalar leaves, and no sampling or other penalty.
+
+\code{"auto"} chooses for accuracy from the size and kind of the data, and may change between
+releases. Unless \code{trees} or \code{stop_iter} is given, it finds the number of rounds by quicker
+fits that hold rows out. \code{vignette("auto")} has its rules, and \code{print()} its choices.
 }
 \section{Conditions}{
 Bad arguments and data are errors of class \code{gbt_error}, raised before training. Warnings have

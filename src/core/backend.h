@@ -75,6 +75,7 @@ typedef struct {
   bool has_chances;  // each row has its own rate, from `reweigh`
   Penalty penalty;   // in the channels' units
   int32_t max_cat_group;
+  Bias bias;
 } Batch;
 
 // Sends the rows of a node to its children, which are `left` and `left + 1`.
@@ -213,7 +214,7 @@ static inline SearchRule search_rule(const Training *training, const Batch *batc
                      batch->max_cat_group,
                      bounds,
                      training->forest != NULL,
-                     0};
+                     0, batch->bias};
   return rule;
 }
 

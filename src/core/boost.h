@@ -23,6 +23,8 @@ typedef struct {
   int32_t max_leaves;
   int32_t min_n;
   Penalty penalty;
+  Bias bias;
+  double leaf_smooth;
   double loss_reduction;
   double sample_size;
   bool samples_by_gradient;

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "fault.h"
 #include "system.h"
 
 struct Allocation {
@@ -13,7 +14,10 @@ struct Allocation {
   size_t bytes;
 };
 
-static size_t bytes_held, peak_bytes;
+enum { ALWAYS_FITS = 1 << 26 };
+
+// Jobs may run side by side.
+static _Atomic size_t bytes_held, peak_bytes;
 
 bool job_fail(Job *job, const char *format, ...) {
   if (!job_ok(job)) return false;
@@ -60,10 +64,12 @@ void *job_reserve(Job *job, void *memory, int64_t count, size_t size) {
   size_t bytes = is_sane ? (size_t)count * size : 0;
   if (is_sane && memory && bytes <= held) return memory;
   if (bytes < held + held / 2) bytes = held + held / 2;
-  Allocation *record = is_sane ? system_allocate(CACHE_LINE + bytes) : NULL;
+  // The system would promise more than it has, and kill the process when that is used.
+  bool fits = is_sane && (bytes < ALWAYS_FITS || (double)(bytes_held + bytes) <= system_memory());
+  Allocation *record = fits && !fault_strikes() ? system_allocate(CACHE_LINE + bytes) : NULL;
   if (!record) {
-    job_fail(job, "Out of memory: another %.0f MB could not be allocated.",
-             (double)count * (double)size / 1e6);
+    job_fail(job, "Out of memory: %.0f MB more were needed beside the %.0f MB in use. Page the data with `gbt_data(cache_dir =)`, or lower `max_bins` or `max_cached_nodes`.",
+             (double)count * (double)size / 1e6, (double)bytes_held / 1e6);
     return memory;
   }
   *record = (Allocation){.next = job->allocations, .bytes = bytes};

@@ -53,6 +53,14 @@ static void bound_children(const LeafFit *fit, int64_t node, int64_t left, int32
   }
 }
 
+// On entry the node's weight is its parent's.
+static double smoothed(const LeafFit *fit, int64_t node, int32_t output, double own) {
+  int64_t at = node * fit->training->leaf_shape.outputs + output;
+  double h = node_sums(fit, node, output).h, parent = fit->weights[at];
+  double trust = h / larger(h + fit->rule->smoothing * node_sums(fit, 0, output).h, DBL_MIN);
+  return larger(fit->bounds[at].low, smaller(parent + trust * (own - parent), fit->bounds[at].high));
+}
+
 // In a forest, a child that has no label of an output keeps its parent's mean.
 static void weigh_nodes(const LeafFit *fit) {
   int32_t outputs = fit->training->leaf_shape.outputs;
@@ -66,10 +74,11 @@ static void weigh_nodes(const LeafFit *fit) {
     fit->scores[i] = 0;
     for (int32_t k = 0; k < outputs; k++) {
       Sums sums = node_sums(fit, i, k);
-      if (sums.h > 0 || !fit->rule->ranges) {
-        weights[k] = weight_within(fit, fit->bounds[i * outputs + k], i, k);
-      }
-      fit->scores[i] += score_at(&fit->rule->penalty, sums.g, sums.h, weights[k]);
+      double own = sums.h > 0 || !fit->rule->ranges
+                       ? weight_within(fit, fit->bounds[i * outputs + k], i, k)
+                       : weights[k];
+      fit->scores[i] += score_at(&fit->rule->penalty, sums.g, sums.h, own);
+      weights[k] = fit->rule->smoothing > 0 && i > 0 ? smoothed(fit, i, k, own) : own;
       if (!is_split) continue;
       bound_children(fit, i, left, k);
       fit->weights[left * outputs + k] = fit->weights[(left + 1) * outputs + k] = weights[k];

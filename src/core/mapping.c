@@ -6,11 +6,14 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "fault.h"
+
 #ifndef O_BINARY
 #define O_BINARY 0
 #endif
 
 bool create_private_file(const char *path) {
+  if (fault_strikes()) return false;
   int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_BINARY, S_IRUSR | S_IWUSR);
   return file >= 0 && close(file) == 0;
 }
@@ -85,10 +88,10 @@ void mapping_prefetch(const uint8_t *bytes, int64_t size) {
 #endif
 
 bool mapping_open(const char *path, Mapping *mapping) {
-  *mapping = (Mapping){.file = open(path, O_RDONLY | O_BINARY)};
+  *mapping = (Mapping){.file = fault_strikes() ? -1 : open(path, O_RDONLY | O_BINARY)};
   if (mapping->file < 0) return false;
   mapping->size = file_size(mapping->file);
-  if (mapping->size == 0 || map_file(mapping)) return true;
+  if (mapping->size == 0 || (!fault_strikes() && map_file(mapping))) return true;
   int cause = errno;
   close((int)mapping->file);
   errno = cause;

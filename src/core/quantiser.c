@@ -24,6 +24,17 @@ static int32_t kth_exponent(const uint32_t *counts, int64_t k) {
   return field;
 }
 
+// A gradient is taken to lie at the geometric middle of its octave.
+static double rough_size(const uint32_t *counts, bool is_hessian, double scale) {
+  enum { OCTAVES = 32 };
+  double size = 0;
+  for (int32_t top = kth_exponent(counts, 1), field = top; field > max_i64(0, top - OCTAVES); field--) {
+    double value = double_of((uint64_t)field << 52);
+    size += counts[field] * (is_hessian ? value : 2 * (value * scale) * (value * scale));
+  }
+  return size;
+}
+
 bool quantiser_scale(Job *job, const uint32_t *exponent_counts, int64_t rows, int32_t first_plane,
                      TreeShape planes, Channel *channels, double *gradient_scale) {
   int32_t outputs = planes.outputs;
@@ -48,7 +59,11 @@ bool quantiser_scale(Job *job, const uint32_t *exponent_counts, int64_t rows, in
     if (plane < outputs && top > top_gradient) top_gradient = top;
   }
   *gradient_scale = scale_under(top_gradient, 0);
-  for (int32_t plane = 0; plane < outputs; plane++) channels[plane].unit *= *gradient_scale;
+  for (int32_t plane = 0; plane < planes.channels; plane++) {
+    if (plane < outputs) channels[plane].unit *= *gradient_scale;
+    channels[plane].size =
+        rough_size(exponent_counts + (int64_t)plane * EXPONENTS, plane >= outputs, *gradient_scale);
+  }
   return true;
 }
 

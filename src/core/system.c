@@ -8,12 +8,22 @@
 
 #ifdef _WIN32
 #include <malloc.h>
+#include <windows.h>
+
+double system_memory(void) {
+  MEMORYSTATUSEX status = {.dwLength = sizeof status};
+  GlobalMemoryStatusEx(&status);
+  return (double)status.ullTotalPhys;
+}
 
 void *system_allocate(size_t bytes) { return _aligned_malloc(bytes, CACHE_LINE); }
 void system_free(void *memory) { _aligned_free(memory); }
 
 #else
 #include <sys/mman.h>
+#include <unistd.h>
+
+double system_memory(void) { return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE); }
 
 enum { HUGE_PAGE = 2 << 20 };
 

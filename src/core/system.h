@@ -10,6 +10,9 @@ enum { CACHE_LINE = 64 };
 void *system_allocate(size_t bytes);
 void system_free(void *memory);
 
+// The bytes of physical memory.
+double system_memory(void);
+
 // Returns freed memory to the system, where the allocator would keep it.
 void system_trim(void);
 

@@ -100,7 +100,7 @@ KERNEL Ladder entry_ladder(const Engine *engine, const SparseColumn *column, con
     int64_t zeros = ladder_channel(totals, c)[totals->last] - running;
     for (int32_t rung = zero_rung; rung <= last; rung++) sums[rung] += zeros;
   }
-  return (Ladder){scratch->ladder, stride, last, INT32_MAX, 0};
+  return (Ladder){scratch->ladder, stride, last, INT32_MAX, 0, 0};
 }
 
 KERNEL void search_entries(const Engine *engine, const SparseColumn *column, int32_t answer,

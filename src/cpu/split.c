@@ -19,6 +19,40 @@ static uint32_t *feature_level_set(const Engine *engine, int64_t answer, const F
          feature->level_word;
 }
 
+// Counts the positions whose scores may reach `bar`, from a bound that needs no division and leaves
+// out the penalties that only lower a score.
+KERNEL int64_t count_hopes(const SearchRule *rule, const Ladder *ladder, MissingSide missing,
+                           double bar, bool is_noisy) {
+  const Rungs rungs = output_rungs(rule, ladder, missing, 0);
+  double l2 = rule->penalty.l2, noise = rule->bias.noise;
+  double parent = is_noisy ? parent_score(rule, ladder) * (1 - 0x1p-44) : 0;
+  double needed = bar * (1 - 0x1p-40) - parent;
+  int64_t hopes = 0;
+#pragma omp simd reduction(+ : hopes)
+  for (int64_t i = 0; i < ladder->last; i++) {
+    double g = left_g(&rungs, i), h = left_h(&rungs, i);
+    double right_g = rungs.g_total - g, left = h + l2, right = rungs.h_total - h + l2;
+    double both = left * right, reach = g * g * right + right_g * right_g * left;
+    if (is_noisy) reach = (reach - parent * both) * (1 + noise * split_luck(&rungs, i));
+    hopes += !(reach <= needed * both);
+  }
+  return hopes;
+}
+
+// Most features cannot beat the best split so far, which is quicker to show than to score them.
+KERNEL bool is_hopeless(const SearchRule *rule, const Ladder *ladder, double bar) {
+  // In this range no product underflows.
+  bool is_bounded = rule->shape.outputs == 1 && !rule->bounds && bar > 0x1p-200 &&
+                    rule->channel[1].unit > 0x1p-200;
+  if (!is_bounded) return false;
+  for (int32_t side = 0; side <= (int32_t)ladder_has_missing(rule, ladder); side++) {
+    int64_t hopes = rule->bias.noise > 0 ? count_hopes(rule, ladder, (MissingSide)side, bar, true)
+                                         : count_hopes(rule, ladder, (MissingSide)side, bar, false);
+    if (hopes > 0) return false;
+  }
+  return true;
+}
+
 KERNEL void search_feature(const Engine *engine, SearchTask *task, int32_t which, int32_t index,
                            const Scratch *scratch) {
   const Training *training = engine->training;
@@ -30,6 +64,7 @@ KERNEL void search_feature(const Engine *engine, SearchTask *task, int32_t which
   SearchRule rule = answer_rule(engine, answer);
   Ladder ladder = feature_ladder(slot_histogram(engine, node->slot), feature, rule.shape.channels);
   if (feature->kind == FEATURE_NUMERIC) {
+    if (is_hopeless(&rule, &ladder, task->best[which].score)) return;
     search_ladder(warp_team(), &rule, &ladder, index, &task->best[which]);
     return;
   }
@@ -96,7 +131,7 @@ void cpu_finish_split(const Engine *engine, int32_t build, int32_t which) {
   Ladder ladder =
       feature_ladder(slot_histogram(engine, built->nodes[which].slot),
                      feature->width > 0 ? feature : stored_feature(engine, 0), rule.shape.channels);
-  split->parent = parent_score(&rule, &ladder);
+  split->parent += parent_score(&rule, &ladder);
   if (feature->kind == FEATURE_NUMERIC && feature->width > 0) {
     split->position = ladder_cut(&rule, &ladder, split->position);
   }

@@ -178,7 +178,7 @@ bool cpu_step(Engine *engine, Step *step) {
   step->middles = engine->middles;
   step->level_sets = engine->level_sets;
   if (engine->is_concatenated) return step_page(engine, (Page){0, engine->block_count});
-  store_traffic()->passes++;
+  if (engine->is_paged) store_traffic()->passes++;
   for (int32_t page = 0; page < engine->page_count; page++) {
     cpu_prefetch_page(engine, page + 1);
     TRY((page == 0 || job_poll(engine->job)) && step_page(engine, engine->pages[page]));

@@ -19,6 +19,7 @@ const char *take_error(cudaError_t status) {
 }  // namespace
 
 void check(cudaError_t status) {
+  if (status == cudaSuccess && fault_strikes()) status = cudaErrorUnknown;
   if (status == cudaSuccess) return;
   throw std::runtime_error(std::string("CUDA failed: ") + take_error(status) +
                            ". `device = \"cpu\"` gives the same result without it.");
@@ -27,7 +28,7 @@ void check(cudaError_t status) {
 void *allocate(Place place, size_t bytes) {
   void *memory = nullptr;
   cudaError_t status =
-      place == Place::device ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes);
+fault_strikes() ? cudaErrorMemoryAllocation : place == Place::device ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes);
   if (status == cudaErrorMemoryAllocation && place == Place::device) {
     take_error(status);
     char message[GPU_TEXT];
@@ -37,7 +38,7 @@ void *allocate(Place place, size_t bytes) {
              bytes / 1e6, bytes_held / 1e6);
     throw std::runtime_error(message);
   }
-  check(status);
+  if (status != cudaSuccess) check(status);
   bytes_held += bytes;
   peak_bytes = std::max(peak_bytes, bytes_held);
   return memory;

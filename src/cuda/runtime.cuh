@@ -13,6 +13,7 @@
 #include <vector>
 
 extern "C" {
+#include "../core/fault.h"
 #include "../core/parallel.h"
 #include "gpu.h"
 }

@@ -91,7 +91,7 @@ __global__ void __launch_bounds__(WARP)
                    ladder_channel(&totals, c)[totals.last], scan);
       }
       __syncthreads();
-      Ladder ladder = {sums, sparse.most_bins, bins - 1, INT32_MAX, 0};
+      Ladder ladder = {sums, sparse.most_bins, bins - 1, INT32_MAX, 0, 0};
       search_ladder({static_cast<int32_t>(threadIdx.x), WARP}, &rule, &ladder, column.feature,
                     &best);
       if (best.feature == column.feature) best.position = ladder_cut(&rule, &ladder, best.position);

@@ -146,7 +146,7 @@ __device__ inline Ladder partition_ladder(const SearchRule &rule, const Ladder &
     }
   }
   __syncthreads();
-  return {sums, count + 1, count, rule.max_cat_group, 0};
+  return {sums, count + 1, count, rule.max_cat_group, 0, count - 1};
 }
 
 __global__ void __launch_bounds__(THREADS)
@@ -227,7 +227,7 @@ __global__ void __launch_bounds__(THREADS)
   SearchRule rule = node_rule(search.rule, listed.build.tree, answer);
   if (threadIdx.x == 0) {
     Ladder ladder = node_ladder(fit, node, fit.features[fit.stored[0]]);
-    best.parent = parent_score(&rule, &ladder);
+    best.parent += parent_score(&rule, &ladder);
     const Feature &feature = fit.features[best.score == NO_SCORE ? 0 : best.feature];
     if (best.score != NO_SCORE && feature.kind == FEATURE_NUMERIC && feature.width > 0) {
       ladder = node_ladder(fit, node, feature);

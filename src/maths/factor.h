@@ -19,7 +19,7 @@ typedef struct {
 
 MATHS Ladder ranked_ladder(const SearchRule *rule, const Ladder *levels, const RankedLevel *ranked,
                            int32_t count, int64_t *all_sums) {
-  Ladder ladder = {all_sums, count + 1, count, rule->max_cat_group, 0};
+  Ladder ladder = {all_sums, count + 1, count, rule->max_cat_group, 0, count - 1};
   for (int32_t c = 0; c < rule->shape.channels; c++) {
     int64_t *sums = all_sums + c * ladder.stride, carried = ladder_channel(levels, c)[MISSING_BIN];
     FOR_ITEMS_IN_STEP(p, count + 1) {

@@ -16,6 +16,12 @@ MATHS int32_t hessian_channel(TreeShape shape, int32_t output) {
   return shape.channels == shape.outputs + 1 ? shape.outputs : shape.outputs + output;
 }
 
+// What makes the search prefer another split than the one of greatest gain.
+typedef struct {
+  double noise;
+  double level_cost;
+} Bias;
+
 typedef struct {
   Penalty penalty;  // in the channels' units
   TreeShape shape;
@@ -24,6 +30,7 @@ typedef struct {
   const Bounds *bounds;  // [output]; null without monotone constraints
   bool centres_cuts;     // see centred_cut
   double cat_smooth;     // of the factor in hand
+  Bias bias;
 } SearchRule;
 
 // From the rule of a step's first tree and answer to that of another.
@@ -41,11 +48,12 @@ typedef struct {
   int32_t last;
   int32_t reach;  // a position must be nearer than this to one of the ends
   int32_t direction;
+  int32_t freedom;  // of a factor whose levels have been ranked by their gradients
 } Ladder;
 
 MATHS Ladder feature_ladder(const int64_t *histogram, const Feature *feature, int32_t channels) {
   Ladder ladder = {histogram + histogram_offset(feature, channels, 0), padded_bins(feature),
-                   feature->bins - 1, INT32_MAX, feature->direction};
+                   feature->bins - 1, INT32_MAX, feature->direction, 0};
   return ladder;
 }
 
@@ -93,7 +101,7 @@ typedef enum { MISSING_RIGHT, MISSING_LEFT, MISSING_UNSEEN } MissingSide;
 typedef struct {
   // S(left) + S(right), or NO_SCORE. Under bounds S may be negative, so the score is the gain.
   double score;
-  double parent;     // S(parent); set only in a node's best split
+  double parent;     // the bias in the score; a node's best split adds S(parent) to it
   double weight[2];  // the children's hessians, summed over outputs
   int32_t feature;
   int32_t position;
@@ -130,6 +138,7 @@ typedef struct {
   double score[LANES];
   double left[LANES];
   double right[LANES];
+  double bias[LANES];
 } Candidates;
 
 // One output's sums along a ladder, with the missing values on a given side.
@@ -225,11 +234,59 @@ MATHS void score_positions(const SearchRule *rule, const Ladder *ladder, Missing
   }
 }
 
+// Any feature's ladder serves, since each ends with the node's totals.
+MATHS double parent_score(const SearchRule *rule, const Ladder *ladder) {
+  double score = 0;
+  for (int32_t k = 0; k < rule->shape.outputs && !rule->bounds; k++) {
+    Rungs rungs = output_rungs(rule, ladder, MISSING_UNSEEN, k);
+    score += node_score(&rule->penalty, rungs.g_total, rungs.h_total);
+  }
+  return score;
+}
+
+// What a split gains by chance, for each degree of freedom.
+MATHS double chance_gain(const SearchRule *rule) {
+  double squares = 0, mass = 0;
+  for (int32_t k = 0; k < rule->shape.outputs; k++) {
+    squares += rule->channel[k].size;
+    mass += rule->channel[hessian_channel(rule->shape, k)].size;
+  }
+  return squares / larger(mass, DBL_MIN) * sqrt((double)rule->shape.outputs);
+}
+
+// About -log2 of a uniform number. It is a hash of the left child's sums, so that it is new in each
+// round, and the same however those rows came to be a candidate.
+MATHS double split_luck(const Rungs *rungs, int64_t position) {
+  uint32_t hash = (uint32_t)(rungs->g[position] - rungs->g_skipped) * 0x9E3779B1U +
+                  (uint32_t)(rungs->h[position] - rungs->h_skipped);
+  hash = (hash ^ hash >> 15) * 0x85EBCA6BU;
+  hash = (hash ^ hash >> 13) * 0xC2B2AE35U;
+  double uniform = ((int32_t)(hash >> 1) + 1.0) * 0x1p-31;
+  return coarse_to_double((int64_t)((bits_of(1.0) - bits_of(uniform)) >> 32)) * 0x1p-20;
+}
+
+// A split keeps a hundredth of its gain whatever its levels cost, so that it can still be made.
+MATHS void bias_scores(const SearchRule *rule, const Ladder *ladder, MissingSide missing,
+                       int32_t first, int32_t count, Candidates *out) {
+  const Rungs rungs = output_rungs(rule, ladder, missing, 0);
+  double parent = parent_score(rule, ladder), noise = rule->bias.noise;
+  double cost = ladder->freedom > 0 ? rule->bias.level_cost * chance_gain(rule) * ladder->freedom : 0;
+  SIMD_LOOP
+  for (int32_t i = 0; i < count; i++) {
+    double gain = out->score[i] - parent;
+    double biased = larger(gain - cost, gain * 0.01) * (1 + noise * split_luck(&rungs, first + i));
+    out->bias[i] = gain > parent * 0x1p-40 ? biased - gain : 0;
+    out->score[i] += out->bias[i];
+  }
+}
+
 // Replaces `best` with any better split among those positions.
 MATHS void try_positions(const SearchRule *rule, const Ladder *ladder, int32_t feature,
                          MissingSide missing, int32_t first, int32_t count, Split *best) {
   Candidates candidates;
   score_positions(rule, ladder, missing, first, count, &candidates);
+  bool is_biased = rule->bias.noise > 0 || (rule->bias.level_cost > 0 && ladder->freedom > 0);
+  if (is_biased) bias_scores(rule, ladder, missing, first, count, &candidates);
   double bar = larger(best->score, 0);
   int64_t contenders = 0;
   for (int32_t i = 0; i < count; i++) contenders += candidates.score[i] >= bar;
@@ -239,7 +296,7 @@ MATHS void try_positions(const SearchRule *rule, const Ladder *ladder, int32_t f
     contenders--;
     if (position >= ladder->reach && ladder->last - position >= ladder->reach) continue;
     Split split = {candidates.score[i],
-                   0,
+                   is_biased ? candidates.bias[i] : 0,
                    {candidates.left[i], candidates.right[i]},
                    feature,
                    position,
@@ -259,16 +316,6 @@ MATHS void search_ladder(Team team, const SearchRule *rule, const Ladder *ladder
       try_positions(rule, ladder, feature, missing, first, count, best);
     }
   }
-}
-
-// Any feature's ladder serves, since each ends with the node's totals.
-MATHS double parent_score(const SearchRule *rule, const Ladder *ladder) {
-  double score = 0;
-  for (int32_t k = 0; k < rule->shape.outputs && !rule->bounds; k++) {
-    Rungs rungs = output_rungs(rule, ladder, MISSING_UNSEEN, k);
-    score += node_score(&rule->penalty, rungs.g_total, rungs.h_total);
-  }
-  return score;
 }
 
 // For a split of a constrained feature, on that feature's ladder.

@@ -204,7 +204,7 @@ MATHS int64_t level_ladder_size(TreeShape shape, int32_t levels) {
 // A ladder on which position p sends level p, and no other, left.
 MATHS Ladder one_hot_ladder(Team team, const SearchRule *rule, const Ladder *source,
                             int64_t *sums) {
-  Ladder ladder = {sums, source->last + 2, source->last + 1, INT32_MAX, 0};
+  Ladder ladder = {sums, source->last + 2, source->last + 1, INT32_MAX, 0, 0};
   for (int32_t c = 0; c < rule->shape.channels; c++) {
     const int64_t *from = ladder_channel(source, c);
     for (int32_t p = team.member; p <= ladder.last; p += team.size) {

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "../core/cuts.h"
+#include "../core/fault.h"
 #include "../core/store.h"
 #include "../core/system.h"
 #include "model.h"
@@ -88,9 +89,9 @@ static bool refuse_file(Job *job, const char *path) {
 // `mode` is "ab" for the end of the file, or "r+b" for its start.
 static bool write_file(Job *job, const char *path, const char *mode, const uint8_t *bytes,
                        int64_t size) {
-  FILE *file = fopen(path, mode);
+  FILE *file = fault_strikes() ? NULL : fopen(path, mode);
   if (!file) return refuse_file(job, path);
-  bool is_written = fwrite(bytes, 1, (size_t)size, file) == (size_t)size;
+  bool is_written = !fault_strikes() && fwrite(bytes, 1, (size_t)size, file) == (size_t)size;
   return (fclose(file) == 0 && is_written) || refuse_file(job, path);
 }
 

@@ -7,6 +7,7 @@
 
 #define ENTRIES(ENTRY)    \
   ENTRY(train)            \
+  ENTRY(train_in_step) \
   ENTRY(forest)           \
   ENTRY(predict)          \
   ENTRY(shap) \
@@ -27,6 +28,7 @@
   ENTRY(cpu_info)         \
   ENTRY(gpu_info)         \
   ENTRY(probe_memory)     \
+  ENTRY(probe_fault) \
   ENTRY(probe_traffic)    \
   ENTRY(probe_view)       \
   ENTRY(probe_table)      \

@@ -33,12 +33,37 @@ static SEXP run_body(void *data) {
   return R_NilValue;
 }
 
-static void clean_up(void *data, Rboolean is_jumping) {
-  (void)is_jumping;
-  Call *call = data;
+static void close_call(Call *call) {
   booster_close(&call->booster);
   forest_close(&call->forest);
   job_free_all(&call->job);
+}
+
+static void clean_up(void *data, Rboolean is_jumping) {
+  (void)is_jumping;
+  Call *call = data;
+  while (call->part_count > 0) close_call(&call->parts[--call->part_count]);
+  close_call(call);
+}
+
+bool open_parts(Call *call, SEXP requests) {
+  RESERVE(&call->job, call->parts, Rf_length(requests));
+  for (; call->part_count < Rf_length(requests); call->part_count++) {
+    Call *part = &call->parts[call->part_count];
+    *part = (Call){.request = VECTOR_ELT(requests, call->part_count), .jump = call->jump};
+    part->job = (Job){.threads = 1, .may_continue = may_continue, .owner = part};
+  }
+  return true;
+}
+
+bool check_parts(Call *call) {
+  for (int32_t i = 0; i < call->part_count && job_ok(&call->job); i++) {
+    Job *job = &call->parts[i].job;
+    if (job_check_files(job)) continue;
+    job_fail(&call->job, "%s", job->message);
+    call->job.status = job->status;
+  }
+  return job_ok(&call->job);
 }
 
 SEXP add_result(Call *call, const char *name, SEXP value) {

@@ -16,6 +16,8 @@ struct Call {
   SEXP request;
   Booster booster;
   Forest forest;
+  Call *parts;  // calls within this one, which end with it
+  int32_t part_count;
   Body body;
   SEXP result;  // a pairlist, headed by a dummy
   SEXP jump;    // that call_back has put off
@@ -26,6 +28,12 @@ SEXP guarded_call(Body body, SEXP request);
 
 #define DEFINE_ENTRY(name) \
   SEXP entry_##name(SEXP request) { return guarded_call(name, request); }
+
+// Starts a part for each of a list of requests.
+bool open_parts(Call *call, SEXP requests);
+
+// Makes the first failure of a part the call's own.
+bool check_parts(Call *call);
 
 // Runs R code from within the core. False if it ended in an error or an interrupt.
 bool call_back(Call *call, SEXP (*body)(void *), void *data);

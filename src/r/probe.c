@@ -1,4 +1,5 @@
 // Entries through which the tests reach single units.
+#include "../core/fault.h"
 #include "../core/gradients.h"
 #include "../cuda/gpu.h"
 #include "../maths/elementary.h"
@@ -20,6 +21,12 @@ static bool probe_memory(Call *call) {
   return true;
 }
 DEFINE_ENTRY(probe_memory)
+
+static bool probe_fault(Call *call) {
+  add_result(call, "was_waiting", Rf_ScalarLogical(fault_arm(int_field(call->request, "nth"))));
+  return true;
+}
+DEFINE_ENTRY(probe_fault)
 
 static bool probe_traffic(Call *call) {
   *add_doubles(call, "passes", 1) = store_traffic()->passes;

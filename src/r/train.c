@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "../core/monitor.h"
+#include "../core/parallel.h"
 #include "../core/sample.h"
 #include "model.h"
 #include "settings.h"
@@ -56,6 +57,51 @@ static bool train(Call *call) {
   return true;
 }
 DEFINE_ENTRY(train)
+
+typedef struct {
+  Monitor *monitors;
+  int32_t rounds;
+} Stretch;
+
+static void run_stretch(void *context, int64_t task, int32_t thread) {
+  (void)thread;
+  const Stretch *stretch = context;
+  Monitor *monitor = &stretch->monitors[task];
+  while (monitor->booster->round < stretch->rounds) {
+    if (!booster_round(monitor->booster) || !monitor_record(monitor)) return;
+  }
+}
+
+static bool goes_on(void *unused) { return (void)unused, true; }
+
+// Trains some `fits` in step, `stride` rounds at a time, until `after_stretch` says to stop. It gets
+// their histories so far. If more than one may run `side_by_side`, none may call R.
+static bool train_in_step(Call *call) {
+  Job *job = &call->job;
+  Stretch stretch = {NULL, 0};
+  TRY(open_parts(call, field(call->request, "fits")));
+  int32_t count = call->part_count, last_round = int_field(call->request, "trees");
+  RESERVE(job, stretch.monitors, count);
+  job->threads = int_field(call->request, "side_by_side");
+  for (int32_t i = 0; i < count; i++) {
+    Call *part = &call->parts[i];
+    if (!open_booster(part) || !open_monitor(part, &stretch.monitors[i])) return check_parts(call);
+    if (job->threads > 1) part->job.may_continue = goes_on;
+  }
+  for (bool stops = false; !stops && stretch.rounds < last_round;) {
+    stretch.rounds = (int32_t)min_i64(last_round, (int64_t)stretch.rounds + int_field(call->request, "stride"));
+    if (job->threads > 1) parallel_for(job, count, INFINITY, run_stretch, &stretch);
+    for (int32_t i = 0; i < count && check_parts(call); i++) run_stretch(&stretch, i, 0);
+    TRY(check_parts(call) && job_poll(job));
+    int64_t recorded = stretch.monitors[0].recorded;
+    SEXP values = Rf_allocMatrix(REALSXP, (int)recorded, count);
+    for (int32_t i = 0; i < count; i++) COPY(REAL(values) + i * recorded, stretch.monitors[i].history, recorded);
+    stops = asks(call, "after_stretch", values);
+  }
+  for (int32_t i = 0; i < count; i++) add_result(call, "fit", write_fit(&stretch.monitors[i]));
+  return check_parts(call);
+}
+DEFINE_ENTRY(train_in_step)
 
 // The metrics of scores that come as a request's offset.
 static bool score(Call *call) {

@@ -79,7 +79,7 @@ MATHS void run_up_sums(const Node *node, int32_t zero_rung, int64_t *sums, int32
 MATHS NodeLadder build_ladder(const Node *node, const Feature *feature) {
   const Bench *bench = node->bench;
   int32_t rungs = feature->bins;
-  NodeLadder own = {{NULL, 0, 0, INT32_MAX, 0}, bench->bins, 0};
+  NodeLadder own = {{NULL, 0, 0, INT32_MAX, 0, 0}, bench->bins, 0};
   team_sync();
   Staged staged = stage_bins(node, feature);
   if (staged.count < rungs) {

@@ -67,7 +67,7 @@ MATHS Split search_node(const Node *node, uint64_t column_key) {
   team_sync();
   best = warp_best(best);
   if (split_beats(&best_factor, &best)) best = best_factor;
-  Ladder totals = {node->bench->totals, 1, 0, 0, 0};
+  Ladder totals = {node->bench->totals, 1, 0, 0, 0, 0};
   best.parent = parent_score(&node->rule, &totals);
   return best;
 }

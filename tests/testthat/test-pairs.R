@@ -43,7 +43,8 @@ features <- list(
   bins = list(max_bins = 400, max_onehot = 20, cat_smooth = 5), stopping = list(validation = 0.2, stop_iter = 2),
   metric = list(metric = list("loss", function(y, prediction, weights) max(unlist(prediction)))),
   sparse = list(x = methods::as(data.matrix(frame), "CsparseMatrix")), init = list(init = TRUE),
-  checkpoint = list(checkpoint = TRUE)
+  checkpoint = list(checkpoint = TRUE),
+  refinements = list(split_noise = 1, level_cost = 0.3, leaf_smooth = 40)
 )
 
 refused <- c("scalar + sketch" = "`sketch`", "custom + metric" = "built-in loss")

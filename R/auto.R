@@ -1,0 +1,116 @@
+# `preset = "auto"`: settings from the size and kind of the data, and rounds from a pilot fit.
+# docs/benchmarks.md says what each is worth.
+
+# With more scores than this, the pilot holds out one set of rows instead of each fold in turn.
+most_folded_scores <- 30000
+fewest_pilot_rows <- 20
+
+# With vector leaves, a target of far more spread than the others would choose every split.
+has_uneven_targets <- function(outcome, set) {
+  if (outcome$kind != "targets" || outcome$loss != "squared") return(FALSE)
+  spreads <- apply(utils::head(as.matrix(set$labels), 1e4), 2, stats::sd, na.rm = TRUE)
+  spreads <- spreads[is.finite(spreads) & spreads > 0]
+  length(spreads) > 1 && max(spreads) > 4 * min(spreads)
+}
+
+auto_settings <- function(given, outcome, set, columns) {
+  rows <- NROW(set$labels)
+  widest <- max(target_widths(outcome))
+  is_softmax <- outcome$link == "softmax"
+  rate <- if (rows < 5000) 0.03 else if (rows < 1e5) 0.05 else 0.1
+  settings <- list(
+    # Many classes share each step, and their hessians are doubled.
+    learn_rate = if (is_softmax) min(0.3, signif(rate * widest^0.6, 2)) else rate,
+    trees = if (is.null(given[["stop_iter"]])) 300 else 3000,
+    tree_depth = if (is.finite(given[["max_leaves"]] %||% Inf)) Inf else if (rows < 1e5) 6 else 8,
+    min_n = if (rows < 100) 5 else 10, min_child_weight = 0.01, l2 = 0.3, sample_size = 0.9,
+    mtry = min(columns, ceiling(max(3 * sqrt(columns), columns / 5))),
+    leaves = if (has_uneven_targets(outcome, set)) "scalar" else "vector",
+    max_cat_group = Inf, cat_smooth = if (has_classes(outcome)) 2 else 10, level_cost = 0.3,
+    split_noise = 1, leaf_smooth = min(40, ceiling(rows / 10))
+  )
+  # The gradients of a quantile are little more than signs, and its value for few rows is noise.
+  if (outcome$loss == "quantile") settings$min_child_weight <- min(10, max(1, rows / 100))
+  settings
+}
+
+chooses_rounds <- function(plan, call) {
+  call$preset == "auto" && is.null(c(call$init, call$given[["trees"]], call$given[["stop_iter"]])) &&
+    plan$outcome$loss != "custom" && NROW(plan$sets$train$labels) >= fewest_pilot_rows
+}
+
+# The sets of each pilot fit, as rows of the training set.
+pilot_sets <- function(set, outcome, seed) {
+  rows <- NROW(set$labels)
+  units <- if (is.null(set$groups)) rows else length(unique(set$groups))
+  if (units < 2) return(list())
+  held <- if (rows * output_count(outcome) > most_folded_scores) {
+    list(draw_hold_out(min(0.2, 1e5 / rows), seq_len(rows), set$groups, seed))
+  } else {
+    unname(split(seq_len(rows), assign_folds(min(4, units), c(set, rows = rows), outcome, seed)))
+  }
+  lapply(held, function(held) {
+    list(train = part_of_set(set, seq_len(rows)[-held]), validation = part_of_set(set, held))
+  })
+}
+
+part_of_set <- function(set, rows) {
+  table <- set$table
+  table$selected <- rows
+  part <- native_dataset(table, c(set, has_gaps = set$has_masks))
+  part$table$selected <- set$table$selected[rows] %||% rows
+  part
+}
+
+can_be_judged <- function(sets, outcome) {
+  all(vapply(sets, function(set) {
+    labels <- as.matrix(set$labels)
+    all(colSums(!is.na(labels)) > 0) && (outcome$kind != "survival" || any(is.finite(labels[, 2])))
+  }, NA))
+}
+
+# Pilots take steps several times as long, and the fit then takes that many times their rounds.
+choose_rounds <- function(plan, call) {
+  outcome <- plan$outcome
+  set <- plan$sets$train
+  folds <- Filter(function(sets) can_be_judged(sets, outcome), pilot_sets(set, outcome, plan$settings$seed))
+  if (length(folds) == 0) return(plan)
+  cuts <- plan$request$cuts %||%
+    learn_cuts(set$table, plan$schema, c(plan$settings["max_bins"], call["runtime"]))
+  haste <- max(1, min(4, (if (outcome$link == "softmax") 0.8 else 0.4) / plan$settings$learn_rate))
+  settings <- plan$settings
+  settings$metric <- c(loss = "loss")
+  settings$learn_rate <- haste * settings$learn_rate
+  settings$trees <- ceiling((if (length(folds) > 1) 2000 else 1000) / haste)
+  settings$stop_iter <- min(100, max(10, ceiling(2 / settings$learn_rate)))
+  pilots <- lapply(folds, function(sets) {
+    pilot <- list(schema = plan$schema, sets = sets, outcome = outcome, settings = settings)
+    pilot$request <- c(train_request(pilot, call), list(cuts = cuts))
+    pilot
+  })
+  run <- train_folds(pilots, list(verbose = call$verbose), least_gain = 3e-4)
+  # More rows bear more rounds.
+  growth <- NROW(set$labels) / NROW(folds[[1]]$train$labels)
+  plan$settings$trees <- ceiling(run$best_iter * haste * growth)
+  if (outcome$loss == "quantile" && is.null(settings$intercept)) {
+    plan$settings$calibration <- calibrate_quantiles(run, pilots, call$runtime)
+  }
+  plan$request <- c(train_request(plan, call), list(cuts = cuts))
+  plan
+}
+
+# Fitted quantiles are too close together for new rows. Each is shifted so that the right share of
+# the pilots' held-out rows lies below it.
+calibrate_quantiles <- function(run, pilots, runtime) {
+  sets <- lapply(pilots, function(pilot) pilot$sets$validation)
+  levels <- pilots[[1]]$outcome$quantiles
+  residuals <- do.call(rbind, Map(function(model, set) {
+    scores <- predict_natively(model, set, "link", run$best_iter, runtime)
+    as.matrix(set$labels)[, rep(seq_len(NCOL(set$labels)), each = length(levels))] - scores
+  }, run$models, sets))
+  weights <- unlist(lapply(sets, `[[`, "weights")) %||% rep(1, nrow(residuals))
+  mapply(function(k, level) {
+    order <- order(residuals[, k], na.last = NA)
+    residuals[order[which(cumsum(weights[order]) >= level * sum(weights[order]))[1]], k]
+  }, seq_len(ncol(residuals)), levels)
+}
