@@ -50,19 +50,22 @@ check_same_call <- function(saved, fingerprint, path) {
 }
 
 # The old file stays until the new one is whole.
+replace_file <- function(path, label, write) {
+  draft <- tempfile(basename(path), dirname(path))
+  on.exit(unlink(draft, expand = FALSE))
+  problem <- tryCatch({
+    write(draft)
+    file.rename(draft, path)
+  }, error = identity, warning = identity)
+  if (inherits(problem, "condition")) {
+    abort(label, " ", quoted(path), " could not be written: ", conditionMessage(problem))
+  }
+}
+
 write_checkpoint <- function(path, fingerprint, model, is_finished) {
   saved <- structure(list(fingerprint = fingerprint, model = model, is_finished = is_finished),
                      class = "gbt_checkpoint")
-  draft <- tempfile(basename(path), dirname(path))
-  on.exit(unlink(draft))
-  refuse <- function(problem) {
-    abort("The checkpoint ", quoted(path), " could not be written: ", conditionMessage(problem))
-  }
-  problem <- tryCatch({
-    saveRDS(saved, draft, compress = FALSE)
-    file.rename(draft, path)
-  }, error = identity, warning = identity)
-  if (inherits(problem, "condition")) refuse(problem)
+  replace_file(path, "The checkpoint", function(draft) saveRDS(saved, draft, compress = FALSE))
 }
 
 # Saves after every round for as long as that takes under a second, and a twentieth of the time.

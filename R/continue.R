@@ -6,8 +6,8 @@ fixed_settings <- c("leaves", "parallel_trees", "max_bins", "intercept", "seed",
 
 check_init <- function(init, call) {
   if (is.null(init)) return(NULL)
-  if (!inherits(init, "gbt") || is_forest(init)) {
-    abort("`init` must be a model from `gbt_train()`, not ", described(init), ".")
+  if (!inherits(init, "gbt") || is_forest(init) || is_imported(init)) {
+    abort("`init` must be a model from `gbt_train()`, not ", described_model(init), ".")
   }
   check_model(init)
   refuse_damaged("The model", settings = are_sound_settings(init$settings),

@@ -26,8 +26,8 @@ is_binned <- function(x) inherits(x, "gbt_data")
 check_reference <- function(reference) {
   if (is_binned(reference)) return(check_data(reference))
   if (is.null(reference)) return(NULL)
-  if (!inherits(reference, "gbt") || is_forest(reference)) {
-    abort("`reference` must come from `gbt_data()` or `gbt_train()`, not be ", described(reference),
+  if (!inherits(reference, "gbt") || is_forest(reference) || is_imported(reference)) {
+    abort("`reference` must come from `gbt_data()` or `gbt_train()`, not be ", described_model(reference),
           ".")
   }
   check_model(reference)

@@ -18,7 +18,7 @@ named_values <- function(values) {
 
 data_summary <- function(model) {
   factors <- sum(model$schema$kinds == "factor")
-  paste0(counted(model$rows, "row"), ", ", counted(length(model$schema$names), "predictor"),
+  paste0(if (is.na(model$rows)) "imported" else counted(model$rows, "row"), ", ", counted(length(model$schema$names), "predictor"),
          if (factors > 0) paste0(" (", counted(factors, "factor"), ")"))
 }
 
@@ -44,7 +44,7 @@ print.gbt <- function(x, ...) {
   best <- x$history[x$history$iter == x$best_iter, ]
   shown <- c("learn_rate", "tree_depth", "max_leaves", "min_n", "min_child_weight", "l2",
              "sample_size", "mtry", "seed")
-  refinements <- Filter(function(value) value > 0,
+  refinements <- Filter(function(value) isTRUE(value > 0),
                         x$settings[c("cat_smooth", "level_cost", "split_noise", "leaf_smooth")])
   stops_early <- !is.null(x$settings$stop_iter)
   lines <- c(
@@ -54,7 +54,7 @@ print.gbt <- function(x, ...) {
                    counted(round_count(x), "round"),
                    if (leaf_width(x) > 1) ", with vector leaves",
                    if (stops_early) paste("; predictions stop at the best,", x$best_iter)),
-    Settings = named_values(x$settings[intersect(shown, names(x$settings))]),
+    Settings = if (!is_imported(x)) named_values(x$settings[intersect(shown, names(x$settings))]),
     Refinements = if (length(refinements) > 0) named_values(refinements),
     Calibration = if (!is.null(x$settings$calibration)) listed(signif(x$settings$calibration, 3)),
     Monotone = if (!is.null(x$settings$monotone)) named_values(x$settings$monotone),

@@ -74,7 +74,7 @@ is_sound_cuts <- function(cuts, columns) {
     all(cuts$counts >= 0 & cuts$counts < 65535) && sum(cuts$counts) == length(cuts$values)
 }
 
-checked_parts <- c("format_version", "outcome", "intercept", "settings", "cuts", "schema", "best_iter")
+checked_parts <- c("format_version", "outcome", "intercept", "settings", "cuts", "schema", "best_iter", "rows")
 
 # Native code checks the trees. This checks what leads to them.
 check_model <- function(model) {
@@ -94,12 +94,17 @@ check_model <- function(model) {
                         length(model$intercept) == output_count(link_outcome(model)),
     settings = (is_forest(model) || model$settings$leaves %in% setting_choices$leaves) &&
                        trees_per_round(model) >= 1,
-    cuts = is_forest(model) || is_sound_cuts(model$cuts, length(model$schema$names)),
+    cuts = is_forest(model) || is_imported(model) || is_sound_cuts(model$cuts, length(model$schema$names)),
     schema = is_sound_schema(model$schema),
     best_iter = is_number(model$best_iter) && follows_rule(model$best_iter, count_rule(1, round_count(model)))
   )
   process$checked <- checked
   invisible()
+}
+
+described_model <- function(value) {
+  if (!inherits(value, "gbt")) return(described(value))
+  if (is_forest(value)) "a forest" else "an imported one, which has no cuts"
 }
 
 check_object <- function(object) {

@@ -10,6 +10,13 @@ process <- new.env(parent = emptyenv())
   process$id <- if (!is.null(is_child) && is_child()) 0L else Sys.getpid()
   process$cpu <- native(C_cpu_info)
   process$cores <- min(process$cpu$threads, container_cores())
+  when_loaded("parsnip", register_parsnip)
+  when_loaded("mlr3", register_mlr3)
+}
+
+when_loaded <- function(package, register) {
+  setHook(packageEvent(package, "onLoad"), register)
+  if (isNamespaceLoaded(package)) register()
 }
 
 # A container's CPU quota does not show in the number of processors.

@@ -108,6 +108,7 @@ warn_unseen <- function(findings, label) {
 
 match_raw <- function(schema, raw, label, selected) {
   places <- locate_predictors(schema, raw, label)
+  if (!is.null(schema$coded)) raw <- label_codes(schema, raw, places)
   raw <- readable_table(reconcile_kinds(schema, raw, places, label), places)
   table <- native_table(schema, raw, places, selected)
   warn_unseen(unseen_levels(schema, table), label)

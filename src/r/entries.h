@@ -23,6 +23,7 @@
   ENTRY(store_rows)       \
   ENTRY(seal_store)       \
   ENTRY(trim_memory) \
+  ENTRY(round_to_floats) \
   ENTRY(hold_out)         \
   ENTRY(fingerprint)      \
   ENTRY(cpu_info)         \

@@ -1,0 +1,109 @@
+# mlr3's learners "classif.gbt" and "regr.gbt".
+
+mlr3_parameter <- function(name) {
+  rule <- setting_rules[[name]]
+  if (is.null(rule)) return(paradox::p_fct(setting_choices[[name]], tags = "train"))
+  if (name == "trees") {
+    return(paradox::p_int(
+      1, tags = c("train", "internal_tuning"), disable_in_tune = list(stop_iter = NULL),
+      aggr = function(values) as.integer(ceiling(mean(unlist(values)))),
+      in_tune_fn = function(domain, param_vals) domain$upper
+    ))
+  }
+  bounds <- pmax(-.Machine$integer.max, pmin(c(rule$lowest, rule$highest), if (rule$whole) .Machine$integer.max else Inf))
+  (if (rule$whole) paradox::p_int else paradox::p_dbl)(
+    bounds[1], bounds[2], special_vals = if (rule$unlimited) list(Inf) else list(), tags = "train"
+  )
+}
+
+mlr3_parameters <- function() {
+  free <- c("loss", "metric", "monotone", "interactions")
+  do.call(paradox::ps, c(
+    Map(mlr3_parameter, c(names(setting_rules), names(setting_choices))),
+    Map(function(name) paradox::p_uty(tags = "train"), free),
+    list(preset = paradox::p_fct(c("auto", "xgboost"), tags = "train"),
+         device = paradox::p_uty(tags = c("train", "predict")),
+         threads = paradox::p_int(1, init = 1, tags = c("train", "predict", "threads")))
+  ))
+}
+
+mlr3_rows <- function(task) {
+  list(x = as.data.frame(task$data(cols = task$feature_names)), y = task$truth())
+}
+
+mlr3_train <- function(learner, task, weights) {
+  settings <- learner$param_set$get_values(tags = "train")
+  held <- task$internal_valid_task
+  if (is.null(held) && !is.null(settings$stop_iter)) {
+    abort("`stop_iter` needs rows to watch. Set the learner's `validate`, for example to 0.2.")
+  }
+  if (!is.null(held)) settings$validation <- mlr3_rows(held)
+  if (learner$predict_type == "quantiles") settings$quantiles <- learner$quantiles
+  rows <- mlr3_rows(task)
+  fit_by_list(rows$x, rows$y, weights, settings)
+}
+
+mlr3_predict <- function(learner, task) {
+  type <- learner$predict_type
+  values <- do.call(stats::predict, c(
+    list(learner$model, as.data.frame(task$data(cols = task$feature_names)),
+         if (type == "response" && has_classes(learner$model$outcome)) "class" else "response"),
+    learner$param_set$get_values(tags = "predict")
+  ))
+  if (type == "quantiles") {
+    values <- structure(values, probs = learner$quantiles, response = learner$quantile_response)
+  }
+  stats::setNames(list(values), type)
+}
+
+mlr3_scores <- function(model) {
+  best <- model$history[model$history$set == "validation" & model$history$iter == model$best_iter, ]
+  stats::setNames(as.list(best$value), best$metric)
+}
+
+mlr3_learner <- function(kind) {
+  self <- private <- super <- NULL
+  is_classif <- kind == "classif"
+  R6::R6Class(
+    if (is_classif) "LearnerClassifGbt" else "LearnerRegrGbt",
+    inherit = if (is_classif) mlr3::LearnerClassif else mlr3::LearnerRegr,
+    public = list(
+      initialize = function() {
+        super$initialize(
+          id = paste0(kind, ".gbt"), param_set = mlr3_parameters(), packages = "gbt",
+          label = "Gradient-boosted trees", man = "gbt::gbt_integrations",
+          predict_types = c("response", if (is_classif) "prob" else "quantiles"),
+          feature_types = c("logical", "integer", "numeric", "character", "factor", "ordered", "POSIXct", "Date"),
+          properties = c("weights", "missings", "importance", "validation", "internal_tuning",
+                         if (is_classif) c("twoclass", "multiclass"))
+        )
+      },
+      importance = function() {
+        if (is.null(self$model)) abort("No model stored. Train the learner first.")
+        importance <- gbt_importance(self$model)
+        stats::setNames(importance$importance, importance$variable)
+      }
+    ),
+    active = list(
+      validate = function(value) {
+        if (!missing(value)) private$.validate <- mlr3::assert_validate(value)
+        private$.validate
+      },
+      internal_valid_scores = function() self$state$internal_valid_scores,
+      internal_tuned_values = function() self$state$internal_tuned_values
+    ),
+    private = list(
+      .validate = NULL,
+      .train = function(task) mlr3_train(self, task, private$.get_weights(task)),
+      .predict = function(task) mlr3_predict(self, task),
+      .extract_internal_valid_scores = function() mlr3_scores(self$model),
+      .extract_internal_tuned_values = function() {
+        list(trees = self$model$best_iter)[!is.null(self$model$settings$stop_iter)]
+      }
+    )
+  )
+}
+
+register_mlr3 <- function(...) {
+  for (kind in c("classif", "regr")) mlr3::mlr_learners$add(paste0(kind, ".gbt"), mlr3_learner(kind))
+}

@@ -1,0 +1,188 @@
+gbt_from_xgboost <- function(path, levels = NULL) {
+  learner <- read_xgboost_json(path)
+  is_dart <- identical(learner$gradient_booster$name, "dart")
+  booster <- if (is_dart) learner$gradient_booster$gbtree else learner$gradient_booster
+  if (!identical(booster$name, "gbtree")) {
+    abort("The file ", quoted(path), " holds a booster of type ", described(booster$name),
+          ". Only trees can be read.")
+  }
+  refuse <- function(error) {
+    if (inherits(error, "gbt_error")) return()
+    abort("The XGBoost model in ", quoted(path), " is damaged: ", conditionMessage(error))
+  }
+  withCallingHandlers(error = refuse, {
+    weights <- learner$gradient_booster$weight_drop %||% booster$model$weight_drop
+    model <- imported_model(learner, booster$model, unlist(weights), levels)
+    check_model(model)
+    native(C_node_sums, list(model = native_model(model)))
+  })
+  model
+}
+
+check_path <- function(path) {
+  if (!is_string(path) || !nzchar(path)) abort("`path` must be a path, not ", described(path), ".")
+}
+
+read_xgboost_json <- function(path) {
+  check_path(path)
+  file <- paste("The file", quoted(path))
+  if (!utils::file_test("-f", path)) abort(file, " does not exist.")
+  bytes <- readBin(path, "raw", file.size(path))
+  if (any(bytes == 0)) {
+    abort(file, if (bytes[1] == charToRaw("{")) " is UBJSON" else " is not UTF-8 text",
+          ". Have XGBoost save the model to a name that ends in \".json\".")
+  }
+  # XGBoost writes these bare, which JSON forbids.
+  outside_strings <- r"("(?:[^"\\]|\\.)*+"(*SKIP)(*FAIL)|)"
+  text <- gsub(paste0(outside_strings, "NaN"), "null", rawToChar(bytes), perl = TRUE, useBytes = TRUE)
+  text <- gsub(paste0(outside_strings, "Infinity"), "1e39", text, perl = TRUE, useBytes = TRUE)
+  Encoding(text) <- "UTF-8"
+  json <- tryCatch(jsonlite::parse_json(text), error = function(error) {
+    problem <- sub("\n.*", "", conditionMessage(error), useBytes = TRUE)
+    abort(file, if (grepl("EOF", problem)) " is empty, or has been cut short" else " is not JSON", " (", problem, ").")
+  })
+  learner <- if (is.list(json)) json[["learner"]]
+  if (!is.list(learner) || !is.list(learner$gradient_booster) || is.null(learner$learner_model_param)) {
+    abort(file, " is JSON, but not an XGBoost model. Write it with `xgb.save()` or `save_model()`.")
+  }
+  if (is.null(learner$gradient_booster$model %||% learner$gradient_booster$gbtree$model)) {
+    abort(file, " holds XGBoost's settings, but no model. Write it with `xgb.save()` or `save_model()`.")
+  }
+  learner
+}
+
+# Parameters are strings, of one number or a list of them.
+parameter_numbers <- function(text) as.double(strsplit(gsub("[][() ]", "", text), ",")[[1]])
+
+xgboost_losses <- c(
+  `reg:squarederror` = "squared", `reg:linear` = "squared", `reg:squaredlogerror` = "squared",
+  `binary:logitraw` = "squared", `binary:hinge` = "squared", `reg:absoluteerror` = "absolute",
+  `reg:pseudohubererror` = "huber", `reg:quantileerror` = "quantile", `binary:logistic` = "logistic",
+  `reg:logistic` = "logistic", `multi:softprob` = "multinomial", `multi:softmax` = "multinomial",
+  `count:poisson` = "poisson", `reg:gamma` = "gamma", `reg:tweedie` = "tweedie",
+  `survival:cox` = "cox", `survival:aft` = "aft", `rank:ndcg` = "rank", `rank:pairwise` = "rank",
+  `rank:map` = "rank", `reg:expectileerror` = "expectile"
+)
+
+imported_loss <- function(objective) {
+  name <- unname(xgboost_losses[objective$name])
+  if (is.na(name)) abort("XGBoost's objective ", quoted(objective$name), " has no match in gbt.")
+  if (objective$name == "binary:hinge") {
+    warn("The model's predictions are XGBoost's margins. Compare them with 0 for its classes.")
+  }
+  aft <- objective$aft_loss_param
+  parameters <- list(slope = objective$pseudo_huber_param$huber_slope, scale = aft$aft_loss_distribution_scale,
+                     power = objective$tweedie_regression_param$tweedie_variance_power)
+  parameters$level <- objective$expectile_loss_param$expectile_alpha
+  parameters <- lapply(Filter(length, parameters), parameter_numbers)
+  if (length(parameters$level) > 1) abort("gbt has no model of several expectiles.")
+  loss <- gbt_loss(name)
+  parameters <- c(parameters, distribution = aft$aft_loss_distribution)
+  loss$parameters[names(parameters)] <- parameters
+  loss
+}
+
+# Learnt from an outcome of the right kind, with no rows.
+imported_outcome <- function(objective, outputs) {
+  loss <- imported_loss(objective)
+  quantiles <- if (loss$name == "quantile") parameter_numbers(objective$quantile_loss_param$quantile_alpha)
+  if (is.unsorted(quantiles)) abort("The model's quantile levels must be in rising order.")
+  if (length(quantiles) > 1) {
+    warn("gbt sorts each row's quantiles, which XGBoost may let cross. `type = \"link\"` does not.")
+  }
+  y <- if (outputs > max(1, length(quantiles))) matrix(0, 0, outputs) else numeric()
+  if (objective$name == "binary:logistic") y <- if (outputs > 1) y > 0 else factor(y, 0:1)
+  if (loss$name == "multinomial") y <- factor(numeric(), seq_len(outputs) - 1)
+  if (loss$name %in% c("cox", "aft")) y <- structure(y, type = "right", class = "Surv")
+  learn_outcome(y, loss, quantiles, "the file")
+}
+
+# Python keeps the labels of categories, as UTF-8 bytes or as numbers. R does not.
+stored_labels <- function(encoding) {
+  values <- unlist(encoding$values)
+  ends <- unlist(encoding$offsets)
+  if (is.null(ends)) return(if (length(values) > 0) format(values, scientific = FALSE, trim = TRUE))
+  labels <- vapply(seq_along(ends[-1]), function(i) {
+    rawToChar(as.raw(values[ends[i] + seq_len(ends[i + 1] - ends[i])] %% 256))
+  }, "")
+  Encoding(labels) <- "UTF-8"
+  if (length(labels) > 0) labels
+}
+
+# `highest` has each column's highest code in any split, from 1, and 0 for a number.
+imported_schema <- function(learner, trees, highest, given) {
+  given_names <- unlist(learner$feature_names)
+  names <- filled_names(given_names, length(highest))
+  if (!is.null(given) && (!is.list(given) || is.null(names(given)))) {
+    abort("`levels` must be the training data frame, or a named list of labels.")
+  }
+  is_factor <- highest > 0 | seq_along(names) %in% which(unlist(learner$feature_types) == "c")
+  levels <- vector("list", length(names))
+  for (j in which(is_factor)) {
+    own <- given[[names[j]]]
+    own <- if (is.factor(own)) level_labels(own) else if (!is.null(own)) enc2utf8(as.character(own))
+    levels[j] <- list(own %||% if (j <= length(trees$cats$enc)) stored_labels(trees$cats$enc[[j]]))
+    if (!is.null(levels[[j]]) && (length(levels[[j]]) < highest[j] || anyDuplicated(levels[[j]]))) {
+      abort("`levels` must give ", ticked(names[j]), " at least ", highest[j], " different labels.")
+    }
+  }
+  coded <- which(is_factor & lengths(levels) == 0)
+  levels[coded] <- lapply(highest[coded], function(count) c(as.character(seq_len(count) - 1L), "higher"))
+  if (length(coded) > 0) {
+    warn("The file has no labels for ", listed(ticked(names[coded])), ", so new data is matched by ",
+         "the order of its levels. Give `levels` to match by label.")
+  }
+  list(names = names, is_named = !is.null(given_names), kinds = ifelse(is_factor, "factor", "number"),
+       levels = levels, recipe = NULL, coded = if (length(coded) > 0) coded)
+}
+
+# Gives a factor's codes, or XGBoost's numbers from 0, the labels of a schema's `coded` column.
+label_codes <- function(schema, raw, places) {
+  if (!is.list(raw$cells)) raw$cells <- matrix_columns(as.matrix(raw$cells))
+  for (j in schema$coded) {
+    column <- raw$cells[[places[j]]]
+    if (!is.factor(column) && !is.numeric(column) && !all(is.na(column))) {
+      abort("Column ", ticked(schema$names[j]), " must be a factor, as the model has only its codes.")
+    }
+    codes <- floor(as.double(column)) + !is.factor(column)
+    last <- length(schema$levels[[j]])
+    raw$cells[[places[j]]] <- structure(as.integer(ifelse(codes < 1, last, pmin(codes, last))),
+                                        levels = schema$levels[[j]], class = "factor")
+  }
+  raw
+}
+
+imported_model <- function(learner, trees, weights, levels) {
+  shape <- lapply(learner$learner_model_param, parameter_numbers)
+  check_limit(shape$num_feature, "predictors", "The model")
+  outputs <- max(1, shape$num_class, shape$num_target)
+  check_limit(outputs, "outputs", "The model")
+  outcome <- imported_outcome(learner$objective, outputs)
+  ensemble <- imported_ensemble(trees, weights)
+  splitters <- ensemble$variable[ensemble$variable >= 0] + 1
+  highest <- integer(shape$num_feature)
+  rising <- order(ensemble$levels)
+  highest[rep(splitters, pmax(ensemble$level_count, 0))[rising]] <- ensemble$levels[rising]
+  check_limit(max(highest), "levels", "A column")
+  if (any(unlist(learner$feature_types)[splitters[ensemble$level_count < 0]] == "c")) {
+    abort("The model splits categories as if they were numbers, which gbt cannot.")
+  }
+  width <- length(ensemble$value) / length(ensemble$cover)
+  if (!width %in% c(1, outputs)) abort("The model mixes vector and scalar leaves, which gbt cannot.")
+  parallel <- as.double(trees$gbtree_model_param$num_parallel_tree %||% 1)
+  rounds <- length(ensemble$tree_size) %/% (parallel * outputs / width)
+  stopifnot(identical(ensemble$tree_output, rep(seq_len(outputs / width) - 1L, rounds, each = parallel)))
+  unlink <- switch(outcome$link, log = log, logit = stats::qlogis, identity)
+  structure(list(
+    format_version = format_version,
+    settings = list(loss = outcome$loss, trees = rounds, leaves = if (width > 1) "vector" else "scalar",
+                    parallel_trees = parallel),
+    schema = imported_schema(learner, trees, highest, levels), outcome = outcome,
+    intercept = rep_len(unlink(shape$base_score), outputs), ensemble = ensemble,
+    history = data.frame(iter = integer(), set = character(), metric = character(), value = numeric()),
+    best_iter = as.integer(min(rounds, as.double(learner$attributes$best_iteration) + 1)), rows = NA_integer_
+  ), class = "gbt")
+}
+
+# It has no cuts, as it was not trained here.
+is_imported <- function(model) !is_forest(model) && identical(model$rows, NA_integer_)
