@@ -5,12 +5,13 @@
 most_folded_scores <- 30000
 fewest_pilot_rows <- 20
 
-# With vector leaves, a target of far more spread than the others would choose every split.
-has_uneven_targets <- function(outcome, set) {
-  if (outcome$kind != "targets" || outcome$loss != "squared") return(FALSE)
-  spreads <- apply(utils::head(as.matrix(set$labels), 1e4), 2, stats::sd, na.rm = TRUE)
-  spreads <- spreads[is.finite(spreads) & spreads > 0]
-  length(spreads) > 1 && max(spreads) > 4 * min(spreads)
+# A power of two near the spread of each numeric target; 1 unless they differ much.
+target_scales <- function(outcome, set) {
+  if (outcome$kind != "targets" || outcome$link != "identity") return(1)
+  spreads <- apply(utils::head(set$labels, 1e4), 2, stats::sd, na.rm = TRUE)
+  is_known <- is.finite(spreads) & spreads > 0
+  is_even <- !any(is_known) || max(spreads[is_known]) <= 4 * min(spreads[is_known])
+  if (is_even) 1 else ifelse(is_known, 2^round(log2(spreads)), 1)
 }
 
 auto_settings <- function(given, outcome, set, columns) {
@@ -25,13 +26,14 @@ auto_settings <- function(given, outcome, set, columns) {
     tree_depth = if (is.finite(given[["max_leaves"]] %||% Inf)) Inf else if (rows < 1e5) 6 else 8,
     min_n = if (rows < 100) 5 else 10, min_child_weight = 0.01, l2 = 0.3, sample_size = 0.9,
     mtry = min(columns, ceiling(max(3 * sqrt(columns), columns / 5))),
-    leaves = if (has_uneven_targets(outcome, set)) "scalar" else "vector",
+    # With vector leaves, a target of far more spread would choose every split.
+    leaves = if (outcome$loss == "squared" && length(target_scales(outcome, set)) > 1) "scalar" else "vector",
     max_cat_group = Inf, cat_smooth = if (has_classes(outcome)) 2 else 10, level_cost = 0.3,
     split_noise = 1, leaf_smooth = min(40, ceiling(rows / 10))
   )
   # The gradients of a quantile are little more than signs, and its value for few rows is noise.
-  if (outcome$loss == "quantile") settings$min_child_weight <- min(10, max(1, rows / 100))
-  settings
+  if (outcome$loss != "quantile") return(settings)
+  utils::modifyList(settings, list(min_child_weight = min(10, max(1, rows / 100)), learn_rate = max(rate, 0.05), split_noise = 0))
 }
 
 chooses_rounds <- function(plan, call) {
@@ -73,16 +75,29 @@ can_be_judged <- function(sets, outcome) {
 choose_rounds <- function(plan, call) {
   outcome <- plan$outcome
   set <- plan$sets$train
+  # Each target must count alike in the pilots' loss.
+  scales <- if (outcome$loss == "huber") 1 else target_scales(outcome, set)
+  output_scales <- rep(scales, each = max(1, length(outcome$quantiles)))
+  if (length(scales) > 1) {
+    set$labels <- sweep(set$labels, 2, scales, `/`)
+    if (!is.null(set$offset)) {
+      set$offset <- sweep(matrix(set$offset, nrow(set$labels), length(output_scales)), 2, output_scales, `/`)
+    }
+  }
   folds <- Filter(function(sets) can_be_judged(sets, outcome), pilot_sets(set, outcome, plan$settings$seed))
   if (length(folds) == 0) return(plan)
   cuts <- plan$request$cuts %||%
     learn_cuts(set$table, plan$schema, c(plan$settings["max_bins"], call["runtime"]))
   haste <- max(1, min(4, (if (outcome$link == "softmax") 0.8 else 0.4) / plan$settings$learn_rate))
+  # Calibration needs pilots that err as the fit will.
+  if (outcome$loss == "quantile") haste <- 1
   settings <- plan$settings
   settings$metric <- c(loss = "loss")
+  if (!is.null(settings$intercept)) settings$intercept <- settings$intercept / output_scales
   settings$learn_rate <- haste * settings$learn_rate
   settings$trees <- ceiling((if (length(folds) > 1) 2000 else 1000) / haste)
   settings$stop_iter <- min(100, max(10, ceiling(2 / settings$learn_rate)))
+  if (outcome$loss == "quantile") settings$stop_iter <- 100
   pilots <- lapply(folds, function(sets) {
     pilot <- list(schema = plan$schema, sets = sets, outcome = outcome, settings = settings)
     pilot$request <- c(train_request(pilot, call), list(cuts = cuts))
@@ -93,24 +108,33 @@ choose_rounds <- function(plan, call) {
   growth <- NROW(set$labels) / NROW(folds[[1]]$train$labels)
   plan$settings$trees <- ceiling(run$best_iter * haste * growth)
   if (outcome$loss == "quantile" && is.null(settings$intercept)) {
-    plan$settings$calibration <- calibrate_quantiles(run, pilots, call$runtime)
+    plan$settings$trees <- rounds <- min(plan$settings$trees, max(run$history$iter))
+    plan$settings$calibration <- output_scales * calibrate_quantiles(run$models, rounds, pilots, call$runtime)
   }
   plan$request <- c(train_request(plan, call), list(cuts = cuts))
   plan
 }
 
+weighted_quantile <- function(values, weights, level) {
+  order <- order(values, na.last = NA)
+  values[order[which(cumsum(weights[order]) >= level * sum(weights[order]))[1]]]
+}
+
 # Fitted quantiles are too close together for new rows. Each is shifted so that the right share of
-# the pilots' held-out rows lies below it.
-calibrate_quantiles <- function(run, pilots, runtime) {
+# the pilots' held-out rows lies below it. A shift changes how they sort, so it takes a few passes.
+calibrate_quantiles <- function(models, rounds, pilots, runtime) {
   sets <- lapply(pilots, function(pilot) pilot$sets$validation)
   levels <- pilots[[1]]$outcome$quantiles
-  residuals <- do.call(rbind, Map(function(model, set) {
-    scores <- predict_natively(model, set, "link", run$best_iter, runtime)
-    as.matrix(set$labels)[, rep(seq_len(NCOL(set$labels)), each = length(levels))] - scores
-  }, run$models, sets))
-  weights <- unlist(lapply(sets, `[[`, "weights")) %||% rep(1, nrow(residuals))
-  mapply(function(k, level) {
-    order <- order(residuals[, k], na.last = NA)
-    residuals[order[which(cumsum(weights[order]) >= level * sum(weights[order]))[1]], k]
-  }, seq_len(ncol(residuals)), levels)
+  labels <- do.call(rbind, lapply(sets, function(set) as.matrix(set$labels)))
+  labels <- labels[, rep(seq_len(ncol(labels)), each = length(levels)), drop = FALSE]
+  weights <- unlist(lapply(sets, `[[`, "weights")) %||% rep(1, nrow(labels))
+  shifts <- numeric(ncol(labels))
+  for (pass in 1:3) {
+    predicted <- do.call(rbind, Map(function(model, set) {
+      model$intercept <- model$intercept + shifts
+      predict_natively(model, set, "response", rounds, runtime)
+    }, models, sets))
+    shifts <- shifts + mapply(weighted_quantile, matrix_columns(labels - predicted), list(weights), levels, USE.NAMES = FALSE)
+  }
+  shifts
 }

@@ -26,9 +26,10 @@ predict.gbt <- function(object, newdata, type = c("response", "link", "class", "
   }
   given <- if (!missing(offset)) column_arguments(environment(), newdata, env)$offset$value
   rows$offset <- newdata_offset(object, newdata, given, env)
-  values <- predict_natively(object, rows, if (type == "link") type else "response", rounds,
-                             runtime)
-  shape_prediction(if (type == "link") link_outcome(object) else object$outcome, values, type)
+  outcome <- if (type == "link") link_outcome(object) else object$outcome
+  is_binary <- type != "link" && outcome$link == "logit" && outcome$kind == "classes"
+  shape_prediction(outcome, predict_natively(object, rows, if (type == "link") type else "response",
+                                             rounds, runtime, is_binary), type)
 }
 
 check_rounds <- function(trees, model) {
@@ -67,9 +68,9 @@ predict_out_of_bag <- function(model, type, rounds) {
 }
 
 # `rows` holds a native table, and perhaps an offset.
-predict_natively <- function(model, rows, what, rounds, runtime) {
+predict_natively <- function(model, rows, what, rounds, runtime, has_complement = FALSE) {
   request <- list(what = what, model = native_model(model, rounds), table = rows$table,
-                  offset = rows$offset)
+                  offset = rows$offset, has_complement = has_complement)
   if (!is_forest(model)) {
     if (what == "response") request$objective <- native_objective(model$outcome)
   } else if (what != "leaf") {

@@ -14,18 +14,20 @@ output_names <- function(outcome) {
   paste0(rep(outcome$names, target_widths(outcome)), ".", within)
 }
 
+# Called like this, `attributes<-` does not copy large values.
+with_axes <- function(values, axes) {
+  shape <- if (!is.null(axes)) list(dim = c(nrow(values), lengths(axes)), dimnames = c(list(NULL), axes))
+  `attributes<-`(values, shape)
+}
+
 # A vector, or a matrix with a named column for each output.
 shape_scores <- function(outcome, values) {
   names <- output_names(outcome)
-  if (is.null(names)) dim(values) <- NULL else dimnames(values) <- list(NULL, names)
-  values
+  with_axes(values, if (!is.null(names)) list(names))
 }
 
 shape_quantiles <- function(outcome, values) {
-  axes <- c(list(NULL, quantile_names(outcome)), if (length(outcome$names) > 1) list(outcome$names))
-  dim(values) <- c(nrow(values), lengths(axes[-1]))
-  dimnames(values) <- axes
-  values
+  with_axes(values, c(list(quantile_names(outcome)), if (length(outcome$names) > 1) list(outcome$names)))
 }
 
 # `codes` count from 1.
@@ -43,15 +45,14 @@ by_factor <- function(outcome, result, as_frame) {
 }
 
 shape_classes <- function(outcome, values, type) {
-  if (outcome$link == "logit") values <- cbind(1 - values, values)
+  if (outcome$link == "logit" && ncol(values) == 1) values <- cbind(1 - values, values)
   ends <- cumsum(lengths(outcome$levels))
   by_factor(outcome, as_frame = type == "class", function(target) {
     levels <- outcome$levels[[target]]
     own <- ends[target] - length(levels) + seq_along(levels)
     if (length(ends) > 1) values <- values[, own, drop = FALSE]
     if (type == "class") return(as_classes(outcome, target, max.col(values, "first")))
-    dimnames(values) <- list(NULL, levels)
-    values
+    with_axes(values, list(levels))
   })
 }
 

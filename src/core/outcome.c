@@ -153,3 +153,18 @@ bool invert_link(Job *job, const Objective *objective, MutableView scores) {
   return parallel_for_long(job, divide_up(scores.shape.extent[0], LANES),
                            10 * (double)shape_size(&scores.shape), invert_rows, &inversion);
 }
+
+enum { COMPLEMENT_ROWS = 1 << 16 };
+
+static void complement_rows(void *context, int64_t task, int32_t thread) {
+  (void)thread;
+  const MutableView *shares = context;
+  double *first = mutable_column(shares, 0, 0), *second = mutable_column(shares, 0, 1);
+  int64_t end = min_i64((task + 1) * COMPLEMENT_ROWS, shares->shape.extent[0]);
+  for (int64_t row = task * COMPLEMENT_ROWS; row < end; row++) first[row] = 1 - second[row];
+}
+
+void complement_shares(const Job *job, MutableView shares) {
+  int64_t rows = shares.shape.extent[0];
+  parallel_for(job, divide_up(rows, COMPLEMENT_ROWS), (double)rows, complement_rows, &shares);
+}

@@ -23,4 +23,7 @@ bool label_scale(Job *job, const Dataset *set, double *scale);
 // Turns a matrix of scores into responses, in place. Each target's quantiles are sorted.
 bool invert_link(Job *job, const Objective *objective, MutableView scores);
 
+// Of two columns, sets the first to 1 less the second.
+void complement_shares(const Job *job, MutableView shares);
+
 #endif

@@ -226,6 +226,7 @@ bool explain(const ShapRequest *request, const Table *table, MutableView out, do
                          .plan = {.variables = table->column_count, .has_pairs = request->has_pairs}};
   TRY(read_covers(&explainer));
   CLEAR(baseline, predictor->outputs);
+  RESERVE(job, explainer.splits, min_i64(predictor->node_count / 2, SPLITS_AT_ONCE));
   if (table->rows > 0) CLEAR((double *)out.data, shape_size(&out.shape));
   for (int32_t t = 0; t < predictor->tree_count; t++) {
     const PackedTree *tree = &predictor->trees[t];

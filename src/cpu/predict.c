@@ -101,9 +101,11 @@ KERNEL void sweep_tree(const Prediction *prediction, const PackedTree *tree, con
                        Isa isa) {
   const Sieve *sieves = prediction->sweeps.sieves + tree->first_leaf;
   uint8_t leaves[TILE_ROWS];
-  if (isa == ISA_AVX512) sweep_64(sieves, tree->leaves - 1, tile->bins, leaves);
-  if (isa == ISA_AVX2) sweep_32(sieves, tree->leaves - 1, tile->bins, leaves);
-  if (isa == ISA_PORTABLE) sweep_16(sieves, tree->leaves - 1, tile->bins, leaves);
+  if (isa == ISA_PORTABLE) {
+    sweep_16(sieves, tree->leaves - 1, tile->bins, leaves);
+  } else {
+    sweep_32(sieves, tree->leaves - 1, tile->bins, leaves);
+  }
   int64_t width = prediction->predictor->width;
   const double *values = prediction->sweeps.values + tree->first_leaf * width;
   for (int32_t k = 0; k < width; k++, values += tree->leaves) {

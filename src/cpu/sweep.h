@@ -32,13 +32,14 @@ static inline bool is_swept(const Sweeps *sweeps, const Predictor *predictor, in
          predictor->trees[tree].leaves <= SWEEP_LEAVES;
 }
 
-// Keeps four vectors of rows in registers. A vector wider than the processor's would be slow.
+// Keeps four vectors of rows in registers. A vector wider than the processor's would be slow, and
+// GCC compares those of 64 bytes one at a time when it inlines them.
 #define DEFINE_SWEEP(width)                                                                     \
   KERNEL void sweep_##width(const Sieve *sieves, int32_t count, const uint8_t *bins,            \
                             uint8_t *leaves) {                                                  \
     typedef uint8_t Bytes __attribute__((vector_size(width), may_alias));                       \
     typedef int8_t Signed __attribute__((vector_size(width)));                                  \
-    enum { VECTORS = (width) == 64 ? 2 : 4 };                                                   \
+    enum { VECTORS = 4 };                                                   \
     for (int32_t first = 0; first < SWEEP_ROWS; first += VECTORS * (width)) {                   \
       Bytes at[VECTORS] = {0};                                                                  \
       for (const Sieve *sieve = sieves; sieve < sieves + count; sieve++) {                      \
@@ -54,6 +55,5 @@ static inline bool is_swept(const Sweeps *sweeps, const Predictor *predictor, in
 
 DEFINE_SWEEP(16)
 DEFINE_SWEEP(32)
-DEFINE_SWEEP(64)
 
 #endif

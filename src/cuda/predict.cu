@@ -141,8 +141,8 @@ class DeviceBytes {
 struct Chunk {
   explicit Chunk(int32_t device) : stream(device) {}
 
-  void finish() {
-    if (target.data) stream.fetch_matrix(view_of(results), target);
+  void finish(Uploader &uploader) {
+    if (target.data) uploader.fetch_matrix(view_of(results), target, stream);
     target.data = nullptr;
   }
 
@@ -170,7 +170,7 @@ void predict(Job *job, int32_t device, const Predictor &predictor, const Dataset
   for (int64_t first = 0; first < table.rows; first += chunk_rows) {
     int64_t rows = std::min(chunk_rows, table.rows - first);
     Chunk &chunk = chunks[first / chunk_rows % 2];
-    chunk.finish();
+    chunk.finish(uploader);
     MutableView values = mutable_matrix(chunk.inputs.reserve(rows * inputs), rows, inputs);
     chunk.results = {chunk.cells.reserve(rows * outputs * size), out.type,
                      shape_matrix(rows, outputs)};
@@ -190,7 +190,7 @@ void predict(Job *job, int32_t device, const Predictor &predictor, const Dataset
     }
     require(job_poll(job));
   }
-  for (Chunk &chunk : chunks) chunk.finish();
+  for (Chunk &chunk : chunks) chunk.finish(uploader);
 }
 
 }  // namespace gbt

@@ -59,18 +59,6 @@ Stream::Stream(int32_t index) : device(index) {
 
 Stream::~Stream() { cudaStreamDestroy(stream_); }
 
-void Stream::fetch_matrix(const View &source, const MutableView &target) const {
-  int64_t size = element_size(source.type), rows = source.shape.extent[0];
-  int64_t columns = source.shape.extent[1];
-  int64_t together = target.shape.stride[1] == rows ? columns : 1;
-  for (int64_t k = 0; k < columns; k += together) {
-    int64_t index[MAX_RANK] = {0, k};
-    copy(static_cast<char *>(target.data) + shape_offset(&target.shape, index) * size,
-         static_cast<const char *>(source.data) + k * rows * size, together * rows * size);
-  }
-  wait();
-}
-
 }  // namespace gbt
 
 int32_t gpu_count(char *reason) {

@@ -123,9 +123,6 @@ class Stream {
     return buffer.data();
   }
 
-  // Between F-order matrices of one type. Waits for the stream.
-  void fetch_matrix(const View &source, const MutableView &target) const;
-
   const int32_t device;
   int multiprocessors = 0;
 

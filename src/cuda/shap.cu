@@ -62,7 +62,7 @@ void explain(Job *job, int32_t device, const Predictor &predictor, ShapPlan plan
                   dim3(blocks_for(rows, THREADS), predictor.outputs), THREADS,
                   is_shared ? shared_bytes : 0, sent.model, plan, view_of(values),
                   stacks.reserve(rows * stack_cells), results);
-    stream.fetch_matrix(view_of(results), own);
+    uploader.fetch_matrix(view_of(results), own, stream);
     require(job_poll(job));
   }
 }

@@ -146,4 +146,29 @@ View Uploader::send_matrix(const View &matrix, Buffer<double> &target) {
   return view_of(copy);
 }
 
+void Uploader::fetch_matrix(const View &source, const MutableView &target, const Stream &stream) {
+  struct Work {
+    const MutableView &target;
+    const char *slab;
+    int64_t first, count;  // cells
+  } work{target, nullptr, 0, 0};
+  auto copy_piece = [](void *context, int64_t task, int32_t) {
+    const Work &work = *static_cast<Work *>(context);
+    int64_t size = element_size(work.target.type), rows = work.target.shape.extent[0];
+    int64_t end = std::min((task + 1) * PIECE_ROWS, work.count);
+    for (int64_t at = task * PIECE_ROWS, run; at < end; at += run) {
+      int64_t index[MAX_RANK] = {(work.first + at) % rows, (work.first + at) / rows};
+      run = std::min(end - at, rows - index[0]);
+      memcpy(static_cast<char *>(work.target.data) + shape_offset(&work.target.shape, index) * size,
+             work.slab + at * size, run * size);
+    }
+  };
+  int64_t size = element_size(source.type), cells = shape_size(&source.shape);
+  for (; work.first < cells; work.first += work.count) {
+    work.count = std::min(cells - work.first, LARGEST_SLAB / size);
+    work.slab = stream.fetch(fetched_, static_cast<const char *>(source.data) + work.first * size, work.count * size);
+    parallel_for(job_, divide_up(work.count, PIECE_ROWS), work.count, copy_piece, &work);
+  }
+}
+
 }  // namespace gbt

@@ -35,6 +35,10 @@ class Uploader {
 
   View send_matrix(const View &matrix, Buffer<double> &target);
 
+  // The way back, between F-order matrices of one type, on the stream that made the source. Threads write
+  // the target, as most of the time goes to its first touch.
+  void fetch_matrix(const View &source, const MutableView &target, const Stream &stream);
+
  private:
   static constexpr int SLABS = 3;
 
@@ -50,7 +54,7 @@ class Uploader {
   Job *job_;
   const Stream &stream_;
   int64_t slab_bytes_;
-  Pinned<char> host_;
+  Pinned<char> host_, fetched_;
   Buffer<char> device_;
   Event shipped_[SLABS];
   int next_slab_ = 0;

@@ -26,7 +26,7 @@ static bool read_predictor(Call *call, EnsembleView *model, Predictor *predictor
 }
 
 // `what` is "link", "response", "leaf", or for a forest "votes", which may be for `quantiles`.
-// Results go straight into the matrix that R gets.
+// Results go straight into the matrix that R gets, after the first class if it `has_complement`.
 static bool predict(Call *call) {
   Job *job = &call->job;
   const char *what = string_field(call->request, "what");
@@ -43,25 +43,27 @@ static bool predict(Call *call) {
   bool wants_leaves = strcmp(what, "leaf") == 0, votes = strcmp(what, "votes") == 0;
   int32_t columns = wants_leaves ? predictor.tree_count
                                  : predictor.outputs * (int32_t)max_i64(1, voting.level_count);
+  int32_t spare = columns == 1 && int_field(call->request, "has_complement");
   SEXP result =
       add_result(call, "values",
-                 Rf_allocMatrix(wants_leaves ? INTSXP : REALSXP, (int)rows.table.rows, columns));
+                 Rf_allocMatrix(wants_leaves ? INTSXP : REALSXP, (int)rows.table.rows, columns + spare));
   if (Rf_xlength(result) == 0) return pack_model(call, &model, &predictor);
-  MutableView out = {wants_leaves ? (void *)INTEGER(result) : (void *)REAL(result),
+  MutableView out = {wants_leaves ? (void *)INTEGER(result) : (void *)(REAL(result) + spare * rows.table.rows),
                      wants_leaves ? ELEMENT_I32 : ELEMENT_F64,
                      shape_matrix(rows.table.rows, columns)};
   if (rows.table.rows <= FEW_ROWS && !wants_leaves && voting.level_count == 0 &&
       score_few_rows(&model, &predictor, &rows, out)) {
-    if (votes) return average_votes(&voting, &rows, out);
+    TRY(!votes || average_votes(&voting, &rows, out));
   } else {
     TRY(pack_model(call, &model, &predictor));
-    if (votes) return forest_vote(&voting, &rows, out);
-    TRY(voting.backend->predict(job, voting.device, &predictor, &rows, out));
+    TRY(votes ? forest_vote(&voting, &rows, out) : voting.backend->predict(job, voting.device, &predictor, &rows, out));
   }
-  if (strcmp(what, "response") != 0) return true;
   Objective objective;
-  return read_objective(job, field(call->request, "objective"), &objective) &&
-         invert_link(job, &objective, out);
+  if (strcmp(what, "response") == 0) {
+    TRY(read_objective(job, field(call->request, "objective"), &objective) && invert_link(job, &objective, out));
+  }
+  if (spare) complement_shares(job, mutable_matrix(REAL(result), rows.table.rows, 2));
+  return true;
 }
 DEFINE_ENTRY(predict)
 

@@ -41,6 +41,8 @@ copies <- as.integer(Sys.getenv("GBT_FUZZ_COPIES", 150))
 
 test_on_devices("an altered model works or is an error", function(device) {
   withr::local_seed(1)
+  # The checks are the host's, and a call to the GPU is slow.
+  if (device == "cuda") copies <- copies / 5
   fits <- list(
     list(plain_fit(data$x, data$classes, trees = 2, tree_depth = 3), data$classes),
     list(plain_fit(data$x[c(1, 2, 6)], data$targets, trees = 2, leaves = "vector", monotone = c(count = 1)), data$targets),
