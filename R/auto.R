@@ -27,17 +27,20 @@ auto_settings <- function(given, outcome, set, columns) {
     min_n = if (rows < 100) 5 else 10, min_child_weight = 0.01, l2 = 0.3, sample_size = 0.9,
     mtry = min(columns, ceiling(max(3 * sqrt(columns), columns / 5))),
     # With vector leaves, a target of far more spread would choose every split.
-    leaves = if (outcome$loss == "squared" && length(target_scales(outcome, set)) > 1) "scalar" else "vector",
+    leaves = if (outcome$loss == "squared" &&
+                   length(target_scales(outcome, set)) > 1) "scalar" else "vector",
     max_cat_group = Inf, cat_smooth = if (has_classes(outcome)) 2 else 10, level_cost = 0.3,
     split_noise = 1, leaf_smooth = min(40, ceiling(rows / 10))
   )
   # The gradients of a quantile are little more than signs, and its value for few rows is noise.
   if (outcome$loss != "quantile") return(settings)
-  utils::modifyList(settings, list(min_child_weight = min(10, max(1, rows / 100)), learn_rate = max(rate, 0.05), split_noise = 0))
+  utils::modifyList(settings, list(min_child_weight = min(10, max(1, rows / 100)),
+                                   learn_rate = max(rate, 0.05), split_noise = 0))
 }
 
 chooses_rounds <- function(plan, call) {
-  call$preset == "auto" && is.null(c(call$init, call$given[["trees"]], call$given[["stop_iter"]])) &&
+  call$preset == "auto" &&
+    is.null(c(call$init, call$given[["trees"]], call$given[["stop_iter"]])) &&
     plan$outcome$loss != "custom" && NROW(plan$sets$train$labels) >= fewest_pilot_rows
 }
 
@@ -46,7 +49,9 @@ pilot_sets <- function(set, outcome, seed) {
   rows <- NROW(set$labels)
   units <- if (is.null(set$groups)) rows else length(unique(set$groups))
   if (units < 2) return(list())
-  held <- if (rows * output_count(outcome) > most_folded_scores) {
+  # Calibration needs every row that it can get.
+  scores <- rows * if (outcome$loss == "quantile") 1 else output_count(outcome)
+  held <- if (scores > most_folded_scores) {
     list(draw_hold_out(min(0.2, 1e5 / rows), seq_len(rows), set$groups, seed))
   } else {
     unname(split(seq_len(rows), assign_folds(min(4, units), c(set, rows = rows), outcome, seed)))
@@ -81,10 +86,12 @@ choose_rounds <- function(plan, call) {
   if (length(scales) > 1) {
     set$labels <- sweep(set$labels, 2, scales, `/`)
     if (!is.null(set$offset)) {
-      set$offset <- sweep(matrix(set$offset, nrow(set$labels), length(output_scales)), 2, output_scales, `/`)
+      set$offset <- sweep(matrix(set$offset, nrow(set$labels), length(output_scales)), 2,
+                          output_scales, `/`)
     }
   }
-  folds <- Filter(function(sets) can_be_judged(sets, outcome), pilot_sets(set, outcome, plan$settings$seed))
+  folds <- Filter(function(sets) can_be_judged(sets, outcome),
+                  pilot_sets(set, outcome, plan$settings$seed))
   if (length(folds) == 0) return(plan)
   cuts <- plan$request$cuts %||%
     learn_cuts(set$table, plan$schema, c(plan$settings["max_bins"], call["runtime"]))
@@ -109,7 +116,8 @@ choose_rounds <- function(plan, call) {
   plan$settings$trees <- ceiling(run$best_iter * haste * growth)
   if (outcome$loss == "quantile" && is.null(settings$intercept)) {
     plan$settings$trees <- rounds <- min(plan$settings$trees, max(run$history$iter))
-    plan$settings$calibration <- output_scales * calibrate_quantiles(run$models, rounds, pilots, call$runtime)
+    plan$settings$calibration <- output_scales * calibrate_quantiles(run$models, rounds, pilots,
+                                                                     call$runtime)
   }
   plan$request <- c(train_request(plan, call), list(cuts = cuts))
   plan
@@ -134,7 +142,8 @@ calibrate_quantiles <- function(models, rounds, pilots, runtime) {
       model$intercept <- model$intercept + shifts
       predict_natively(model, set, "response", rounds, runtime)
     }, models, sets))
-    shifts <- shifts + mapply(weighted_quantile, matrix_columns(labels - predicted), list(weights), levels, USE.NAMES = FALSE)
+    shifts <- shifts + mapply(weighted_quantile, matrix_columns(labels - predicted), list(weights),
+                              levels, USE.NAMES = FALSE)
   }
   shifts
 }

@@ -18,12 +18,13 @@ batch_reader <- function(given, columns_in, reference) {
       replace(column, "value", list(column_argument_in(column, batch)))
     }, columns, names(columns))
     places <- find_columns(y, names(batch), capitalised(label))
-    outcome <- if (length(y) == 1) batch[[places]] else if (length(y) > 1) list2DF(as.list(batch)[places])
-    input <- read_like(list(x = list2DF(as.list(batch)[!names(batch) %in% y], nrow(batch))), own, reference)
+    input <- read_like(list(x = list2DF(as.list(batch)[!names(batch) %in% y], nrow(batch))), own,
+                       reference)
     if (!is.null(y)) {
-      input$y <- outcome
+      input$y <- if (length(y) == 1) batch[[places]] else list2DF(as.list(batch)[places])
       input$y_label <- if (length(y) == 1) ticked(y) else "`y`"
-      input$response <- if (length(y) == 1) as.name(y) else as.call(c(quote(cbind), lapply(y, as.name)))
+      input$response <- if (length(y) == 1) as.name(y) else as.call(c(quote(cbind),
+                                                                      lapply(y, as.name)))
     }
     replace(input, "x_label", label)
   }
@@ -33,8 +34,10 @@ capitalised <- function(text) paste0(toupper(substr(text, 1, 1)), substring(text
 
 # What travels with a batch's predictors.
 batch_extras <- function(input) {
-  extras <- c(list(y = input[["y"]]), lapply(input[c("weights", "offset", "groups")], `[[`, "value"),
-              stats::setNames(as.list(input$offsets), sprintf("offsets%d", seq_along(input$offsets))))
+  extras <- c(list(y = input[["y"]]), lapply(input[c("weights", "offset", "groups")], `[[`,
+                                             "value"),
+              stats::setNames(as.list(input$offsets),
+                              sprintf("offsets%d", seq_along(input$offsets))))
   # An Arrow column would otherwise keep its whole batch alive.
   lapply(Filter(Negate(is.null), extras), function(values) take_rows(values, seq_len(NROW(values))))
 }
@@ -86,7 +89,8 @@ meet_values <- function(survey, table, call) {
   request <- list(table = table, runtime = call$runtime)
   firsts <- survey$first_values %||% matrix(NA_real_, call$max_bins + 1, length(table$places))
   survey$first_values <- native(C_first_values, c(request, list(values = firsts)))$values
-  drawn <- native(C_sample_keys, list(first = survey$usable, count = count, max_bins = call$max_bins))
+  drawn <- native(C_sample_keys,
+                  list(first = survey$usable, count = count, max_bins = call$max_bins))
   survey$usable <- survey$usable + count
   old <- seq_along(survey$keys)
   keys <- c(survey$keys, drawn$keys)
@@ -103,14 +107,17 @@ meet_values <- function(survey, table, call) {
 }
 
 hash_rows <- function(tally, table, call) {
-  tally$hashes <- native(C_hash_batch, list(table = table, first = tally$rows, runtime = call$runtime,
-                                            hashes = tally$hashes %||% raw(8 * length(table$places))))$hashes
+  tally$hashes <- native(C_hash_batch,
+                         list(table = table, first = tally$rows, runtime = call$runtime,
+                                            hashes = tally$hashes %||%
+                                raw(8 * length(table$places))))$hashes
   tally$rows <- tally$rows + table$rows
   check_limit(tally$rows, "rows", "The source")
 }
 
 batch_table <- function(schema, input) {
-  suppressWarnings(match_table(schema, input$data, input$x_label, input$env), classes = "gbt_warning")
+  suppressWarnings(match_table(schema, input$data, input$x_label, input$env),
+                   classes = "gbt_warning")
 }
 
 survey_batches <- function(source, read, call) {
@@ -185,14 +192,18 @@ bin_batches <- function(given, columns_in, call) {
       input <- read(batch, label)
       check_same_extras(input, survey, again$rows)
       table <- batch_table(data$schema, input)
-      if (length(unseen) == 0 && !is.null(call$reference)) unseen <<- unseen_levels(data$schema, table)
+      if (length(unseen) == 0 && !is.null(call$reference)) {
+        unseen <<- unseen_levels(data$schema, table)
+      }
       is_recoded <- !identical(survey$schema$levels, data$schema$levels)
       hash_rows(again, if (is_recoded) batch_table(survey$schema, input) else table, call)
       add(table)
     })
     if (again$rows < survey$rows) refuse_second_pass("there were fewer rows")
     column <- (which(again$hashes != survey$hashes)[1] + 7) %/% 8
-    if (!is.na(column)) refuse_second_pass(paste("column", ticked(data$schema$names[column]), "differs"))
+    if (!is.na(column)) {
+      refuse_second_pass(paste("column", ticked(data$schema$names[column]), "differs"))
+    }
   })
   warn_unseen(unseen, "The source")
   if (data$store$bytes > most_bytes_unasked) give_back_memory()

@@ -23,13 +23,18 @@ glance_gbt <- function(x, ...) {
 augment_gbt <- function(x, newdata = data, ..., data = NULL) {
   check_model(x)
   newdata <- check_newdata(newdata, x)
-  if (is_binned(newdata) || isS4(newdata)) abort("`newdata` must be a data frame or a dense matrix.")
+  if (is_binned(newdata) || isS4(newdata)) {
+    abort("`newdata` must be a data frame or a dense matrix.")
+  }
   outcome <- x$outcome
   values <- predict(x, newdata, ...)
   names <- if (outcome$kind == "classes") outcome$levels[[1]] else output_names(outcome)
   values <- matrix(unlist(values), nrow(newdata), max(1, length(names)))
-  added <- stats::setNames(matrix_columns(values), if (is.null(names)) ".pred" else paste0(".pred_", names))
-  if (outcome$kind == "classes") added <- c(list(.pred_class = predict(x, newdata, "class", ...)), added)
+  added <- stats::setNames(matrix_columns(values), if (is.null(names)) ".pred" else paste0(".pred_",
+                                                                                           names))
+  if (outcome$kind == "classes") {
+    added <- c(list(.pred_class = predict(x, newdata, "class", ...)), added)
+  }
   response <- x$schema$recipe$response
   is_known <- !is.null(response) && all(free_variables(response) %in% colnames(newdata))
   if (is_known && outcome$kind == "number" && is.null(names)) {

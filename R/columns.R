@@ -2,20 +2,23 @@
 
 # Gives a data frame, a base matrix, or a valid sparse matrix that is stored by column.
 check_table <- function(x, label) {
-  if (isS4(x) && inherits(x, "Matrix")) {
-    if (!inherits(x, "sparseMatrix")) return(Matrix::as.matrix(x))
-    problem <- methods::validObject(x, test = TRUE, complete = TRUE)
-    if (is.character(problem)) abort(label, " is not a valid sparse matrix: ", problem[1])
-    return(methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix"))
-  }
+  if (isS4(x) && inherits(x, "Matrix")) return(check_s4_matrix(x, label))
   is_numeric_matrix <- is.matrix(x) && typeof(x) %in% c("double", "integer", "logical")
   if (is_numeric_matrix && is.object(x) && column_kind(x) != "number") {
-    abort(label, " is a matrix of ", kind_descriptions[[column_kind(x)]], ". Give it as a data frame.")
+    abort(label, " is a matrix of ", kind_descriptions[[column_kind(x)]],
+          ". Give it as a data frame.")
   }
   if (is.data.frame(x) || is_numeric_matrix) return(x)
   abort(label, " must be a numeric matrix or a data frame, not ", described(x), ".",
         if (is_batch_source(x)) " Give a source of batches to `gbt_data()`.",
         if (is.numeric(x) && is.null(dim(x))) " `drop = FALSE` keeps one row or column a matrix.")
+}
+
+check_s4_matrix <- function(x, label) {
+  if (!inherits(x, "sparseMatrix")) return(Matrix::as.matrix(x))
+  problem <- methods::validObject(x, test = TRUE, complete = TRUE)
+  if (is.character(problem)) abort(label, " is not a valid sparse matrix: ", problem[1])
+  methods::as(methods::as(x, "CsparseMatrix"), "generalMatrix")
 }
 
 # Columns with no name are called after their place.

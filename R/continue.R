@@ -11,7 +11,8 @@ check_init <- function(init, call) {
   }
   check_model(init)
   refuse_damaged("The model", settings = are_sound_settings(init$settings),
-                 history = is.data.frame(init$history) && identical(names(init$history), c("iter", "set", "metric", "value")))
+                 history = is.data.frame(init$history) &&
+                   identical(names(init$history), c("iter", "set", "metric", "value")))
   loss <- call$loss
   if (is.null(loss) && init$outcome$loss == "custom") {
     abort("A model does not store its custom loss. Give `loss` again with `init`.")

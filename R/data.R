@@ -27,7 +27,8 @@ check_reference <- function(reference) {
   if (is_binned(reference)) return(check_data(reference))
   if (is.null(reference)) return(NULL)
   if (!inherits(reference, "gbt") || is_forest(reference) || is_imported(reference)) {
-    abort("`reference` must come from `gbt_data()` or `gbt_train()`, not be ", described_model(reference),
+    abort("`reference` must come from `gbt_data()` or `gbt_train()`, not be ",
+          described_model(reference),
           ".")
   }
   check_model(reference)
@@ -125,7 +126,8 @@ check_data <- function(data) {
     cuts = is_sound_cuts(data$cuts, length(data$schema$names)),
     rows = is_number(data$rows) && follows_rule(data$rows, count_rule()),
     store = if (is.null(data$sparse)) is_sound_store(data$store) else
-      isTRUE(methods::validObject(data$sparse$cells, test = TRUE)) && nrow(data$sparse$cells) == data$rows
+      isTRUE(methods::validObject(data$sparse$cells, test = TRUE)) &&
+                   nrow(data$sparse$cells) == data$rows
   )
   data
 }

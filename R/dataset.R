@@ -55,7 +55,8 @@ read_part <- function(outcome, given, rows, labels) {
 }
 
 take_rows <- function(value, rows) {
-  if (is.null(rows)) value else if (length(dim(value)) == 2) value[rows, , drop = FALSE] else value[rows]
+  if (is.null(rows)) value else if (length(dim(value)) == 2) value[rows, ,
+                                                                   drop = FALSE] else value[rows]
 }
 
 native_dataset <- function(table, part) {

@@ -18,7 +18,8 @@ named_values <- function(values) {
 
 data_summary <- function(model) {
   factors <- sum(model$schema$kinds == "factor")
-  paste0(if (is.na(model$rows)) "imported" else counted(model$rows, "row"), ", ", counted(length(model$schema$names), "predictor"),
+  paste0(if (is.na(model$rows)) "imported" else counted(model$rows, "row"), ", ",
+         counted(length(model$schema$names), "predictor"),
          if (factors > 0) paste0(" (", counted(factors, "factor"), ")"))
 }
 

@@ -96,12 +96,14 @@ train_folds <- function(plans, call, least_gain = 0) {
   after_stretch <- function(values) {
     verdict <- judge_rounds(values, settings, least_gain)
     if (call$verbose) report(verdict$last)
-    is_told <- !is.null(callback) && identical(callback(verdict$last, mean_history(plans[[1]], values)), "stop")
+    is_told <- !is.null(callback) &&
+      identical(callback(verdict$last, mean_history(plans[[1]], values)), "stop")
     is_told || verdict$has_stopped
   }
   is_watched <- !is.null(c(callback, settings$stop_iter))
   teams <- if (is_watched) list(plans) else split(plans, (seq_along(plans) - 1) %/% 8)
-  fits <- do.call(c, lapply(unname(teams), run_in_step, if (is.null(callback)) 8 else 1, after_stretch))
+  fits <- do.call(c, lapply(unname(teams), run_in_step, if (is.null(callback)) 8 else 1,
+                            after_stretch))
   values <- do.call(cbind, unname(lapply(fits, `[[`, "history")))
   verdict <- judge_rounds(values, settings, least_gain)
   history <- mean_history(plans[[1]], values)

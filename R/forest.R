@@ -111,7 +111,8 @@ grow_forest <- function(input, call) {
   if (call$verbose) request$after_batch <- tree_reporter(plan$settings$trees, environment())
   fit <- native(C_forest, request)
   if (is.null(call$given[["cat_smooth"]])) {
-    plan$settings$cat_smooth <- stats::setNames(fit$cat_smooth, plan$schema$names)[request$levels > 0]
+    plan$settings$cat_smooth <- stats::setNames(fit$cat_smooth,
+                                                plan$schema$names)[request$levels > 0]
   }
   model <- new_forest(plan, fit)
   model$oob <- out_of_bag_rows(model, fit$oob, plan$sets$train$table, request$runtime)

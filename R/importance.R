@@ -100,7 +100,8 @@ permutation_importance <- function(model, table, given, repeats, runtime) {
   }
   kept <- part$kept %||% seq_len(table$rows)
   orders <- lapply(seq_len(repeats), function(draw) {
-    native(C_shuffle, list(rows = length(kept), draw = draw, seed = model$settings$seed %||% 0))$order
+    native(C_shuffle, list(rows = length(kept), draw = draw, seed = model$settings$seed %||%
+                             0))$order
   })
   before <- error_of(table)
   importance <- numeric(length(table$places))

@@ -17,7 +17,8 @@ check_range <- function(y, range, label, purpose) {
 
 class_labels <- function(y, levels, label) {
   if (is.logical(y) && identical(levels, c("FALSE", "TRUE"))) return(as.double(y))
-  if (!is.factor(y)) y <- readable_column(if (is.logical(y)) as.character(y) else y, label, length(y))
+  if (!is.factor(y)) y <- readable_column(if (is.logical(y)) as.character(y) else y, label,
+                                          length(y))
   unknown <- setdiff(used_labels(y), levels)
   if (length(unknown) > 0) {
     abort(label, " has the class ", quoted(unknown[1]), ", which the training outcome lacks.")

@@ -1,4 +1,5 @@
-# The sizes past which data is refused, before anything large is allocated. ?gbt_data_types has them.
+# The sizes past which data is refused, before anything large is allocated. ?gbt_data_types has
+# them.
 
 limits <- c(rows = .Machine$integer.max, predictors = 1e7, levels = 1e7, outputs = 30000)
 

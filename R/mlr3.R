@@ -10,7 +10,8 @@ mlr3_parameter <- function(name) {
       in_tune_fn = function(domain, param_vals) domain$upper
     ))
   }
-  bounds <- pmax(-.Machine$integer.max, pmin(c(rule$lowest, rule$highest), if (rule$whole) .Machine$integer.max else Inf))
+  bounds <- pmax(-.Machine$integer.max,
+                 pmin(c(rule$lowest, rule$highest), if (rule$whole) .Machine$integer.max else Inf))
   (if (rule$whole) paradox::p_int else paradox::p_dbl)(
     bounds[1], bounds[2], special_vals = if (rule$unlimited) list(Inf) else list(), tags = "train"
   )
@@ -73,7 +74,8 @@ mlr3_learner <- function(kind) {
           id = paste0(kind, ".gbt"), param_set = mlr3_parameters(), packages = "gbt",
           label = "Gradient-boosted trees", man = "gbt::gbt_integrations",
           predict_types = c("response", if (is_classif) "prob" else "quantiles"),
-          feature_types = c("logical", "integer", "numeric", "character", "factor", "ordered", "POSIXct", "Date"),
+          feature_types = c("logical", "integer", "numeric", "character", "factor", "ordered",
+                            "POSIXct", "Date"),
           properties = c("weights", "missings", "importance", "validation", "internal_tuning",
                          if (is_classif) c("twoclass", "multiclass"))
         )
@@ -105,5 +107,6 @@ mlr3_learner <- function(kind) {
 }
 
 register_mlr3 <- function(...) {
-  for (kind in c("classif", "regr")) mlr3::mlr_learners$add(paste0(kind, ".gbt"), mlr3_learner(kind))
+  for (kind in c("classif", "regr")) mlr3::mlr_learners$add(paste0(kind, ".gbt"),
+                                                            mlr3_learner(kind))
 }

@@ -7,7 +7,8 @@ new_model <- function(plan, fit) {
   base <- plan$base
   model <- structure(
     list(format_version = format_version, settings = plan$settings, schema = plan$schema,
-         outcome = plan$outcome, intercept = base$intercept %||% (fit$intercept + plan$settings$calibration %||% 0),
+         outcome = plan$outcome, intercept = base$intercept %||%
+           (fit$intercept + plan$settings$calibration %||% 0),
          ensemble = fit$ensemble,
          cuts = list(values = fit$cuts, counts = fit$cut_counts),
          history = history_of(plan, fit$history, fit$rounds), best_iter = fit$best_iter,
@@ -74,14 +75,16 @@ is_sound_cuts <- function(cuts, columns) {
     all(cuts$counts >= 0 & cuts$counts < 65535) && sum(cuts$counts) == length(cuts$values)
 }
 
-checked_parts <- c("format_version", "outcome", "intercept", "settings", "cuts", "schema", "best_iter", "rows")
+checked_parts <- c("format_version", "outcome", "intercept", "settings", "cuts", "schema",
+                   "best_iter", "rows")
 
 # Native code checks the trees. This checks what leads to them.
 check_model <- function(model) {
   version <- if (is.list(model)) model$format_version
   # For one row the check would take longer than the prediction, so the last model's is remembered.
   checked <- if (is.list(model)) {
-    list(class(model), .subset(model, checked_parts), length(.subset2(model, "ensemble")["tree_size"][[1]]))
+    list(class(model), .subset(model, checked_parts),
+         length(.subset2(model, "ensemble")["tree_size"][[1]]))
   }
   if (!is.null(checked) && identical(checked, process$checked)) return(invisible())
   if (is_number(version) && version > format_version) {
@@ -94,9 +97,11 @@ check_model <- function(model) {
                         length(model$intercept) == output_count(link_outcome(model)),
     settings = (is_forest(model) || model$settings$leaves %in% setting_choices$leaves) &&
                        trees_per_round(model) >= 1,
-    cuts = is_forest(model) || is_imported(model) || is_sound_cuts(model$cuts, length(model$schema$names)),
+    cuts = is_forest(model) || is_imported(model) || is_sound_cuts(model$cuts,
+                                                                   length(model$schema$names)),
     schema = is_sound_schema(model$schema),
-    best_iter = is_number(model$best_iter) && follows_rule(model$best_iter, count_rule(1, round_count(model)))
+    best_iter = is_number(model$best_iter) && follows_rule(model$best_iter,
+                                                           count_rule(1, round_count(model)))
   )
   process$checked <- checked
   invisible()

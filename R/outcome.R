@@ -30,7 +30,8 @@ class_levels <- function(y, label) {
   } else if (is.factor(y)) {
     setdiff(level_labels(y), NA)
   } else {
-    sort(unique(enc2utf8(unique(as.vector(unclass(without_codes_for_missing(y)))))), method = "radix")
+    sort(unique(enc2utf8(unique(as.vector(unclass(without_codes_for_missing(y)))))),
+         method = "radix")
   }
   if (length(levels) < 2) abort(label, " needs at least two classes.")
   levels

@@ -30,7 +30,8 @@ parsnip_arguments <- list(
     sample_size = list(fun = "sample_prop", range = c(0.5, 1)), l2 = list(fun = "penalty_L2"),
     l1 = list(fun = "penalty_L1"), max_leaves = list(fun = "num_leaves"), mtry_prop = list()
   ),
-  rand_forest = list(trees = list(), mtry = list(), min_n = list(), mtry_prop = list(), tree_depth = list(),
+  rand_forest = list(trees = list(), mtry = list(), min_n = list(), mtry_prop = list(),
+                     tree_depth = list(),
                      sample_size = list(fun = "sample_prop", range = c(0.5, 1)))
 )
 
@@ -38,7 +39,9 @@ parsnip_types <- list(classification = c("class", "prob", "raw"), regression = c
                       `quantile regression` = c("quantile", "raw"))
 
 parsnip_prediction <- function(values, object) {
-  if (!is.null(object$spec$quantile_levels)) return(parsnip::matrix_to_quantile_pred(values, object))
+  if (!is.null(object$spec$quantile_levels)) {
+    return(parsnip::matrix_to_quantile_pred(values, object))
+  }
   if (is.matrix(values)) tibble::as_tibble(values) else values
 }
 
@@ -53,12 +56,14 @@ register_engine <- function(model, mode) {
     defaults = c(list(), if (model == "rand_forest") list(forest = TRUE),
                  if (mode == "quantile regression") list(quantiles = quote(quantile_levels)))
   ))
-  parsnip::set_encoding(model, mode, "gbt", list(predictor_indicators = "none", compute_intercept = FALSE,
+  parsnip::set_encoding(model, mode, "gbt",
+                        list(predictor_indicators = "none", compute_intercept = FALSE,
                                                  remove_intercept = FALSE, allow_sparse_x = FALSE))
   for (type in parsnip_types[[mode]]) {
     parsnip::set_pred(model, mode, "gbt", type, list(
       pre = NULL, post = if (type != "raw") parsnip_prediction, func = c(fun = "predict"),
-      args = c(alist(object = object$fit, newdata = new_data), if (type == "class") list(type = "class"))
+      args = c(list(object = quote(object$fit), newdata = quote(new_data)),
+               if (type == "class") list(type = "class"))
     ))
   }
 }
@@ -68,12 +73,14 @@ register_parsnip <- function(...) {
     if ("gbt" %in% parsnip::get_from_env(model)$engine) next
     for (mode in names(parsnip_types)) register_engine(model, mode)
     for (name in names(parsnip_arguments[[model]])) {
-      tuner <- utils::modifyList(list(pkg = "dials", fun = name), parsnip_arguments[[model]][[name]])
+      tuner <- utils::modifyList(list(pkg = "dials", fun = name),
+                                 parsnip_arguments[[model]][[name]])
       # set_engine() drops an argument whose name is one of the originals.
       is_main <- name %in% names(formals(getExportedValue("parsnip", model)))
       original <- if (is_main) name else paste0("engine_", name)
       if (name == "mtry") original <- "most_mtry"
-      parsnip::set_model_arg(model, "gbt", name, original, tuner, model == "boost_tree" && name == "trees")
+      parsnip::set_model_arg(model, "gbt", name, original, tuner, model == "boost_tree" &&
+                               name == "trees")
     }
   }
 }

@@ -33,7 +33,8 @@ partial_sources <- function(schema, newdata, vars) {
   inputs <- intersect(inputs, schema$recipe$inputs)
   find_columns(enc2utf8(vars), union(schema$names, inputs), "The model")
   Map(function(name) {
-    if (name %in% inputs) list(column = newdata[[name]]) else list(place = match(name, schema$names))
+    if (name %in% inputs) list(column = newdata[[name]]) else list(place = match(name,
+                                                                                 schema$names))
   }, enc2utf8(vars))
 }
 

@@ -16,7 +16,8 @@ plot.gbt_shap <- function(x, type = c("beeswarm", "dependence", "waterfall"), ..
     dependence = plot_dependence(shap, match(
       check_choice(variable %||% variables[ranked[1]], "variable", variables), variables
     ), ...),
-    waterfall = plot_waterfall(shap, check_number(row %||% 1, "row", count_rule(1, nrow(x))), top, ...)
+    waterfall = plot_waterfall(shap, check_number(row %||% 1, "row", count_rule(1, nrow(x))), top,
+                               ...)
   )
   invisible(x)
 }
@@ -82,7 +83,8 @@ plot_dependence <- function(shap, column, ...) {
   if (is.factor(predictor)) {
     at <- at + stats::ave(values, at, FUN = function(own) swarm(own, diff(range(values))))
   }
-  graphics::points(at, values, pch = 16, cex = 0.7, col = grDevices::adjustcolor(ink[["blue"]], 0.6))
+  graphics::points(at, values, pch = 16, cex = 0.7,
+                   col = grDevices::adjustcolor(ink[["blue"]], 0.6))
   if (anyNA(at)) graphics::rug(values[is.na(at)], side = 2, col = ink[["orange"]])
 }
 
@@ -107,6 +109,7 @@ plot_waterfall <- function(shap, row, top, ...) {
   at <- seq_along(steps)
   graphics::abline(v = marks, lty = 3:2, col = ink[["grey"]])
   graphics::rect(ends - steps, at - 0.35, ends, at + 0.35, col = ink[1 + (steps > 0)], border = NA)
-  graphics::text(pmax(ends, ends - steps), at, sprintf("%+.3g", steps), pos = 4, cex = 0.75, xpd = NA)
+  graphics::text(pmax(ends, ends - steps), at, sprintf("%+.3g", steps), pos = 4, cex = 0.75,
+                 xpd = NA)
   label_axis(2, labels)
 }

@@ -64,7 +64,8 @@ plot_tree <- function(model, tree, depth, ...) {
   }
   wide <- (graphics::strwidth(labels, cex = cex) + graphics::strwidth("m", cex = cex)) / 2
   high <- (graphics::strheight(labels, cex = cex) + 0.6 * graphics::strheight("M", cex = cex)) / 2
-  graphics::rect(x - wide, nodes$height - high, x + wide, nodes$height + high, border = ink[["grey"]],
+  graphics::rect(x - wide, nodes$height - high, x + wide, nodes$height + high,
+                 border = ink[["grey"]],
                  col = ifelse(is.na(nodes$left), "#EEEEEE", "white"))
   graphics::text(x, nodes$height, labels, cex = cex)
   graphics::mtext("Yes goes up, and no down. Missing values follow the dashes.", 1, 0.2, cex = 0.8)

@@ -100,7 +100,8 @@ plot_profiles <- function(frame, along, by, title, ...) {
   on.exit(graphics::par(canvas$old))
   colours <- series_colours(length(curves))
   for (i in seq_along(curves)) {
-    graphics::lines(canvas$at[curves[[i]]], frame$prediction[curves[[i]]], col = colours[i], lwd = 2,
+    graphics::lines(canvas$at[curves[[i]]], frame$prediction[curves[[i]]], col = colours[i],
+                    lwd = 2,
                     type = if (is.factor(frame[[along]])) "p" else "o", pch = 20)
   }
   if (!is.null(legend)) side_legend(legend, col = colours, pch = 19, title = shortened(by, 20))
@@ -113,7 +114,8 @@ plot_surface <- function(frame, vars, title, ...) {
   labels <- lapply(axes, value_labels)
   breaks <- pretty(frame$prediction, 10)
   colours <- grDevices::hcl.colors(max(1, length(breaks) - 1))
-  old <- open_canvas(list(xlim = range(at[[1]]) + c(-0.5, 0.5), ylim = range(at[[2]]) + c(-0.5, 0.5),
+  old <- open_canvas(list(xlim = range(at[[1]]) + c(-0.5, 0.5), ylim = range(at[[2]]) +
+                            c(-0.5, 0.5),
                           axes = FALSE, xaxs = "i", yaxs = "i", main = title),
                      ..., left = paste(labels[[2]], "     "), below = labels[[1]],
                      right = format(breaks))

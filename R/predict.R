@@ -3,14 +3,7 @@ predict.gbt <- function(object, newdata, type = c("response", "link", "class", "
                         device = c("auto", "cpu", "cuda"), threads = NULL) {
   if (...length() > 0) refuse_unknown(dot_names(...), "predict", names(formals(predict.gbt)))
   check_model(object)
-  type <- check_option(type, "type", c("response", "link", "class", "prob", "leaf"))
-  if (type %in% c("class", "prob") && !has_classes(object$outcome)) {
-    abort("`type = ", quoted(type), "` needs a model of classes. This one was trained on numbers; ",
-          "use `type = \"response\"`, or train on a factor.")
-  }
-  if (check_flag(strict_shape, "strict_shape") && type != "leaf") {
-    abort("`strict_shape` is for `type = \"leaf\"`: other predictions always keep their shape.")
-  }
+  type <- check_type(type, object, strict_shape)
   rounds <- check_rounds(trees, object)
   runtime <- check_runtime(device, threads)
   if (missing(newdata)) {
@@ -30,6 +23,18 @@ predict.gbt <- function(object, newdata, type = c("response", "link", "class", "
   is_binary <- type != "link" && outcome$link == "logit" && outcome$kind == "classes"
   shape_prediction(outcome, predict_natively(object, rows, if (type == "link") type else "response",
                                              rounds, runtime, is_binary), type)
+}
+
+check_type <- function(type, model, strict_shape) {
+  type <- check_option(type, "type", c("response", "link", "class", "prob", "leaf"))
+  if (type %in% c("class", "prob") && !has_classes(model$outcome)) {
+    abort("`type = ", quoted(type), "` needs a model of classes. This one was trained on numbers; ",
+          "use `type = \"response\"`, or train on a factor.")
+  }
+  if (check_flag(strict_shape, "strict_shape") && type != "leaf") {
+    abort("`strict_shape` is for `type = \"leaf\"`: other predictions always keep their shape.")
+  }
+  type
 }
 
 check_rounds <- function(trees, model) {

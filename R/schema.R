@@ -50,7 +50,9 @@ native_table <- function(schema, raw, places, selected = NULL) {
        selected = selected)
 }
 
-matrix_table <- function(cells) list(cells = cells, places = seq_len(NCOL(cells)), rows = NROW(cells))
+matrix_table <- function(cells) {
+  list(cells = cells, places = seq_len(NCOL(cells)), rows = NROW(cells))
+}
 
 table_cells <- function(table) {
   # An entry of a sparse matrix costs about ten dense cells.

@@ -30,7 +30,8 @@ setting_rules <- list(
 )
 
 # These change only the time, or are functions.
-unrecorded_settings <- c("max_cached_nodes", "concat_pages", "device_memory", "callback", "checkpoint")
+unrecorded_settings <- c("max_cached_nodes", "concat_pages", "device_memory", "callback",
+                         "checkpoint")
 
 setting_choices <- list(leaves = c("vector", "scalar"), sampling = c("uniform", "gradient"),
                         mtry_by = c("node", "level", "tree"))
@@ -64,8 +65,10 @@ check_settings <- function(settings) {
 
 # Those of a saved model, before native code trains with them.
 are_sound_settings <- function(settings) {
-  checked <- intersect(names(settings), c(names(setting_rules), names(setting_choices), "intercept"))
-  all(c(names(xgboost_preset), "seed") %in% checked) && all(settings$metric %in% c(metric_names, "custom")) &&
+  checked <- intersect(names(settings), c(names(setting_rules), names(setting_choices),
+                                          "intercept"))
+  all(c(names(xgboost_preset), "seed") %in% checked) &&
+    all(settings$metric %in% c(metric_names, "custom")) &&
     identical(check_settings(settings[checked]), settings[checked])
 }
 
@@ -99,7 +102,9 @@ xgboost_preset <- list(
 
 preset_settings <- function(preset, given, outcome, set, columns) {
   settings <- xgboost_preset
-  if (preset == "auto") settings <- utils::modifyList(settings, auto_settings(given, outcome, set, columns))
+  if (preset == "auto") {
+    settings <- utils::modifyList(settings, auto_settings(given, outcome, set, columns))
+  }
   # Newton's step for a count can overshoot by any amount.
   if (outcome$loss == "poisson") settings$max_step <- 0.7
   if ((given[["sketch"]] %||% 0) > 0) settings$leaves <- "vector"
@@ -139,7 +144,8 @@ check_combinations <- function(settings, outputs) {
 # The settings as they are used, and as the model records them. `trees` counts those of `init` too.
 resolve_settings <- function(given, preset, outcome, prepared, init) {
   columns <- length(prepared$schema$names)
-  settings <- init$settings %||% preset_settings(preset, given, outcome, prepared$sets$train, columns)
+  settings <- init$settings %||% preset_settings(preset, given, outcome, prepared$sets$train,
+                                                 columns)
   obeyed <- setdiff(names(given), c("mtry_prop", unrecorded_settings))
   settings[obeyed] <- given[obeyed]
   settings$mtry <- resolve_mtry(settings[["mtry"]], given[["mtry_prop"]], columns)
@@ -153,6 +159,8 @@ resolve_settings <- function(given, preset, outcome, prepared, init) {
 
 native_paging <- function(given, settings) {
   concat_pages <- isTRUE(given[["concat_pages"]])
-  if (concat_pages && settings$sample_size == 1) abort("`concat_pages` needs a `sample_size` below 1.")
+  if (concat_pages && settings$sample_size == 1) {
+    abort("`concat_pages` needs a `sample_size` below 1.")
+  }
   list(concat_pages = concat_pages, device_memory = given[["device_memory"]] %||% NaN)
 }

@@ -16,7 +16,8 @@ output_names <- function(outcome) {
 
 # Called like this, `attributes<-` does not copy large values.
 with_axes <- function(values, axes) {
-  shape <- if (!is.null(axes)) list(dim = c(nrow(values), lengths(axes)), dimnames = c(list(NULL), axes))
+  shape <- if (!is.null(axes)) list(dim = c(nrow(values), lengths(axes)),
+                                    dimnames = c(list(NULL), axes))
   `attributes<-`(values, shape)
 }
 
@@ -27,7 +28,8 @@ shape_scores <- function(outcome, values) {
 }
 
 shape_quantiles <- function(outcome, values) {
-  with_axes(values, c(list(quantile_names(outcome)), if (length(outcome$names) > 1) list(outcome$names)))
+  with_axes(values,
+            c(list(quantile_names(outcome)), if (length(outcome$names) > 1) list(outcome$names)))
 }
 
 # `codes` count from 1.

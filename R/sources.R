@@ -10,7 +10,8 @@ file_scans <- function(x) {
   dataset <- if (is_query) x$.data else x
   if (!inherits(dataset, "FileSystemDataset") || length(dataset$files) < 2) return(list(x))
   open <- function(file, schema = NULL) {
-    factory <- arrow::FileSystemDatasetFactory$create(dataset$filesystem, NULL, file, dataset$format)
+    factory <- arrow::FileSystemDatasetFactory$create(dataset$filesystem, NULL, file,
+                                                      dataset$format)
     factory$Finish(schema)
   }
   if (!all(names(dataset) %in% names(open(dataset$files[1])))) return(list(x))
@@ -82,7 +83,8 @@ join_factors <- function(parts, label) {
   is_ordered <- vapply(parts, is.ordered, NA)
   declared <- lapply(parts, function(part) if (is.factor(part)) levels(part) else unique(part))
   is_blank <- vapply(parts, is.logical, NA)
-  if (any(is_ordered) && !(all(is_ordered | is_blank) && length(unique(declared[!is_blank])) == 1)) {
+  if (any(is_ordered) &&
+        !(all(is_ordered | is_blank) && length(unique(declared[!is_blank])) == 1)) {
     abort(label, " is an ordered factor, so every batch must declare the same levels.")
   }
   levels <- setdiff(unlist(declared), NA)
@@ -108,7 +110,9 @@ join_values <- function(parts, label) {
     if (any(vapply(parts, is.factor, NA))) return(join_factors(parts, label))
   }
   # Arrow gives a 64-bit column as integers in the batches where they fit.
-  parts <- lapply(parts, function(part) if (inherits(part, "integer64")) widened(part, label) else part)
+  parts <- lapply(parts, function(part) {
+    if (inherits(part, "integer64")) widened(part, label) else part
+  })
   if (is.null(dim(first))) return(unlist(parts, use.names = FALSE))
   structure(do.call(rbind, lapply(parts, unclass)), type = attr(first, "type"),
             class = oldClass(first))

@@ -42,7 +42,8 @@ make_store <- function(data, call, fill, is_from_batches = FALSE) {
   shape <- native(C_store_shape, list(store = native_store(data, NULL), rows = data$rows))
   folder <- call$cache_dir %||% if (is_from_batches && shape$bytes > most_bytes_unasked) tempdir()
   store <- list(bytes = shape$bytes,
-                page_rows = choose_page_rows(call$page_rows, data$rows, shape$stride, !is.null(folder)))
+                page_rows = choose_page_rows(call$page_rows, data$rows, shape$stride,
+                                             !is.null(folder)))
   if (is.null(folder)) store$cells <- raw(shape$bytes) else store$file <- own_file(folder)
   on.exit(if (is.null(store$header) && !is.null(store$file)) remove_file(store$file))
   request <- list(store = native_store(data, store), rows = data$rows, runtime = call$runtime)

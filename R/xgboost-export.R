@@ -9,26 +9,30 @@ gbt_to_xgboost <- function(object, path) {
   rounds <- if (is_forest(object)) 1 else object$best_iter
   trees <- exported_trees(object)
   text <- function(number) sprintf("%.0f", number)
+  is_labelled <- is_labelled_kind(schema$kinds)
   is_softmax <- objective$name == "multi:softprob"
   learner <- list(
     attributes = structure(list(), names = character()),
     feature_names = I(if (schema$is_named) schema$names else character()),
-    feature_types = I(if (any(is_labelled_kind(schema$kinds))) ifelse(is_labelled_kind(schema$kinds), "c", "float") else character()),
+    feature_types = I(if (any(is_labelled)) ifelse(is_labelled, "c", "float") else character()),
     gradient_booster = list(name = "gbtree", model = list(
       gbtree_model_param = list(num_parallel_tree = text(length(trees) / rounds / outputs),
                                 num_trees = text(length(trees)), size_leaf_vector = "0"),
       iteration_indptr = I(as.integer(0:rounds * length(trees) / rounds)),
-      tree_info = I(rep(seq_len(outputs) - 1L, rounds, each = length(trees) / rounds / outputs)), trees = trees
+      tree_info = I(rep(seq_len(outputs) - 1L, rounds, each = length(trees) / rounds / outputs)),
+      trees = trees
     )),
     # The intercept is in the first trees, so this must add nothing.
     learner_model_param = list(
-      base_score = switch(if (is_forest(object)) "" else object$outcome$link, logit = "5E-1", log = "1E0", "0E0"),
+      base_score = switch(if (is_forest(object)) "" else object$outcome$link, logit = "5E-1",
+                          log = "1E0", "0E0"),
       boost_from_average = "0", num_class = text(is_softmax * outputs),
       num_feature = text(length(schema$names)), num_target = text(if (is_softmax) 1 else outputs)
     ),
     objective = objective
   )
-  json <- jsonlite::toJSON(list(learner = learner, version = c(2L, 0L, 0L)), auto_unbox = TRUE, json_verbatim = TRUE)
+  json <- jsonlite::toJSON(list(learner = learner, version = c(2L, 0L, 0L)), auto_unbox = TRUE,
+                           json_verbatim = TRUE)
   replace_file(path, "The file", function(draft) writeLines(enc2utf8(json), draft, useBytes = TRUE))
   invisible(path)
 }
@@ -41,18 +45,23 @@ exported_objective <- function(model) {
   if (!is_forest(model) && outcome$link == "softmax" && length(outcome$levels) > 1) {
     abort("XGBoost has no model of several factors. Train one for each.")
   }
-  own <- lapply(outcome$parameters, function(value) if (is.numeric(value)) sprintf("%.9g", value) else value)
+  own <- lapply(outcome$parameters,
+                function(value) if (is.numeric(value)) sprintf("%.9g", value) else value)
   plain <- list(reg_loss_param = list(scale_pos_weight = "1"))
-  # A loss that is not named here needs only its link, for prediction.
-  switch(if (is_forest(model)) "" else if (outcome$loss %in% c("gamma", "tweedie", "cox", "aft")) outcome$loss else outcome$link,
-    softmax = list(name = "multi:softprob", softmax_multiclass_param = list(num_class = as.character(length(model$intercept)))),
+  # Prediction needs only the link of any other loss.
+  is_named <- outcome$loss %in% c("gamma", "tweedie", "cox", "aft")
+  classes <- list(num_class = as.character(length(model$intercept)))
+  switch(if (is_forest(model)) "" else if (is_named) outcome$loss else outcome$link,
+    softmax = list(name = "multi:softprob", softmax_multiclass_param = classes),
     logit = c(name = "binary:logistic", plain),
     log = list(name = "count:poisson", poisson_regression_param = list(max_delta_step = "0.7")),
     gamma = c(name = "reg:gamma", plain),
-    tweedie = list(name = "reg:tweedie", tweedie_regression_param = list(tweedie_variance_power = own$power)),
+    tweedie = list(name = "reg:tweedie",
+                   tweedie_regression_param = list(tweedie_variance_power = own$power)),
     cox = list(name = "survival:cox"),
-    aft = list(name = "survival:aft", aft_loss_param = list(aft_loss_distribution = own$distribution,
-                                                            aft_loss_distribution_scale = own$scale)),
+    aft = list(name = "survival:aft", aft_loss_param = list(
+      aft_loss_distribution = own$distribution, aft_loss_distribution_scale = own$scale
+    )),
     c(name = "reg:squarederror", plain)
   )
 }
@@ -65,7 +74,8 @@ blurred_columns <- function(model) {
   exact <- ensemble$threshold[is_cut]
   floats <- native(C_round_to_floats, list(values = exact))
   is_blurred <- exact != floats$least & (abs(floats$nearest - exact) >= 0.5 |
-    duplicated(complex(real = column, imaginary = floats$nearest)) & !duplicated(complex(real = column, imaginary = exact)))
+    duplicated(complex(real = column, imaginary = floats$nearest)) &
+                                           !duplicated(complex(real = column, imaginary = exact)))
   model$schema$names[unique(column[is_blurred])]
 }
 
@@ -74,18 +84,22 @@ warn_inexact <- function(model) {
   of <- function(names, text) if (length(names) > 0) sprintf(text, listed(ticked(names)))
   labelled <- setdiff(which(is_labelled_kind(schema$kinds)), schema$coded)
   notes <- c(
-    of(schema$names[labelled], "XGBoost matches %s by code, so give the levels of `object$schema$levels`, in order."),
+    of(schema$names[labelled],
+       "XGBoost matches %s by code, so give the levels of `object$schema$levels`, in order."),
     of(names(schema$recipe$calls), "XGBoost must be given %s already computed."),
-    of(blurred_columns(model), "XGBoost's single precision may send some values of %s the other way."),
+    of(blurred_columns(model),
+       "XGBoost's single precision may send some values of %s the other way."),
     if (has_offset(schema)) "XGBoost must be given the offset as `base_margin`.",
-    if (length(model$outcome$quantiles) > 1) "XGBoost will not sort the quantiles, so they may cross."
+    if (length(model$outcome$quantiles) > 1) "XGBoost does not sort quantiles: they may cross."
   )
   if (length(notes) > 0) warn(paste(notes, collapse = " "))
 }
 
 # XGBoost tells floats from integers by their exponent.
 json_floats <- function(values) {
-  if (any(abs(values) > 3.4028235e38)) abort("The model has values too large for XGBoost's single precision.")
+  if (any(abs(values) > 3.4028235e38)) {
+    abort("The model has values too large for XGBoost's single precision.")
+  }
   structure(paste0("[", paste(sprintf("%.8E", values), collapse = ","), "]"), class = "json")
 }
 
@@ -98,7 +112,8 @@ exported_trees <- function(model) {
   trees <- split(nodes[nodes$tree <= count, ], nodes$tree[nodes$tree <= count])
   parts <- expand.grid(within = seq_len(leaf_width(model)), tree = seq_len(count))
   parts$output <- model$ensemble$tree_output[parts$tree] + parts$within
-  parts <- parts[order(if (is_forest(model)) 0 * parts$tree else (parts$tree - 1) %/% per_round, parts$output), ]
+  parts <- parts[order(if (is_forest(model)) 0 * parts$tree else (parts$tree - 1) %/% per_round,
+                       parts$output), ]
   intercept <- model$intercept[parts$output] * !duplicated(parts$output)
   shapes <- lapply(trees, exported_shape, model$schema)
   lapply(seq_len(nrow(parts)), function(i) {
@@ -106,7 +121,8 @@ exported_trees <- function(model) {
     value <- as.matrix(trees[[parts$tree[i]]]$value)[shape$order, parts$within[i]]
     value <- intercept[i] + value / if (is_forest(model)) count else 1
     c(shape$arrays, list(id = i - 1L, base_weights = json_floats(replace(value, is.na(value), 0)),
-                         split_conditions = json_floats(ifelse(is.na(value), shape$threshold, value))))
+                         split_conditions = json_floats(ifelse(is.na(value), shape$threshold,
+                                                               value))))
   })
 }
 
@@ -125,17 +141,23 @@ exported_shape <- function(nodes, schema) {
     which(schema$levels[[column]] %in% labels | length(labels) == 0) - 1L
   }, nodes$levels[is_set], nodes$column[is_set])
   integers <- list(
-    left_children = ifelse(is_split, 2 * cumsum(is_split) - 1, -1), right_children = ifelse(is_split, 2 * cumsum(is_split), -1),
+    left_children = ifelse(is_split, 2 * cumsum(is_split) - 1, -1),
+    right_children = ifelse(is_split, 2 * cumsum(is_split), -1),
     parents = c(.Machine$integer.max, rep(which(is_split) - 1, each = 2)),
     split_indices = replace(nodes$column - 1, !is_split, 0), split_type = is_set,
-    default_left = is_split & xor(nodes$missing %in% "left", is_swapped[order]), categories = unlist(sets),
-    categories_nodes = which(is_set) - 1, categories_segments = cumsum(lengths(sets)) - lengths(sets),
+    default_left = is_split & xor(nodes$missing %in% "left", is_swapped[order]),
+    categories = unlist(sets),
+    categories_nodes = which(is_set) - 1,
+    categories_segments = cumsum(lengths(sets)) - lengths(sets),
     categories_sizes = lengths(sets)
   )
-  floats <- list(loss_changes = pmin(replace(nodes$gain, !is_split, 0), 3e38), sum_hessian = nodes$cover)
+  floats <- list(loss_changes = pmin(replace(nodes$gain, !is_split, 0), 3e38),
+                 sum_hessian = nodes$cover)
   sizes <- list(num_deleted = "0", num_feature = sprintf("%d", length(schema$names)),
                 num_nodes = sprintf("%d", nrow(nodes)), size_leaf_vector = "0")
   list(order = order,
-       threshold = native(C_round_to_floats, list(values = replace(nodes$threshold, is_set | !is_split, 0)))$nearest,
-       arrays = c(lapply(integers, function(values) I(as.integer(values))), lapply(floats, json_floats), list(tree_param = sizes)))
+       threshold = native(C_round_to_floats,
+                          list(values = replace(nodes$threshold, is_set | !is_split, 0)))$nearest,
+       arrays = c(lapply(integers, function(values) I(as.integer(values))),
+                  lapply(floats, json_floats), list(tree_param = sizes)))
 }

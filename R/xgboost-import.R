@@ -34,19 +34,23 @@ read_xgboost_json <- function(path) {
   }
   # XGBoost writes these bare, which JSON forbids.
   outside_strings <- r"("(?:[^"\\]|\\.)*+"(*SKIP)(*FAIL)|)"
-  text <- gsub(paste0(outside_strings, "NaN"), "null", rawToChar(bytes), perl = TRUE, useBytes = TRUE)
+  text <- gsub(paste0(outside_strings, "NaN"), "null", rawToChar(bytes), perl = TRUE,
+               useBytes = TRUE)
   text <- gsub(paste0(outside_strings, "Infinity"), "1e39", text, perl = TRUE, useBytes = TRUE)
   Encoding(text) <- "UTF-8"
   json <- tryCatch(jsonlite::parse_json(text), error = function(error) {
     problem <- sub("\n.*", "", conditionMessage(error), useBytes = TRUE)
-    abort(file, if (grepl("EOF", problem)) " is empty, or has been cut short" else " is not JSON", " (", problem, ").")
+    abort(file, if (grepl("EOF", problem)) " is empty, or has been cut short" else " is not JSON",
+          " (", problem, ").")
   })
   learner <- if (is.list(json)) json[["learner"]]
-  if (!is.list(learner) || !is.list(learner$gradient_booster) || is.null(learner$learner_model_param)) {
+  if (!is.list(learner) || !is.list(learner$gradient_booster) ||
+        is.null(learner$learner_model_param)) {
     abort(file, " is JSON, but not an XGBoost model. Write it with `xgb.save()` or `save_model()`.")
   }
   if (is.null(learner$gradient_booster$model %||% learner$gradient_booster$gbtree$model)) {
-    abort(file, " holds XGBoost's settings, but no model. Write it with `xgb.save()` or `save_model()`.")
+    abort(file, " holds XGBoost's settings, but no model. ",
+          "Write it with `xgb.save()` or `save_model()`.")
   }
   learner
 }
@@ -57,7 +61,8 @@ parameter_numbers <- function(text) as.double(strsplit(gsub("[][() ]", "", text)
 xgboost_losses <- c(
   `reg:squarederror` = "squared", `reg:linear` = "squared", `reg:squaredlogerror` = "squared",
   `binary:logitraw` = "squared", `binary:hinge` = "squared", `reg:absoluteerror` = "absolute",
-  `reg:pseudohubererror` = "huber", `reg:quantileerror` = "quantile", `binary:logistic` = "logistic",
+  `reg:pseudohubererror` = "huber", `reg:quantileerror` = "quantile",
+  `binary:logistic` = "logistic",
   `reg:logistic` = "logistic", `multi:softprob` = "multinomial", `multi:softmax` = "multinomial",
   `count:poisson` = "poisson", `reg:gamma` = "gamma", `reg:tweedie` = "tweedie",
   `survival:cox` = "cox", `survival:aft` = "aft", `rank:ndcg` = "rank", `rank:pairwise` = "rank",
@@ -71,7 +76,8 @@ imported_loss <- function(objective) {
     warn("The model's predictions are XGBoost's margins. Compare them with 0 for its classes.")
   }
   aft <- objective$aft_loss_param
-  parameters <- list(slope = objective$pseudo_huber_param$huber_slope, scale = aft$aft_loss_distribution_scale,
+  parameters <- list(slope = objective$pseudo_huber_param$huber_slope,
+                     scale = aft$aft_loss_distribution_scale,
                      power = objective$tweedie_regression_param$tweedie_variance_power)
   parameters$level <- objective$expectile_loss_param$expectile_alpha
   parameters <- lapply(Filter(length, parameters), parameter_numbers)
@@ -85,7 +91,8 @@ imported_loss <- function(objective) {
 # Learnt from an outcome of the right kind, with no rows.
 imported_outcome <- function(objective, outputs) {
   loss <- imported_loss(objective)
-  quantiles <- if (loss$name == "quantile") parameter_numbers(objective$quantile_loss_param$quantile_alpha)
+  quantiles <-
+    if (loss$name == "quantile") parameter_numbers(objective$quantile_loss_param$quantile_alpha)
   if (is.unsorted(quantiles)) abort("The model's quantile levels must be in rising order.")
   if (length(quantiles) > 1) {
     warn("gbt sorts each row's quantiles, which XGBoost may let cross. `type = \"link\"` does not.")
@@ -109,6 +116,10 @@ stored_labels <- function(encoding) {
   if (length(labels) > 0) labels
 }
 
+given_labels <- function(given) {
+  if (is.factor(given)) level_labels(given) else if (!is.null(given)) enc2utf8(as.character(given))
+}
+
 # `highest` has each column's highest code in any split, from 1, and 0 for a number.
 imported_schema <- function(learner, trees, highest, given) {
   given_names <- unlist(learner$feature_names)
@@ -119,20 +130,23 @@ imported_schema <- function(learner, trees, highest, given) {
   is_factor <- highest > 0 | seq_along(names) %in% which(unlist(learner$feature_types) == "c")
   levels <- vector("list", length(names))
   for (j in which(is_factor)) {
-    own <- given[[names[j]]]
-    own <- if (is.factor(own)) level_labels(own) else if (!is.null(own)) enc2utf8(as.character(own))
-    levels[j] <- list(own %||% if (j <= length(trees$cats$enc)) stored_labels(trees$cats$enc[[j]]))
+    levels[j] <- list(given_labels(given[[names[j]]]) %||%
+                        if (j <= length(trees$cats$enc)) stored_labels(trees$cats$enc[[j]]))
     if (!is.null(levels[[j]]) && (length(levels[[j]]) < highest[j] || anyDuplicated(levels[[j]]))) {
       abort("`levels` must give ", ticked(names[j]), " at least ", highest[j], " different labels.")
     }
   }
   coded <- which(is_factor & lengths(levels) == 0)
-  levels[coded] <- lapply(highest[coded], function(count) c(as.character(seq_len(count) - 1L), "higher"))
+  levels[coded] <- lapply(highest[coded], function(count) {
+    c(as.character(seq_len(count) - 1L), "higher")
+  })
   if (length(coded) > 0) {
-    warn("The file has no labels for ", listed(ticked(names[coded])), ", so new data is matched by ",
+    warn("The file has no labels for ", listed(ticked(names[coded])),
+         ", so new data is matched by ",
          "the order of its levels. Give `levels` to match by label.")
   }
-  list(names = names, is_named = !is.null(given_names), kinds = ifelse(is_factor, "factor", "number"),
+  list(names = names, is_named = !is.null(given_names),
+       kinds = ifelse(is_factor, "factor", "number"),
        levels = levels, recipe = NULL, coded = if (length(coded) > 0) coded)
 }
 
@@ -142,7 +156,8 @@ label_codes <- function(schema, raw, places) {
   for (j in schema$coded) {
     column <- raw$cells[[places[j]]]
     if (!is.factor(column) && !is.numeric(column) && !all(is.na(column))) {
-      abort("Column ", ticked(schema$names[j]), " must be a factor, as the model has only its codes.")
+      abort("Column ", ticked(schema$names[j]),
+            " must be a factor, as the model has only its codes.")
     }
     codes <- floor(as.double(column)) + !is.factor(column)
     last <- length(schema$levels[[j]])
@@ -168,19 +183,25 @@ imported_model <- function(learner, trees, weights, levels) {
     abort("The model splits categories as if they were numbers, which gbt cannot.")
   }
   width <- length(ensemble$value) / length(ensemble$cover)
-  if (!width %in% c(1, outputs)) abort("The model mixes vector and scalar leaves, which gbt cannot.")
+  if (!width %in% c(1, outputs)) {
+    abort("The model mixes vector and scalar leaves, which gbt cannot.")
+  }
   parallel <- as.double(trees$gbtree_model_param$num_parallel_tree %||% 1)
   rounds <- length(ensemble$tree_size) %/% (parallel * outputs / width)
-  stopifnot(identical(ensemble$tree_output, rep(seq_len(outputs / width) - 1L, rounds, each = parallel)))
+  stopifnot(identical(ensemble$tree_output,
+                      rep(seq_len(outputs / width) - 1L, rounds, each = parallel)))
   unlink <- switch(outcome$link, log = log, logit = stats::qlogis, identity)
   structure(list(
     format_version = format_version,
-    settings = list(loss = outcome$loss, trees = rounds, leaves = if (width > 1) "vector" else "scalar",
+    settings = list(loss = outcome$loss, trees = rounds,
+                    leaves = if (width > 1) "vector" else "scalar",
                     parallel_trees = parallel),
     schema = imported_schema(learner, trees, highest, levels), outcome = outcome,
     intercept = rep_len(unlink(shape$base_score), outputs), ensemble = ensemble,
-    history = data.frame(iter = integer(), set = character(), metric = character(), value = numeric()),
-    best_iter = as.integer(min(rounds, as.double(learner$attributes$best_iteration) + 1)), rows = NA_integer_
+    history = data.frame(iter = integer(), set = character(), metric = character(),
+                         value = numeric()),
+    best_iter = as.integer(min(rounds, as.double(learner$attributes$best_iteration) + 1)),
+    rows = NA_integer_
   ), class = "gbt")
 }
 

@@ -39,7 +39,8 @@ imported_tree <- function(tree, output, weight) {
        missing_left = xor(tree$default_left[splits], is_set[splits]),
        level_count = replace(rep(-1, length(splits)), is_set[splits], lengths(sets)),
        gain = tree$loss_changes[splits] %||% numeric(length(splits)), levels = unlist(sets),
-       cover = (tree$sum_hessian[leaves] %||% rep(width, length(leaves))) / width, value = weight * value)
+       cover = (tree$sum_hessian[leaves] %||% rep(width, length(leaves))) / width,
+       value = weight * value)
 }
 
 ensemble_types <- c(tree_size = "integer", tree_output = "integer", variable = "integer",
@@ -56,6 +57,7 @@ imported_ensemble <- function(trees, weights) {
                   names(ensemble_types), ensemble_types)
   if (anyNA(ensemble[c("threshold", "value")], recursive = TRUE)) stop("a tree lacks some values")
   is_number <- ensemble$level_count < 0
-  ensemble$threshold[is_number] <- native(C_round_to_floats, list(values = ensemble$threshold[is_number]))$least
+  ensemble$threshold[is_number] <- native(C_round_to_floats,
+                                          list(values = ensemble$threshold[is_number]))$least
   ensemble
 }

@@ -13,7 +13,9 @@ x <- transform(iris, Sepal.Width = replace(Sepal.Width, 1:9, NA))
 fit <- gbt_train(Sepal.Length ~ ., x, trees = 2, validation = 0.2, seed = 1,
                  control = gbt_control(checkpoint = tempfile()))
 custom <- gbt_train(Sepal.Length ~ ., x, trees = 1, metric = function(...) 1,
-                    loss = gbt_loss(gradient = function(score, y) list(gradient = score - y, hessian = 1)))
+                    loss = gbt_loss(gradient = function(score, y) {
+                      list(gradient = score - y, hessian = 1)
+                    }))
 forest <- gbt_forest(Sepal.Length ~ ., x, trees = 20, quantiles = 0.5, importance = TRUE, seed = 1)
 binned <- gbt_data(function(i) if (i < 3) x, "Species", cache_dir = tempdir(), page_rows = 100)
 results <- list(

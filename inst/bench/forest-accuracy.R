@@ -15,7 +15,9 @@ learners <- list(
     predict = function(fit, x, y) suppressWarnings(predict(fit, x), classes = "gbt_warning")
   ),
   ranger = list(
-    train = function(x, y) ranger::ranger(x = x, y = y, probability = is.factor(y), verbose = FALSE),
+    train = function(x, y) {
+      ranger::ranger(x = x, y = y, probability = is.factor(y), verbose = FALSE)
+    },
     predict = function(fit, x, y) {
       predicted <- predict(fit, x, verbose = FALSE)$predictions
       if (!is.factor(y)) return(predicted)

@@ -11,7 +11,8 @@ device <- match.arg(arguments[1], c("cpu", "cuda"))
 libraries <- if (length(arguments) > 1) arguments[-1] else c("gbt", "ranger")
 threads <- if (device == "cpu") 2 else gbt::gbt_info()$threads
 
-work <- switch(device, cpu = bench$workload(1e5, 50, Inf, 10), cuda = bench$workload(1e6, 50, 16, 20))
+work <- switch(device, cpu = bench$workload(1e5, 50, Inf, 10),
+               cuda = bench$workload(1e6, 50, 16, 20))
 data <- lapply(bench$make_data(work), function(set) {
   colnames(set$x) <- paste0("x", seq_len(work$columns))
   set
@@ -53,7 +54,7 @@ for (library in libraries) {
   path <- tempfile()
   saveRDS(fit$value, path)
   cat(sprintf(
-    "%-7s train %.3f s (%.1f ms a tree)  loss %.4f  predict %.3f s  saved %.1f MB  in memory %.1f MB\n",
+    "%-7s train %.3f s (%.1f ms a tree) loss %.4f predict %.3f s saved %.1f MB memory %.1f MB\n",
     library, fit$seconds, 1000 * fit$seconds / work$rounds,
     bench$held_out_loss(predicted$value, data$test$y), predicted$seconds, file.size(path) / 1e6,
     utils::object.size(fit$value) / 1e6

@@ -31,11 +31,12 @@ median_seconds <- function(run, calls = 1) {
 for (library in if (device == "cpu") libraries else intersect(libraries, "gbt")) {
   model <- if (library == "gbt") bench$train_gbt(work, data$train, threads, device) else
     bench$learners[[library]](work, data$train, threads)
+  fit <- environment(model)$fit
   explain <- explainers[[library]]
   cat(sprintf("%-9s batch %.3f s   one row %.3f ms   SHAP %.3f s\n", library,
               median_seconds(function() model(batch)),
               1000 * median_seconds(function() model(row), 1000),
-              if (is.null(explain)) NA else median_seconds(function() explain(environment(model)$fit))))
+              if (is.null(explain)) NA else median_seconds(function() explain(fit))))
 }
 
 if (device == "cuda" && "xgboost" %in% libraries) {

@@ -19,7 +19,8 @@ many_cells <- function(device, rows = 2.2e6, columns = 1000) {
   x[, columns] <- y <- rep_len(0:2, rows)
   seconds <- system.time(fit <- gbt::gbt_train(x, y, preset = "xgboost", trees = 1, learn_rate = 1,
                                                l2 = 0, device = device))[["elapsed"]]
-  print(c(cells = length(x), seconds = seconds, error = max(abs(predict(fit, x, device = device) - y))))
+  print(c(cells = length(x), seconds = seconds,
+          error = max(abs(predict(fit, x, device = device) - y))))
 }
 
 devices <- commandArgs(trailingOnly = TRUE)

@@ -214,7 +214,8 @@ static inline SearchRule search_rule(const Training *training, const Batch *batc
                      batch->max_cat_group,
                      bounds,
                      training->forest != NULL,
-                     0, batch->bias};
+                     0,
+                     batch->bias};
   return rule;
 }
 

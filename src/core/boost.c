@@ -57,11 +57,11 @@ static bool prepare_growth(Booster *booster) {
   RESERVE(job, booster->leaf_channels, trees * training->leaf_shape.channels);
   RESERVE(job, booster->row_keys, trees);
   RESERVE(job, booster->column_keys, trees);
-  booster->harvester =
-      (Harvester){.rule = {.penalty = settings->penalty,
-                           .smoothing = settings->leaf_smooth / (double)training->sets[TRAINING_SET].table.rows,
-.learn_rate = settings->learn_rate / settings->parallel_trees},
-                  .ensemble = &booster->ensemble};
+  booster->harvester = (Harvester){
+      .rule = {.penalty = settings->penalty,
+               .smoothing = settings->leaf_smooth / (double)training->sets[TRAINING_SET].table.rows,
+               .learn_rate = settings->learn_rate / settings->parallel_trees},
+      .ensemble = &booster->ensemble};
   // A projection has no direction, so with a sketch only the leaves are bounded.
   bool is_bounded = settings->bins.directions && training->sketch == 0;
   booster->grower = (Grower){.job = job,
@@ -132,7 +132,7 @@ void booster_describe_batch(Booster *booster, int32_t first_tree) {
       .has_chances = booster->has_chances,
       .penalty = settings->penalty,
       .max_cat_group = settings->max_cat_group,
-.bias = settings->bias};
+      .bias = settings->bias};
   // These two penalties are of single outputs, and mean nothing for a projection.
   batch->penalty.l1 *= training->sketch > 0 ? 0 : booster->gradient_scale;
   batch->penalty.max_step *= training->sketch > 0 ? (double)INFINITY : booster->gradient_scale;

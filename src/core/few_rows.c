@@ -11,7 +11,8 @@ typedef struct {
 static bool has_level(Walker *walker, int64_t split, double value, bool *has) {
   const EnsembleView *model = walker->model;
   int64_t start = walker->listed_levels, count = model->level_count[split];
-  for (int64_t s = walker->listed_splits; s < split; s++) start += max_i64(model->level_count[s], 0);
+  for (int64_t s = walker->listed_splits; s < split; s++)
+    start += max_i64(model->level_count[s], 0);
   walker->listed_splits = split;
   walker->listed_levels = start;
   TRY(start + count <= model->levels_length);
@@ -51,7 +52,8 @@ static bool score_row(Walker walker, const Predictor *predictor, MutableView out
     int64_t leaf = find_leaf(&walker, start, size);
     TRY(leaf >= 0);
     for (int64_t k = 0; k < width; k++) {
-      *mutable_column(&out, walker.row, output + k) += model->value[(start.leaf + leaf) * width + k];
+      *mutable_column(&out, walker.row, output + k) +=
+          model->value[(start.leaf + leaf) * width + k];
     }
     start = end;
   }

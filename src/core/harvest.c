@@ -83,6 +83,8 @@ static bool write_twigs(Harvester *harvester, int32_t listed, const int64_t *lea
       harvester->twig_of_node[node->left] = used;
       harvester->twig_of_node[node->left + 1] = used + TWIG_WORDS;
     } else {
+      // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): they were summed if there is a
+      // leaf
       COPY(harvester->arena + used, leaf_sums + harvester->leaf_of_node[id] * channels, channels);
     }
     *twig_at(harvester->arena + at) = twig;
@@ -160,7 +162,7 @@ static bool extend_ensemble(Job *job, const Training *training, int32_t trees, T
 
 static bool reserve_fit(Job *job, int64_t nodes, LeafFit *fit) {
   TreeShape shape = fit->training->leaf_shape;
-  RESERVE(job, fit->nodes, nodes);
+  RESERVE(job, fit->nodes, nodes);  // NOLINT(bugprone-sizeof-expression): they are pointers
   if (!keeps_gains(fit->training)) return true;
   RESERVE(job, fit->sums, nodes * shape.channels);
   RESERVE(job, fit->weights, nodes * shape.outputs);

@@ -58,7 +58,8 @@ static double smoothed(const LeafFit *fit, int64_t node, int32_t output, double 
   int64_t at = node * fit->training->leaf_shape.outputs + output;
   double h = node_sums(fit, node, output).h, parent = fit->weights[at];
   double trust = h / larger(h + fit->rule->smoothing * node_sums(fit, 0, output).h, DBL_MIN);
-  return larger(fit->bounds[at].low, smaller(parent + trust * (own - parent), fit->bounds[at].high));
+  return larger(fit->bounds[at].low,
+                smaller(parent + trust * (own - parent), fit->bounds[at].high));
 }
 
 // In a forest, a child that has no label of an output keeps its parent's mean.

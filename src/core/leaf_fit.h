@@ -13,7 +13,8 @@ typedef struct {
 typedef struct {
   Penalty penalty;
   double learn_rate;
-  double smoothing;  // the share of the root's hessian at which a child moves halfway from its parent
+  double
+      smoothing;  // the share of the root's hessian at which a child moves halfway from its parent
   const LabelRange *ranges;  // [output] of a forest, whose leaves are means; null in boosting
 } LeafRule;
 

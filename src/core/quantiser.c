@@ -28,7 +28,8 @@ static int32_t kth_exponent(const uint32_t *counts, int64_t k) {
 static double rough_size(const uint32_t *counts, bool is_hessian, double scale) {
   enum { OCTAVES = 32 };
   double size = 0;
-  for (int32_t top = kth_exponent(counts, 1), field = top; field > max_i64(0, top - OCTAVES); field--) {
+  for (int32_t top = kth_exponent(counts, 1), field = top; field > max_i64(0, top - OCTAVES);
+       field--) {
     double value = double_of((uint64_t)field << 52);
     size += counts[field] * (is_hessian ? value : 2 * (value * scale) * (value * scale));
   }

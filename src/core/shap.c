@@ -140,8 +140,8 @@ static void tabulate_splits(void *context, int64_t task, int32_t thread) {
   (void)thread;
   const Explainer *explainer = context;
   ShapSplit *splits = explainer->splits + explainer->plan.split_count;
-  for (int64_t s = task * TASK_SPLITS; s < min_i64((task + 1) * TASK_SPLITS, explainer->split_count);
-       s++) {
+  for (int64_t s = task * TASK_SPLITS;
+       s < min_i64((task + 1) * TASK_SPLITS, explainer->split_count); s++) {
     splits[s] = explainer->outline[s];
     tabulate_split(&explainer->shares[s], explainer->points, &splits[s]);
   }
@@ -154,9 +154,9 @@ static bool take_walks(Explainer *explainer) {
   plan.splits = explainer->splits;
   plan.moves = explainer->moves;
   explainer->plan.split_count = explainer->plan.walk_count = explainer->plan.levels = 0;
-  return plan.walk_count == 0 || request->backend->explain(request->job, request->device,
-                                                           request->predictor, &plan,
-                                                           explainer->table, explainer->out);
+  return plan.walk_count == 0 ||
+         request->backend->explain(request->job, request->device, request->predictor, &plan,
+                                   explainer->table, explainer->out);
 }
 
 static bool add_walk(Explainer *explainer, const PackedTree *tree, int32_t points, int32_t first) {
@@ -174,7 +174,8 @@ static bool add_walk(Explainer *explainer, const PackedTree *tree, int32_t point
     walk->weights[q] *= explainer->request->scale;
   }
   list_moves(explainer, explainer->moves + plan->split_count * SHAP_MOVES);
-  parallel_for(job, divide_up(count, TASK_SPLITS), 20.0 * (double)count, tabulate_splits, explainer);
+  parallel_for(job, divide_up(count, TASK_SPLITS), 20.0 * (double)count, tabulate_splits,
+               explainer);
   plan->split_count += count;
   plan->levels = (int32_t)max_i64(plan->levels, tree->depth);
   return job_poll(job);
@@ -222,8 +223,9 @@ static bool read_covers(Explainer *explainer) {
 bool explain(const ShapRequest *request, const Table *table, MutableView out, double *baseline) {
   Job *job = request->job;
   const Predictor *predictor = request->predictor;
-  Explainer explainer = {request, table, out,
-                         .plan = {.variables = table->column_count, .has_pairs = request->has_pairs}};
+  Explainer explainer = {
+      request, table, out,
+      .plan = {.variables = table->column_count, .has_pairs = request->has_pairs}};
   TRY(read_covers(&explainer));
   CLEAR(baseline, predictor->outputs);
   RESERVE(job, explainer.splits, min_i64(predictor->node_count / 2, SPLITS_AT_ONCE));
@@ -244,7 +246,7 @@ bool explain(const ShapRequest *request, const Table *table, MutableView out, do
     baseline[k] = predictor->intercept[k] + baseline[k] * request->scale;
   }
   return take_walks(&explainer) &&
-         (!request->has_pairs || parallel_for_long(job, divide_up(table->rows, TASK_ROWS),
-                                                   (double)shape_size(&out.shape), share_pairs,
-                                                   &explainer));
+         (!request->has_pairs ||
+          parallel_for_long(job, divide_up(table->rows, TASK_ROWS), (double)shape_size(&out.shape),
+                            share_pairs, &explainer));
 }

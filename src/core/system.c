@@ -23,7 +23,9 @@ void system_free(void *memory) { _aligned_free(memory); }
 #include <sys/mman.h>
 #include <unistd.h>
 
-double system_memory(void) { return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE); }
+double system_memory(void) {
+  return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+}
 
 enum { HUGE_PAGE = 2 << 20 };
 

@@ -35,7 +35,8 @@ static bool allocate_rows(Engine *engine, int64_t trees) {
   TRY(allocate_matrix(job, engine->all_rows, score_columns(training), &engine->scores));
   TRY(allocate_matrix(job, engine->training_rows, training->planes, &engine->gradients));
   RESERVE(job, engine->coarse,
-          max_i64(trees * engine->training_rows * engine->lanes, 2 * (engine->all_rows - engine->training_rows)));
+          max_i64(trees * engine->training_rows * engine->lanes,
+                  2 * (engine->all_rows - engine->training_rows)));
   engine->row_values = (double *)(void *)engine->coarse;
   RESERVE(job, engine->lists, trees * engine->all_rows);
   RESERVE(job, engine->row_labels, trees * engine->all_rows);
@@ -143,5 +144,5 @@ const Backend cpu_backend = {.open = cpu_open,
                              .measure = cpu_measure,
                              .read_histogram = cpu_read_histogram,
                              .predict = cpu_predict,
-.explain = cpu_explain,
+                             .explain = cpu_explain,
                              .read_view = cpu_read_view};

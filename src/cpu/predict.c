@@ -3,7 +3,13 @@
 #include "engine.h"
 #include "sweep.h"
 
-enum { ROWS_WORTH_BINNING = 512, TILE_ROWS = SWEEP_ROWS, SHALLOW = 10, CACHED_NODES = 1 << 16, TASK_CELLS = 1 << 19 };
+enum {
+  ROWS_WORTH_BINNING = 512,
+  TILE_ROWS = SWEEP_ROWS,
+  SHALLOW = 10,
+  CACHED_NODES = 1 << 16,
+  TASK_CELLS = 1 << 19
+};
 
 typedef struct {
   const Predictor *predictor;
@@ -57,7 +63,7 @@ KERNEL void add_tree(const Prediction *prediction, const Predictor *predictor, i
   const PackedTree tree = predictor->trees[index];
   const MutableView *out = &prediction->out;
   int32_t node[TILE_ROWS], rows[TILE_ROWS], count = 0;
-  for (int32_t i = 0; i < tile->count; i++) node[i] = tree.root;
+  for (int32_t i = 0; i < TILE_ROWS; i++) node[i] = tree.root, rows[i] = i;
   bool is_listed = predictor->bag_rate > 0 || tree.depth > SHALLOW;
   for (int32_t i = 0; i < tile->count && is_listed; i++) {
     rows[count] = i;
@@ -74,7 +80,7 @@ KERNEL void add_tree(const Prediction *prediction, const Predictor *predictor, i
     int32_t *leaves = (int32_t *)out->data + shape_offset(&out->shape, start);
     for (int32_t i = 0; i < tile->count && predictor->bag_rate > 0; i++) leaves[i] = NONE;
     for (int32_t j = 0; j < count; j++) {
-      int32_t i = is_listed ? rows[j] : j;
+      int32_t i = rows[j];
       leaves[i] = leaf_label(predictor, &tree, node[i]);
     }
     return;
@@ -82,7 +88,7 @@ KERNEL void add_tree(const Prediction *prediction, const Predictor *predictor, i
   for (int32_t k = 0; k < predictor->width; k++) {
     double *score = mutable_column(out, tile->first, tree.output + k);
     for (int32_t j = 0; j < count; j++) {
-      int32_t i = is_listed ? rows[j] : j;
+      int32_t i = rows[j];
       score[i] += leaf_values(predictor, node[i])[k];
     }
   }
@@ -92,7 +98,8 @@ KERNEL void bin_tile(const Prediction *prediction, const Tile *tile) {
   const ByteModel *model = &prediction->sweeps.bytes;
   for (int64_t input = 0; input < prediction->predictor->input_count; input++) {
     uint32_t bins[TILE_ROWS];
-    find_bins(&model->features[input], model->cuts, tile->inputs + input * TILE_ROWS, TILE_ROWS, bins);
+    find_bins(&model->features[input], model->cuts, tile->inputs + input * TILE_ROWS, TILE_ROWS,
+              bins);
     for (int32_t i = 0; i < TILE_ROWS; i++) tile->bins[input * TILE_ROWS + i] = (uint8_t)bins[i];
   }
 }

@@ -38,7 +38,8 @@ bool cpu_explain(Job *job, int32_t isa, const Predictor *predictor, const ShapPl
   RESERVE(job, work.scratch, size * job->threads);
   double steps = 8.0 * (double)table->rows * (double)plan->split_count * predictor->width;
   TRY(parallel_for_long(job, divide_up(table->rows, SHAP_LANES) * predictor->outputs,
-                        steps * (plan->has_pairs ? plan->levels : 1), explain_tile_for[isa], &work));
+                        steps * (plan->has_pairs ? plan->levels : 1), explain_tile_for[isa],
+                        &work));
   job_free(job, work.scratch);
   return true;
 }

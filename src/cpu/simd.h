@@ -16,15 +16,14 @@
 #define TARGET(features)
 #endif
 
-#define SIMD_VARIANT(kernel, isa, attributes, call)                                    \
-  attributes static void kernel##_##isa(void *context, int64_t task, int32_t thread) { \
-    call;                                                                              \
-  }
+#define SIMD_VARIANT(kernel, isa, attributes, call) \
+  attributes static void kernel##_##isa(void *context, int64_t task, int32_t thread) { call; }
 
-#define SIMD_VARIANTS(kernel, CALL) \
-  SIMD_VARIANT(kernel, portable, , CALL(kernel, ISA_PORTABLE)) \
-  SIMD_VARIANT(kernel, avx2, TARGET("avx2,bmi,bmi2"), CALL(kernel, ISA_AVX2)) \
-  SIMD_VARIANT(kernel, avx512, TARGET("avx512f,avx512vl,avx512bw,avx512dq,bmi,bmi2"), CALL(kernel, ISA_AVX512)) \
+#define SIMD_VARIANTS(kernel, CALL)                                                   \
+  SIMD_VARIANT(kernel, portable, , CALL(kernel, ISA_PORTABLE))                        \
+  SIMD_VARIANT(kernel, avx2, TARGET("avx2,bmi,bmi2"), CALL(kernel, ISA_AVX2))         \
+  SIMD_VARIANT(kernel, avx512, TARGET("avx512f,avx512vl,avx512bw,avx512dq,bmi,bmi2"), \
+               CALL(kernel, ISA_AVX512))                                              \
   static const Task kernel##_for[ISAS] = {kernel##_portable, kernel##_avx2, kernel##_avx512}
 
 #define CALL_PLAINLY(kernel, isa) kernel(context, task, thread)

@@ -34,23 +34,24 @@ static inline bool is_swept(const Sweeps *sweeps, const Predictor *predictor, in
 
 // Keeps four vectors of rows in registers. A vector wider than the processor's would be slow, and
 // GCC compares those of 64 bytes one at a time when it inlines them.
-#define DEFINE_SWEEP(width)                                                                     \
-  KERNEL void sweep_##width(const Sieve *sieves, int32_t count, const uint8_t *bins,            \
-                            uint8_t *leaves) {                                                  \
-    typedef uint8_t Bytes __attribute__((vector_size(width), may_alias));                       \
-    typedef int8_t Signed __attribute__((vector_size(width)));                                  \
-    enum { VECTORS = 4 };                                                   \
-    for (int32_t first = 0; first < SWEEP_ROWS; first += VECTORS * (width)) {                   \
-      Bytes at[VECTORS] = {0};                                                                  \
-      for (const Sieve *sieve = sieves; sieve < sieves + count; sieve++) {                      \
-        const Bytes *cells = (const Bytes *)(const void *)(bins + sieve->cells + first);        \
-        _Pragma("GCC unroll 4") for (int32_t v = 0; v < VECTORS; v++) {                         \
-          Signed moves = ((Signed)(cells[v] + sieve->add) > sieve->limit) & (at[v] == sieve->from); \
-          at[v] ^= (Bytes)moves & (uint8_t)(sieve->from ^ sieve->to);                           \
-        }                                                                                       \
-      }                                                                                         \
-      memcpy(leaves + first, at, sizeof at);                                                    \
-    }                                                                                           \
+#define DEFINE_SWEEP(width)                                                              \
+  KERNEL void sweep_##width(const Sieve *sieves, int32_t count, const uint8_t *bins,     \
+                            uint8_t *leaves) {                                           \
+    typedef uint8_t Bytes __attribute__((vector_size(width), may_alias));                \
+    typedef int8_t Signed __attribute__((vector_size(width)));                           \
+    enum { VECTORS = 4 };                                                                \
+    for (int32_t first = 0; first < SWEEP_ROWS; first += VECTORS * (width)) {            \
+      Bytes at[VECTORS] = {0};                                                           \
+      for (const Sieve *sieve = sieves; sieve < sieves + count; sieve++) {               \
+        const Bytes *cells = (const Bytes *)(const void *)(bins + sieve->cells + first); \
+        _Pragma("GCC unroll 4") for (int32_t v = 0; v < VECTORS; v++) {                  \
+          Signed moves =                                                                 \
+              ((Signed)(cells[v] + sieve->add) > sieve->limit) & (at[v] == sieve->from); \
+          at[v] ^= (Bytes)moves & (uint8_t)(sieve->from ^ sieve->to);                    \
+        }                                                                                \
+      }                                                                                  \
+      memcpy(leaves + first, at, sizeof at);                                             \
+    }                                                                                    \
   }
 
 DEFINE_SWEEP(16)

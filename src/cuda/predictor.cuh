@@ -9,7 +9,8 @@ namespace gbt {
 // A forest's arrays are too large to be worth copying into a parcel first.
 class DevicePredictor {
  public:
-  DevicePredictor(const Stream &stream, const Predictor &host, bool needs_nodes, bool needs_values) : model(host) {
+  DevicePredictor(const Stream &stream, const Predictor &host, bool needs_nodes, bool needs_values)
+      : model(host) {
     model.intercept = stream.send(intercept_, host.intercept, host.outputs);
     model.trees = stream.send(trees_, host.trees, host.tree_count);
     model.nodes = stream.send(nodes_, host.nodes, needs_nodes ? host.node_count : 0);

@@ -27,8 +27,9 @@ void check(cudaError_t status) {
 
 void *allocate(Place place, size_t bytes) {
   void *memory = nullptr;
-  cudaError_t status =
-fault_strikes() ? cudaErrorMemoryAllocation : place == Place::device ? cudaMalloc(&memory, bytes) : cudaMallocHost(&memory, bytes);
+  cudaError_t status = fault_strikes()          ? cudaErrorMemoryAllocation
+                       : place == Place::device ? cudaMalloc(&memory, bytes)
+                                                : cudaMallocHost(&memory, bytes);
   if (status == cudaErrorMemoryAllocation && place == Place::device) {
     take_error(status);
     char message[GPU_TEXT];

@@ -17,14 +17,14 @@ __global__ void __launch_bounds__(THREADS)
   extern __shared__ double shared[];
   int64_t row = global_thread(), rows = inputs.shape.extent[0], output = blockIdx.y;
   if (row >= rows) return;
-  ShapRows own{1,
-               matrix_column(&inputs, row, 0),
-               rows,
-               IS_SHARED ? shared + threadIdx.x
-                         : stacks + output * plan.levels * SHAP_SLOTS * rows + row,
-               IS_SHARED ? THREADS : rows,
-               mutable_column(&out, row, output * shap_cells(&plan)),
-               rows};
+  ShapRows own{
+      1,
+      matrix_column(&inputs, row, 0),
+      rows,
+      IS_SHARED ? shared + threadIdx.x : stacks + output * plan.levels * SHAP_SLOTS * rows + row,
+      IS_SHARED ? THREADS : rows,
+      mutable_column(&out, row, output * shap_cells(&plan)),
+      rows};
   explain_rows(&plan, predictor.level_sets, predictor.values, predictor.width, output, &own);
 }
 

@@ -166,7 +166,8 @@ void Uploader::fetch_matrix(const View &source, const MutableView &target, const
   int64_t size = element_size(source.type), cells = shape_size(&source.shape);
   for (; work.first < cells; work.first += work.count) {
     work.count = std::min(cells - work.first, LARGEST_SLAB / size);
-    work.slab = stream.fetch(fetched_, static_cast<const char *>(source.data) + work.first * size, work.count * size);
+    work.slab = stream.fetch(fetched_, static_cast<const char *>(source.data) + work.first * size,
+                             work.count * size);
     parallel_for(job_, divide_up(work.count, PIECE_ROWS), work.count, copy_piece, &work);
   }
 }

@@ -35,8 +35,8 @@ class Uploader {
 
   View send_matrix(const View &matrix, Buffer<double> &target);
 
-  // The way back, between F-order matrices of one type, on the stream that made the source. Threads write
-  // the target, as most of the time goes to its first touch.
+  // The way back, between F-order matrices of one type, on the stream that made the source. Threads
+  // write the target, as most of the time goes to its first touch.
   void fetch_matrix(const View &source, const MutableView &target, const Stream &stream);
 
  private:

@@ -53,7 +53,7 @@ typedef struct {
   double coarse_scale;  // for histograms
   double fine_scale;    // for leaves
   double unit;          // what one coarse step counts for in the search
-  double size;          // roughly, in the search's units: the sum of hessians, or of squared gradients
+  double size;  // roughly, in the search's units: the sum of hessians, or of squared gradients
 } Channel;
 
 #endif

@@ -52,8 +52,12 @@ typedef struct {
 } Ladder;
 
 MATHS Ladder feature_ladder(const int64_t *histogram, const Feature *feature, int32_t channels) {
-  Ladder ladder = {histogram + histogram_offset(feature, channels, 0), padded_bins(feature),
-                   feature->bins - 1, INT32_MAX, feature->direction, 0};
+  Ladder ladder = {histogram + histogram_offset(feature, channels, 0),
+                   padded_bins(feature),
+                   feature->bins - 1,
+                   INT32_MAX,
+                   feature->direction,
+                   0};
   return ladder;
 }
 
@@ -270,7 +274,8 @@ MATHS void bias_scores(const SearchRule *rule, const Ladder *ladder, MissingSide
                        int32_t first, int32_t count, Candidates *out) {
   const Rungs rungs = output_rungs(rule, ladder, missing, 0);
   double parent = parent_score(rule, ladder), noise = rule->bias.noise;
-  double cost = ladder->freedom > 0 ? rule->bias.level_cost * chance_gain(rule) * ladder->freedom : 0;
+  double cost =
+      ladder->freedom > 0 ? rule->bias.level_cost * chance_gain(rule) * ladder->freedom : 0;
   SIMD_LOOP
   for (int32_t i = 0; i < count; i++) {
     double gain = out->score[i] - parent;

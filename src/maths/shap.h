@@ -108,14 +108,17 @@ MATHS void find_turns(const ShapSplit *split, const uint32_t *level_sets, const 
     double threshold = test.test.threshold, missing = test.missing_left ? GOES_LEFT : GOES_RIGHT;
     SIMD_LOOP
     for (int32_t i = 0; i < rows->count; i++) {
-      turns[i] = values[i] < threshold ? (double)GOES_LEFT : isnan(values[i]) ? missing : (double)GOES_RIGHT;
+      turns[i] = values[i] < threshold ? (double)GOES_LEFT
+                 : isnan(values[i])    ? missing
+                                       : (double)GOES_RIGHT;
     }
   }
   if (split->earlier_depth < 0) return;
   const double *earlier = shap_slot(rows, split->earlier_depth, SHAP_POINTS);
   double leading = split->earlier_turn;
   SIMD_LOOP
-  for (int32_t i = 0; i < rows->count; i++) turns[i] = earlier[i] == leading ? turns[i] : (double)STRAYED;
+  for (int32_t i = 0; i < rows->count; i++)
+    turns[i] = earlier[i] == leading ? turns[i] : (double)STRAYED;
 }
 
 // The flow goes left, and the right child's waits on the stack.

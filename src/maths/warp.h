@@ -123,10 +123,12 @@ MATHS Team warp_team(void) {
 }
 
 // Each lane takes its share of the items.
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
 #define FOR_ITEMS(i, count) for (int32_t i = own_lane(); i < (count); i += WARP_LANES)
 
 // The same, for a body in which all lanes must meet: some may be past the end.
 #define FOR_ITEMS_IN_STEP(i, count) \
   for (int32_t i = own_lane(); i - own_lane() < (count); i += WARP_LANES)
+// NOLINTEND(bugprone-macro-parentheses)
 
 #endif

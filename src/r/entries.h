@@ -7,12 +7,12 @@
 
 #define ENTRIES(ENTRY)    \
   ENTRY(train)            \
-  ENTRY(train_in_step) \
+  ENTRY(train_in_step)    \
   ENTRY(forest)           \
   ENTRY(predict)          \
-  ENTRY(shap) \
-  ENTRY(score) \
-  ENTRY(shuffle) \
+  ENTRY(shap)             \
+  ENTRY(score)            \
+  ENTRY(shuffle)          \
   ENTRY(node_sums)        \
   ENTRY(sample_keys)      \
   ENTRY(table_values)     \
@@ -22,14 +22,14 @@
   ENTRY(store_shape)      \
   ENTRY(store_rows)       \
   ENTRY(seal_store)       \
-  ENTRY(trim_memory) \
-  ENTRY(round_to_floats) \
+  ENTRY(trim_memory)      \
+  ENTRY(round_to_floats)  \
   ENTRY(hold_out)         \
   ENTRY(fingerprint)      \
   ENTRY(cpu_info)         \
   ENTRY(gpu_info)         \
   ENTRY(probe_memory)     \
-  ENTRY(probe_fault) \
+  ENTRY(probe_fault)      \
   ENTRY(probe_traffic)    \
   ENTRY(probe_view)       \
   ENTRY(probe_table)      \

@@ -44,23 +44,25 @@ static bool predict(Call *call) {
   int32_t columns = wants_leaves ? predictor.tree_count
                                  : predictor.outputs * (int32_t)max_i64(1, voting.level_count);
   int32_t spare = columns == 1 && int_field(call->request, "has_complement");
-  SEXP result =
-      add_result(call, "values",
-                 Rf_allocMatrix(wants_leaves ? INTSXP : REALSXP, (int)rows.table.rows, columns + spare));
+  SEXP result = add_result(
+      call, "values",
+      Rf_allocMatrix(wants_leaves ? INTSXP : REALSXP, (int)rows.table.rows, columns + spare));
   if (Rf_xlength(result) == 0) return pack_model(call, &model, &predictor);
-  MutableView out = {wants_leaves ? (void *)INTEGER(result) : (void *)(REAL(result) + spare * rows.table.rows),
-                     wants_leaves ? ELEMENT_I32 : ELEMENT_F64,
-                     shape_matrix(rows.table.rows, columns)};
+  MutableView out = {
+      wants_leaves ? (void *)INTEGER(result) : (void *)(REAL(result) + spare * rows.table.rows),
+      wants_leaves ? ELEMENT_I32 : ELEMENT_F64, shape_matrix(rows.table.rows, columns)};
   if (rows.table.rows <= FEW_ROWS && !wants_leaves && voting.level_count == 0 &&
       score_few_rows(&model, &predictor, &rows, out)) {
     TRY(!votes || average_votes(&voting, &rows, out));
   } else {
     TRY(pack_model(call, &model, &predictor));
-    TRY(votes ? forest_vote(&voting, &rows, out) : voting.backend->predict(job, voting.device, &predictor, &rows, out));
+    TRY(votes ? forest_vote(&voting, &rows, out)
+              : voting.backend->predict(job, voting.device, &predictor, &rows, out));
   }
   Objective objective;
   if (strcmp(what, "response") == 0) {
-    TRY(read_objective(job, field(call->request, "objective"), &objective) && invert_link(job, &objective, out));
+    TRY(read_objective(job, field(call->request, "objective"), &objective) &&
+        invert_link(job, &objective, out));
   }
   if (spare) complement_shares(job, mutable_matrix(REAL(result), rows.table.rows, 2));
   return true;

@@ -74,8 +74,8 @@ static void run_stretch(void *context, int64_t task, int32_t thread) {
 
 static bool goes_on(void *unused) { return (void)unused, true; }
 
-// Trains some `fits` in step, `stride` rounds at a time, until `after_stretch` says to stop. It gets
-// their histories so far. If more than one may run `side_by_side`, none may call R.
+// Trains some `fits` in step, `stride` rounds at a time, until `after_stretch` says to stop. It
+// gets their histories so far. If more than one may run `side_by_side`, none may call R.
 static bool train_in_step(Call *call) {
   Job *job = &call->job;
   Stretch stretch = {NULL, 0};
@@ -89,13 +89,15 @@ static bool train_in_step(Call *call) {
     if (job->threads > 1) part->job.may_continue = goes_on;
   }
   for (bool stops = false; !stops && stretch.rounds < last_round;) {
-    stretch.rounds = (int32_t)min_i64(last_round, (int64_t)stretch.rounds + int_field(call->request, "stride"));
+    stretch.rounds =
+        (int32_t)min_i64(last_round, (int64_t)stretch.rounds + int_field(call->request, "stride"));
     if (job->threads > 1) parallel_for(job, count, INFINITY, run_stretch, &stretch);
     for (int32_t i = 0; i < count && check_parts(call); i++) run_stretch(&stretch, i, 0);
     TRY(check_parts(call) && job_poll(job));
     int64_t recorded = stretch.monitors[0].recorded;
     SEXP values = Rf_allocMatrix(REALSXP, (int)recorded, count);
-    for (int32_t i = 0; i < count; i++) COPY(REAL(values) + i * recorded, stretch.monitors[i].history, recorded);
+    for (int32_t i = 0; i < count; i++)
+      COPY(REAL(values) + i * recorded, stretch.monitors[i].history, recorded);
     stops = asks(call, "after_stretch", values);
   }
   for (int32_t i = 0; i < count; i++) add_result(call, "fit", write_fit(&stretch.monitors[i]));
@@ -144,7 +146,8 @@ DEFINE_ENTRY(hold_out)
 static bool shuffle(Call *call) {
   int32_t rows = int_field(call->request, "rows");
   int32_t *order = INTEGER(add_result(call, "order", Rf_allocVector(INTSXP, rows)));
-  uint64_t key = tree_key(seed_field(call->request), FOR_SHUFFLE, -1, int_field(call->request, "draw"));
+  uint64_t key =
+      tree_key(seed_field(call->request), FOR_SHUFFLE, -1, int_field(call->request, "draw"));
   for (int32_t i = 0; i < rows; i++) {
     uint64_t other = hash_with(key, (uint64_t)i) % ((uint64_t)i + 1);
     order[i] = i + 1;

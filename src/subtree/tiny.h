@@ -13,9 +13,11 @@ enum {
   CANDIDATE_STEP = WARP_LANES * OWN_FEATURES / SIDE_BY_SIDE
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
 #define FOR_OWN_FEATURES(f) \
   SIMD_LOOP                 \
   for (int32_t f = 0; f < OWN_FEATURES; f++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Sums are of 32 bits, and all outputs have one weight.
 MATHS bool is_tiny(const Node *node) {

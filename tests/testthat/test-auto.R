@@ -20,14 +20,16 @@ test_that("noise gets few rounds, and a signal many", {
 })
 
 test_on_devices("the choice is the same on any device, threads and pages", function(device) {
-  timed <- structure(cbind(time = abs(data$number), status = !data$x$flag), type = "right", class = "Surv")
+  timed <- structure(cbind(time = abs(data$number), status = !data$x$flag), type = "right",
+                     class = "Surv")
   cases <- list(list(data$number, weights = data$x$count %% 3, monotone = c(smooth = 1)),
                 list(data$binary, offset = data$weights), list(timed),
                 list(replace(data$targets, 1:99, NA), quantiles = c(0.2, 0.8)),
                 list(floor(abs(data$number)), loss = "rank", groups = rep(1:30, 10)))
   for (case in cases) {
     expected <- do.call(auto_fit, c(list(data$x), case, device = "cpu", threads = 1))
-    expect_identical(do.call(auto_fit, c(list(data$x), case, device = device, threads = 2)), expected)
+    expect_identical(do.call(auto_fit, c(list(data$x), case, device = device, threads = 2)),
+                     expected)
     binned <- gbt_data(data$x, weights = case$weights, page_rows = 130)
     case$weights <- NULL
     expect_identical(do.call(auto_fit, c(list(binned), case, device = device)), expected)
@@ -38,7 +40,8 @@ test_that("intervals cover their share of new rows", {
   rows <- mixed_data(4000, wide_levels = 8)
   fit <- auto_fit(rows$x[1:600, ], rows$number[1:600], quantiles = c(0.1, 0.9))
   bounds <- predict(fit, rows$x[-(1:600), ])
-  expect_equal(mean(bounds[, 1] <= rows$number[-(1:600)] & rows$number[-(1:600)] <= bounds[, 2]), 0.8, tolerance = 0.06)
+  expect_equal(mean(bounds[, 1] <= rows$number[-(1:600)] & rows$number[-(1:600)] <= bounds[, 2]),
+               0.8, tolerance = 0.06)
   more <- gbt_train(rows$x[1:600, ], rows$number[1:600], init = fit, trees = 1, verbose = FALSE)
   expect_identical(predict(more, rows$x, trees = fit$best_iter), predict(fit, rows$x))
 })
@@ -49,9 +52,11 @@ test_that("leaves move toward their parents by their share of the rows", {
 })
 
 test_on_devices("a factor's levels count against its gain", function(device) {
-  x <- withr::with_seed(1, data.frame(weak = rep(0:1, 500), id = factor(sample(200, 1000, TRUE)), y = rnorm(1000)))
+  x <- withr::with_seed(1, data.frame(weak = rep(0:1, 500), id = factor(sample(200, 1000, TRUE)),
+                                      y = rnorm(1000)))
   root <- function(cost) {
-    fit <- plain_fit(x[1:2], x$y + 0.4 * x$weak, tree_depth = 1, device = device, control = gbt_control(level_cost = cost))
+    fit <- plain_fit(x[1:2], x$y + 0.4 * x$weak, tree_depth = 1, device = device,
+                     control = gbt_control(level_cost = cost))
     as.data.frame(fit)$variable[1]
   }
   expect_identical(c(root(0), root(1)), c("id", "weak"))
@@ -59,7 +64,8 @@ test_on_devices("a factor's levels count against its gain", function(device) {
 
 test_on_devices("noise varies the splits, but not the gain that one needs", function(device) {
   fit <- function(noise) {
-    as.data.frame(plain_fit(data$x, data$number, trees = 9, learn_rate = 0.1, loss_reduction = 2, device = device,
+    as.data.frame(plain_fit(data$x, data$number, trees = 9, learn_rate = 0.1, loss_reduction = 2,
+                            device = device,
                             control = gbt_control(split_noise = noise)))
   }
   noisy <- fit(3)
@@ -68,8 +74,10 @@ test_on_devices("noise varies the splits, but not the gain that one needs", func
 })
 
 test_that("targets of unlike spread get their own trees, and tiny data still fits", {
-  expect_identical(auto_fit(data$x, cbind(data$number, 100 * data$weights), trees = 1)$settings$leaves, "scalar")
-  expect_identical(auto_fit(data$x, cbind(data$number, -data$number), trees = 1)$settings$leaves, "vector")
+  expect_identical(auto_fit(data$x, cbind(data$number, 100 * data$weights),
+                            trees = 1)$settings$leaves, "scalar")
+  expect_identical(auto_fit(data$x, cbind(data$number, -data$number), trees = 1)$settings$leaves,
+                   "vector")
   rare <- factor(c("a", rep("b", 29)))
   expect_identical(dim(predict(auto_fit(column(1:30), rare), column(1))), 1:2)
   expect_equal(predict(auto_fit(column(1:2), c(3, 3)), column(1)), 3)

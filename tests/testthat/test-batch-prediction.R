@@ -2,8 +2,10 @@ test_that("a few rows, for which the model is not packed, get what a batch gets"
   data <- mixed_data(400)
   fits <- c(lapply(tasks, busy_fit, data = data), list(small_forest(data$x, data$classes)))
   for (fit in fits) {
-    few <- suppressWarnings(lapply(1:25, function(i) as.matrix(predict(fit, data$x[4 * i - 3:0, ]))))
-    expect_identical(do.call(rbind, few), suppressWarnings(as.matrix(predict(fit, data$x[1:100, ]))))
+    few <- suppressWarnings(lapply(1:25,
+                                   function(i) as.matrix(predict(fit, data$x[4 * i - 3:0, ]))))
+    expect_identical(do.call(rbind, few),
+                     suppressWarnings(as.matrix(predict(fit, data$x[1:100, ]))))
   }
 })
 
@@ -28,8 +30,10 @@ test_on_devices("many rows at once get what each gets alone", function(device) {
     })
     for (isa in c("portable", "avx2", "avx512")) {
       withr::local_options(gbt.instruction_set = isa)
-      expect_identical(as.matrix(predict(fit, numbers, "link", device = device)), do.call(rbind, parts))
+      expect_identical(as.matrix(predict(fit, numbers, "link", device = device)),
+                       do.call(rbind, parts))
     }
-    expect_identical(c(predict(fit, numbers[1500, , drop = FALSE], "link")), unname(parts[[5]][300, ]))
+    expect_identical(c(predict(fit, numbers[1500, , drop = FALSE], "link")),
+                     unname(parts[[5]][300, ]))
   }
 })

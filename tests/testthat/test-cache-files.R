@@ -6,8 +6,10 @@ on_disk <- function(folder = withr::local_tempdir(.local_envir = parent.frame())
 
 # Runs code in another R, after a shell command.
 run_elsewhere <- function(code, before = "true") {
-  script <- withr::local_tempfile(lines = c(paste0(".libPaths(", deparse1(.libPaths()), ")"), deparse(code)))
-  system(paste(before, "&&", shQuote(file.path(R.home("bin"), "Rscript")), shQuote(script), "2>&1"), intern = TRUE)
+  script <- withr::local_tempfile(lines = c(paste0(".libPaths(", deparse1(.libPaths()), ")"),
+                                            deparse(code)))
+  system(paste(before, "&&", shQuote(file.path(R.home("bin"), "Rscript")), shQuote(script), "2>&1"),
+         intern = TRUE)
 }
 
 test_that("files are private and unique, and go with their object", {
@@ -35,7 +37,8 @@ test_that("files go at exit, and a full disk is an error that leaves none", {
   })
   expect_identical(run_elsewhere(code), "1 files")
   expect_identical(list.files(folder), character())
-  expect_match(run_elsewhere(code, "trap '' XFSZ && ulimit -f 1000"), "could not be written.* 0 files")
+  expect_match(run_elsewhere(code, "trap '' XFSZ && ulimit -f 1000"),
+               "could not be written.* 0 files")
 })
 
 test_on_devices("a file that was cut, altered or swapped is an error", function(device) {
@@ -60,7 +63,8 @@ test_on_devices("a file that is cut during a fit is an error", function(device) 
   skip_on_os("windows")
   binned <- on_disk()
   cut <- function(iter, history) writeBin(raw(10), binned$store$file$path)
-  expect_refusal(plain_fit(binned, NULL, trees = 3, device = device, control = gbt_control(callback = cut, device_memory = 0)),
+  expect_refusal(plain_fit(binned, NULL, trees = 3, device = device,
+                           control = gbt_control(callback = cut, device_memory = 0)),
                  "while in use")
   expect_equal(native(C_probe_memory)[c("host", "gpu")], list(host = 0, gpu = 0))
 })

@@ -33,7 +33,8 @@ test_that("a fold's outcome has no effect on its predictions", {
 test_that("early stopping watches the mean", {
   for (metric in c("log_loss", "auc")) {
     whole <- plain_cv(data$x, data$binary, trees = 60, metric = metric)
-    watched <- whole$history$value[whole$history$set == "validation"] * if (metric == "auc") -1 else 1
+    watched <- whole$history$value[whole$history$set == "validation"]
+    if (metric == "auc") watched <- -watched
     best_so_far <- vapply(1:60, function(round) which.min(watched[1:round]), 0L)
     last <- which(1:60 - best_so_far >= 3)[1]
     cv <- plain_cv(data$x, data$binary, trees = 60, metric = metric, stop_iter = 3)
@@ -59,7 +60,8 @@ test_that("classes are shared evenly, and groups stay whole", {
 test_that("rows with no weight change nothing, and are still predicted", {
   kept <- data$x$count > 2
   all <- plain_cv(data$x, data$targets, weights = kept)
-  expect_identical(all$predictions[kept, ], plain_cv(data$x[kept, ], data$targets[kept, ])$predictions)
+  expect_identical(all$predictions[kept, ],
+                   plain_cv(data$x[kept, ], data$targets[kept, ])$predictions)
   expect_false(anyNA(all$predictions))
 })
 

@@ -24,7 +24,8 @@ test_that("cuts from batches are those of the whole, rare values and all", {
   rows <- 80000
   large <- withr::with_seed(1, data.frame(
     smooth = rnorm(rows), rare = replace(rbinom(rows, 3, 0.5), sample(rows, 30), 11:40),
-    late = replace(numeric(rows), rows - 1:400 * 150, 400:1), ordered = ordered(sample(letters, rows, TRUE)),
+    late = replace(numeric(rows), rows - 1:400 * 150, 400:1),
+    ordered = ordered(sample(letters, rows, TRUE)),
     y = replace(rnorm(rows), sample(rows, 500), NA)
   ))
   for (sizes in list(c(100, 50000, 29900), rep(4000, 20))) {
@@ -51,7 +52,8 @@ test_that("outcomes are joined as rbind() joins them", {
   skip_if_not_installed("survival")
   timed <- cbind(data$x, group = 1:600 %/% 10)
   timed$y <- survival::Surv(abs(data$number), data$x$flag)
-  expect_same_fit(gbt_data(batches_of(timed, c(100, 500)), "y", groups = group), timed, "y", groups = "group")
+  expect_same_fit(gbt_data(batches_of(timed, c(100, 500)), "y", groups = group), timed, "y",
+                  groups = "group")
 })
 
 test_that("a source that changes on its second pass is an error, and leaves no file", {
@@ -61,7 +63,8 @@ test_that("a source that changes on its second pass is an error, and leaves no f
     source <- batches_of(frame, c(300, 300), function(batch, i) {
       if ((calls <<- calls + 1) == 4) change(batch) else batch
     })
-    expect_refusal(gbt_data(source, "y", weights = "w", cache_dir = folder), paste("second pass:", text))
+    expect_refusal(gbt_data(source, "y", weights = "w", cache_dir = folder),
+                   paste("second pass:", text))
     expect_identical(list.files(folder), character())
   }
   refuses(function(batch) batch[-300, ], "there were fewer rows")
@@ -82,7 +85,8 @@ test_that("a reference lends its columns, cuts, formula and outcome", {
     validation <- gbt_data(source, reference = binned)
     expect_identical(plain_fit(binned, NULL, validation = validation, trees = 3), expected)
     expect_identical(predict(expected, validation), predict(expected, held))
-    expect_identical(predict(expected, gbt_data(source, reference = expected)), predict(expected, held))
+    expect_identical(predict(expected, gbt_data(source, reference = expected)),
+                     predict(expected, held))
   }
   held$many <- "new"
   warnings <- capture_warnings(gbt_data(batches_of(held, c(50, 150)), reference = binned))
@@ -103,7 +107,8 @@ test_that("print() shows rows, columns, pages, bytes and their place", {
   binned <- gbt_data(frame, "y", weights = w, cache_dir = folder, page_rows = 250)
   expect_identical(dim(binned), c(600L, 7L))
   text <- capture_output(expect_invisible(print(binned)))
-  for (part in c("600 rows, 7 predictors", "outcome and weights", "3 pages of 250 rows, 4.3 kB on disk", folder)) {
+  for (part in c("600 rows, 7 predictors", "outcome and weights",
+                 "3 pages of 250 rows, 4.3 kB on disk", folder)) {
     expect_match(text, part, fixed = TRUE)
   }
   expect_output(print(gbt_data(frame)), "1 page of 600 rows, .* in memory")
@@ -121,12 +126,14 @@ test_that("misuse is refused", {
   expect_refusal(gbt_train(binned, validation = gbt_data(frame, "y")), "other cuts")
   expect_refusal(gbt_train(frame, "y", validation = binned), "training data is one too")
   expect_refusal(gbt_train(binned, init = plain_fit(frame, "y")), "other cuts")
-  expect_refusal(gbt_train(binned, sample_size = 1, control = gbt_control(concat_pages = TRUE)), "`sample_size` below 1")
+  expect_refusal(gbt_train(binned, sample_size = 1, control = gbt_control(concat_pages = TRUE)),
+                 "`sample_size` below 1")
   expect_refusal(gbt_train(source, "y"), "to `gbt_data()`")
   expect_refusal(gbt_data(source, frame$y), "`y` must name")
   expect_refusal(gbt_data(source, "y", weights = frame$w[1:300]), "`weights` must name a column")
   expect_refusal(gbt_data(source, "z"), "Batch 1 has no column `z`")
-  expect_refusal(gbt_data(function(i) if (i < 3) frame[, -seq_len(i)], "y"), "Batch 2 has no column `skewed`")
+  expect_refusal(gbt_data(function(i) if (i < 3) frame[, -seq_len(i)], "y"),
+                 "Batch 2 has no column `skewed`")
   expect_refusal(gbt_data(function(i) 1), "batch 1 is 1")
   expect_refusal(gbt_data(function(i) NULL), "gave no rows")
   expect_refusal(gbt_data(frame, cache_dir = tempfile()), "`cache_dir` must be a folder")
@@ -139,7 +146,8 @@ test_that("Arrow datasets and queries give the data frame's model", {
   folder <- withr::local_tempdir()
   numbered <- cbind(frame, id = 1:600)
   for (i in 1:3) {
-    arrow::write_parquet(droplevels(numbered[1:200 + 200 * (i - 1), ]), file.path(folder, paste0(i, ".parquet")), chunk_size = 70)
+    arrow::write_parquet(droplevels(numbered[1:200 + 200 * (i - 1), ]),
+                         file.path(folder, paste0(i, ".parquet")), chunk_size = 70)
   }
   dataset <- arrow::open_dataset(folder)
   expect_same_fit(gbt_data(dataset, "y", weights = w), numbered, "y", weights = "w")

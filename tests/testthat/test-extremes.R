@@ -17,14 +17,16 @@ test_on_devices("one huge label or weight leaves the others fitted", function(de
     x <- column(c(0, rep_len(1:10, rows - 1)))
     y <- sin(x[, 1])
     by_label <- plain_fit(x, replace(y, 1, 1e6), tree_depth = Inf, device = device)
-    by_weight <- plain_fit(x, y, weights = c(1e6, rep(1, rows - 1)), tree_depth = Inf, device = device)
+    by_weight <- plain_fit(x, y, weights = c(1e6, rep(1, rows - 1)), tree_depth = Inf,
+                           device = device)
     for (fit in list(by_label, by_weight)) expect_lt(max(abs(predict(fit, x) - y)[-1]), 1e-6)
   }
 })
 
 test_that("data with nothing to learn from prints, saves and explains", {
   x <- data.frame(a = 1, b = NA, c = rep("only", 40))
-  for (fit in list(gbt_train(x, rep(1:2, 20), verbose = FALSE, sample_size = 1), small_forest(x, rep(1.5, 40)))) {
+  for (fit in list(gbt_train(x, rep(1:2, 20), verbose = FALSE, sample_size = 1),
+                   small_forest(x, rep(1.5, 40)))) {
     expect_equal(predict(unserialize(serialize(fit, NULL)), x), rep(1.5, 40))
     expect_output(print(summary(fit)), "40 rows")
     expect_identical(gbt_importance(fit, "shap", x)$importance, numeric(3))
@@ -34,5 +36,6 @@ test_that("data with nothing to learn from prints, saves and explains", {
 test_that("a package first loaded in a fork uses one thread", {
   skip_on_os("windows")
   code <- "cat(parallel::mccollect(parallel::mcparallel(gbt::gbt_info()$threads))[[1]])"
-  expect_identical(system2(file.path(R.home("bin"), "Rscript"), c("-e", shQuote(code)), stdout = TRUE), "1")
+  expect_identical(system2(file.path(R.home("bin"), "Rscript"), c("-e", shQuote(code)),
+                           stdout = TRUE), "1")
 })

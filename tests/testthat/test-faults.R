@@ -25,15 +25,22 @@ fail_each <- function(run, folder = withr::local_tempdir()) {
 }
 
 test_on_devices("training survives each fault", function(device) {
-  messages <- fail_each(function() busy_fit(data, tasks$classes_scalar, trees = 1, tree_depth = 2, device = device))
-  expect_match(messages, if (device == "cpu") "Out of memory: .* MB more" else "GPU memory: .* MB more.*`device_memory`",
+  messages <- fail_each(function() {
+    busy_fit(data, tasks$classes_scalar, trees = 1, tree_depth = 2, device = device)
+  })
+  expect_match(messages,
+               paste0("Out of ", if (device == "cuda") "GPU ", "memory: .* MB more.*`max_cached"),
                all = FALSE)
-  fail_each(function() small_forest(data$x, data$number, quantiles = 0.5, importance = TRUE, device = device))
   fail_each(function() {
-    plain_fit(data$x, floor(abs(data$number)), loss = "rank", groups = rep(1:20, 10), max_leaves = 3, device = device)
+    small_forest(data$x, data$number, quantiles = 0.5, importance = TRUE, device = device)
   })
   fail_each(function() {
-    gbt_cv(data$x[1:2], data$number, folds = 2, trees = 1, tree_depth = 1, seed = 1, device = device, verbose = FALSE)
+    plain_fit(data$x, floor(abs(data$number)), loss = "rank", groups = rep(1:20, 10),
+              max_leaves = 3, device = device)
+  })
+  fail_each(function() {
+    gbt_cv(data$x[1:2], data$number, folds = 2, trees = 1, tree_depth = 1, seed = 1,
+           device = device, verbose = FALSE)
   })
 })
 
@@ -52,14 +59,17 @@ test_on_devices("paging survives each fault", function(device) {
     plain_fit(binned, NULL, tree_depth = 2, sample_size = 0.5, device = device,
               control = gbt_control(device_memory = 3000, concat_pages = TRUE))
   })
-  for (text in c("could not be written", "cannot be read")) expect_match(messages, text, all = FALSE)
+  for (text in c("could not be written", "cannot be read")) expect_match(messages, text,
+                                                                         all = FALSE)
 })
 
 test_on_devices("200 errors in a custom loss, or 100 kept fits, hold no memory", function(device) {
   failing <- gbt_loss(gradient = function(score, y) stop("from the loss"))
-  errors <- replicate(200, tryCatch(plain_fit(column(1:4), 1:4, loss = failing, device = device), error = conditionMessage))
+  errors <- replicate(200, tryCatch(plain_fit(column(1:4), 1:4, loss = failing, device = device),
+                                    error = conditionMessage))
   expect_identical(unique(errors), "from the loss")
-  expect_error(gbt_cv(column(1:4), 1:4, folds = 2, loss = failing, metric = "mae", device = device), "from the loss")
+  expect_error(gbt_cv(column(1:4), 1:4, folds = 2, loss = failing, metric = "mae", device = device),
+               "from the loss")
   fits <- replicate(100, plain_fit(column(1:4), 1:4, device = device), simplify = FALSE)
   expect_equal(native(C_probe_memory)[c("host", "gpu")], list(host = 0, gpu = 0))
   expect_equal(predict(fits[[100]], column(1:4)), 1:4)

@@ -10,7 +10,8 @@ masked <- replace(data$targets, seq(1, 2 * rows, by = 7), NA)
 outcomes <- list(
   number = list(y = replace(data$number, 1:3, 1e4)), binary = list(y = data$binary),
   classes = list(y = data$classes), masked = list(y = masked), labels = list(y = masked > 1),
-  many = list(y = factor(floor(data$number * 8))), factors = list(y = data.frame(data[c("classes", "binary")])),
+  many = list(y = factor(floor(data$number * 8))),
+  factors = list(y = data.frame(data[c("classes", "binary")])),
   quantiles = list(y = data$targets, quantiles = c(0.2, 0.7))
 )
 features <- list(

@@ -30,7 +30,8 @@ test_on_devices("quantiles are Meinshausen's, in and out of bag", function(devic
   expect_identical(predict(fit, data$x, type = "link", device = device), predict(means, data$x))
 })
 
-test_on_devices("weights, and leaves too large to keep whole, keep their quantiles", function(device) {
+test_on_devices("weights, and leaves too large to keep whole, keep their quantiles",
+                function(device) {
   all <- mixed_data(1200)
   weights <- rank(all$number)^2
   fit <- small_forest(all$x, all$number, trees = 10, quantiles = levels, tree_depth = 1,
@@ -50,7 +51,8 @@ test_on_devices("80% intervals cover about 80%, and never cross", function(devic
   predicted <- predict(fit, x[-train, ], device = device)
   expect_true(all(predicted[, -1, ] >= predicted[, -4, ]))
   covers <- function(bounds, y) colMeans(bounds[, "q0.1", ] <= y & y <= bounds[, "q0.9", ])
-  expect_lt(max(abs(c(covers(predicted, y[-train, ]), covers(predict(fit), y[train, ])) - 0.8)), 0.03)
+  expect_lt(max(abs(c(covers(predicted, y[-train, ]), covers(predict(fit), y[train, ])) - 0.8)),
+            0.03)
   expect_identical(dim(predict(fit, x[0, ], device = device)), c(0L, 4L, 2L))
 })
 

@@ -2,7 +2,8 @@ data <- mixed_data(400, wide_levels = 10)
 
 # Nodes of more than this many rows go through histograms, and the others do not.
 for (subtree_rows in c(0, 40, 1e6)) {
-  test_on_devices(paste("trees are the naive grower's, at", subtree_rows, "rows"), function(device) {
+  test_on_devices(paste("trees are the naive grower's, at", subtree_rows, "rows"),
+                  function(device) {
     withr::local_options(gbt.subtree_rows = subtree_rows)
     rows <- 1:150
     numbers <- data$x[rows, c("smooth", "skewed", "few", "count", "flag")]
@@ -17,7 +18,8 @@ for (subtree_rows in c(0, 40, 1e6)) {
                           min_n = case$min_n, tree_depth = case$tree_depth, device = device,
                           control = gbt_control(cat_smooth = 0))
       drawn <- rep(rows, naive_draws(fit))
-      y <- unname(if (is.factor(case$y)) diag(4)[case$y, ] else as.matrix(case$y))[drawn, , drop = FALSE]
+      y <- unname(if (is.factor(case$y)) diag(4)[case$y, ] else as.matrix(case$y))[drawn, ,
+                                                                                   drop = FALSE]
       h <- data$weights[drawn] + 0 * y
       rule <- c(case[c("min_n", "tree_depth")], fit$settings[c("max_onehot", "max_cat_group")],
                 l1 = 0, l2 = 0, max_step = Inf, min_child_weight = 0, loss_reduction = 0)
@@ -30,7 +32,8 @@ for (subtree_rows in c(0, 40, 1e6)) {
 
 test_on_devices("out-of-bag rows and predictions match an independent count", function(device) {
   for (sampling in list(list(), list(sample_size = 0.4), list(replace = FALSE))) {
-    fit <- do.call(small_forest, c(list(data$x, data$targets, trees = 5, device = device), sampling))
+    fit <- do.call(small_forest, c(list(data$x, data$targets, trees = 5, device = device),
+                                   sampling))
     draws <- naive_draws(fit)
     leaves <- predict(fit, data$x, type = "leaf", device = device)
     nodes <- as.data.frame(fit)
@@ -52,7 +55,8 @@ test_on_devices("rows that no tree left out are NA, and counted", function(devic
                  paste("No tree left out", sum(always), "rows"), class = "gbt_warning")
   expect_identical(is.na(predict(fit, type = "class")), always)
   expect_identical(unique(c(predict(fit)[always, ])), NA_real_)
-  whole <- expect_silent(gbt_forest(data$x, data$number, trees = 2, replace = FALSE, sample_size = 1))
+  whole <- expect_silent(gbt_forest(data$x, data$number, trees = 2, replace = FALSE,
+                                    sample_size = 1))
   expect_identical(whole$oob_error, NA_real_)
 })
 
@@ -94,7 +98,8 @@ test_that("every outcome has the shapes that boosting gives it", {
       }
       expect_identical(shape(predict(forest, type = type)), expected)
     }
-    expect_identical(dim(predict(forest, data$x, "leaf", strict_shape = TRUE)), c(400L, 3L, 1L, 1L, 1L))
+    expect_identical(dim(predict(forest, data$x, "leaf", strict_shape = TRUE)),
+                     c(400L, 3L, 1L, 1L, 1L))
   }
 })
 
@@ -104,7 +109,8 @@ test_on_devices("a pure node is a leaf, whatever the weights", function(device) 
     fit <- small_forest(x, y, mtry = 2, min_n = 2, weights = data$weights, device = device)
     expect_identical(unique(fit$ensemble$tree_size), 2L * length(unique(y)) - 1L)
   }
-  fit <- small_forest(x, ifelse(x$count > 2, 0.1, 0), mtry = 2, weights = data$weights, device = device)
+  fit <- small_forest(x, ifelse(x$count > 2, 0.1, 0), mtry = 2, weights = data$weights,
+                      device = device)
   expect_identical(sum(fit$ensemble$value == 0.1), 3L)
 })
 
@@ -123,7 +129,8 @@ test_on_devices("masked labels, and rows with no weight, change nothing else", f
   y[data$x$smooth > 0.5, 2] <- NA
   fit <- small_forest(data$x, y, trees = 20, device = device)
   predicted <- predict(fit, data$x, device = device)
-  expect_true(all(predicted[, 2] >= min(y[, 2], na.rm = TRUE) & predicted[, 2] <= max(y[, 2], na.rm = TRUE)))
+  expect_true(all(predicted[, 2] >= min(y[, 2], na.rm = TRUE) &
+                    predicted[, 2] <= max(y[, 2], na.rm = TRUE)))
   expect_gt(cor(predicted[, 2], y[, 2], use = "complete"), 0.9)
 
   kept <- data$x$count > 1
@@ -132,7 +139,8 @@ test_on_devices("masked labels, and rows with no weight, change nothing else", f
   expect_identical(weighted$ensemble, without$ensemble)
   expect_identical(predict(weighted)[kept], predict(without))
   expect_identical(predict(weighted)[!kept], predict(without, data$x[!kept, ]))
-  scaled <- small_forest(data$x, data$number * 2^300, weights = kept * data$weights * 2^-200, device = device)
+  scaled <- small_forest(data$x, data$number * 2^300, weights = kept * data$weights * 2^-200,
+                         device = device)
   expect_identical(predict(scaled), predict(weighted) * 2^300)
   expect_identical(scaled$oob_error, weighted$oob_error * 2^300)
 })
@@ -144,11 +152,13 @@ test_on_devices("outliers and skew leave the small labels resolved", function(de
   middle <- x > 0.4 & x < 0.6
   expect_lt(max(abs(predict(fit, x, device = device)[middle] / y[middle] - 1)), 0.05)
   y <- c(rep(0:1, each = 50), 1e6)
-  fit <- small_forest(column(1:101), y, trees = 1, min_n = 2, replace = FALSE, sample_size = 1, device = device)
+  fit <- small_forest(column(1:101), y, trees = 1, min_n = 2, replace = FALSE, sample_size = 1,
+                      device = device)
   expect_equal(predict(fit, column(1:101)), y)
 })
 
-test_on_devices("wide factors are split by level, and rare levels are not ranked", function(device) {
+test_on_devices("wide factors are split by level, and rare levels are not ranked",
+                function(device) {
   for (levels in c(256, 70000)) {
     x <- data.frame(code = factor(rep(seq_len(levels), 2)))
     y <- as.integer(x$code) %% 2
@@ -169,7 +179,8 @@ test_that("a factor's smoothing is twice its noise over the variance of its leve
   counts <- table(x$many)
   squares <- anova(lm(data$number ~ x$many))[["Mean Sq"]]
   signal <- (squares[1] - squares[2]) / ((3000 - sum(counts^2) / 3000) / 99)
-  expect_identical(small_forest(x, data$number)$settings$cat_smooth, c(many = floor(2 * squares[2] / signal)))
+  expect_identical(small_forest(x, data$number)$settings$cat_smooth,
+                   c(many = floor(2 * squares[2] / signal)))
 })
 
 test_on_devices("memory does not grow with depth", function(device) {
@@ -198,13 +209,15 @@ test_on_devices("one row, and columns that cannot be split, give the mean", func
 test_that("formulas, pipes, weights by name and set.seed() work", {
   grow <- function(...) withr::with_seed(1, gbt_forest(..., trees = 40))
   fit <- grow(mpg ~ ., mtcars, weights = "wt")
-  expect_identical(predict(withr::with_seed(1, mtcars |> gbt_forest(mpg ~ ., weights = wt, trees = 40))), predict(fit))
+  expect_identical(predict(withr::with_seed(1, mtcars |> gbt_forest(mpg ~ ., weights = wt,
+                                                                    trees = 40))), predict(fit))
   expect_identical(predict(grow(mtcars[-c(1, 6)], mtcars$mpg, weights = mtcars$wt)), predict(fit))
   expect_identical(grow(mpg ~ ., mtcars, mtry_prop = 0.5)$settings$mtry, 5)
   expect_identical(nobs(fit), 32L)
   expect_output(print(fit), paste("Random forest.*32 rows.*rmse", signif(fit$oob_error, 5)))
   withr::local_options(cli.progress_show_after = 0, cli.progress_handlers_only = "cli")
-  expect_match(capture_messages(gbt_forest(mpg ~ ., mtcars, device = "cpu", verbose = TRUE)), "Tree [0-9]+/500", all = FALSE)
+  expect_match(capture_messages(gbt_forest(mpg ~ ., mtcars, device = "cpu", verbose = TRUE)),
+               "Tree [0-9]+/500", all = FALSE)
 })
 
 test_that("what a forest cannot do is refused", {

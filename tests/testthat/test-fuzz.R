@@ -3,14 +3,16 @@ data <- mixed_data(600, wide_levels = 40)
 # The place of every part of a list, at any depth.
 part_paths <- function(parts) {
   do.call(c, lapply(seq_along(parts), function(i) {
-    c(list(i), if (is.list(parts[[i]])) lapply(part_paths(unclass(parts[[i]])), function(path) c(i, path)))
+    c(list(i), if (is.list(parts[[i]])) lapply(part_paths(unclass(parts[[i]])),
+                                               function(path) c(i, path)))
   }))
 }
 
 altered <- function(part) {
   pick <- function(choices) choices[[sample(length(choices), 1)]]
   if (!is.atomic(part) || length(part) == 0 || runif(1) < 0.3) {
-    return(pick(list(NULL, NA, "text", 1.5, -1L, list(1), if (is.vector(part)) part[-1], if (is.vector(part)) c(part, part))))
+    return(pick(list(NULL, NA, "text", 1.5, -1L, list(1), if (is.vector(part)) part[-1],
+                     if (is.vector(part)) c(part, part))))
   }
   values <- switch(typeof(part),
     integer = c(NA, -2L, -1L, 0L, 1L, 2L, 6L, 41L, 70000L, .Machine$integer.max),
@@ -24,7 +26,9 @@ altered <- function(part) {
 # Uses each altered copy in every way. A crash ends the tests; this counts the other endings.
 fuzz <- function(object, uses, copies) {
   paths <- part_paths(unclass(object))
-  is_in_trees <- vapply(paths, function(path) names(object)[path[1]] %in% c("ensemble", "points", "store", "cuts"), NA)
+  is_in_trees <- vapply(paths, function(path) {
+    names(object)[path[1]] %in% c("ensemble", "points", "store", "cuts")
+  }, NA)
   table(factor(levels = c("works", "refused"), replicate(copies, {
     path <- paths[[sample(length(paths), 1, prob = 1 + 8 * is_in_trees)]]
     copy <- unclass(object)
@@ -45,7 +49,8 @@ test_on_devices("an altered model works or is an error", function(device) {
   if (device == "cuda") copies <- copies / 5
   fits <- list(
     list(plain_fit(data$x, data$classes, trees = 2, tree_depth = 3), data$classes),
-    list(plain_fit(data$x[c(1, 2, 6)], data$targets, trees = 2, leaves = "vector", monotone = c(count = 1)), data$targets),
+    list(plain_fit(data$x[c(1, 2, 6)], data$targets, trees = 2, leaves = "vector",
+                   monotone = c(count = 1)), data$targets),
     list(small_forest(data$x, data$number, min_n = 80, quantiles = c(0.2, 0.8)), data$number)
   )
   for (case in fits) {
@@ -54,7 +59,9 @@ test_on_devices("an altered model works or is an error", function(device) {
       function(fit) predict(fit, data$x[1:3, ]),
       function(fit) gbt_shap(fit, data$x[1:3, ], interactions = TRUE, device = device),
       as.data.frame,
-      function(fit) gbt_train(data$x, case[[2]], init = fit, trees = 1, verbose = FALSE, device = "cpu")
+      function(fit) {
+        gbt_train(data$x, case[[2]], init = fit, trees = 1, verbose = FALSE, device = "cpu")
+      }
     ))
     expect_gt(min(endings), copies / 2)
   }
@@ -64,7 +71,8 @@ test_that("altered binned data works or is an error", {
   withr::local_seed(1)
   binned <- gbt_data(data$x, data$number, weights = data$weights, page_rows = 200)
   fit <- plain_fit(binned, NULL)
-  endings <- fuzz(binned, copies = 2 * copies, list(function(x) plain_fit(x, NULL), function(x) predict(fit, x)))
+  endings <- fuzz(binned, copies = 2 * copies,
+                  list(function(x) plain_fit(x, NULL), function(x) predict(fit, x)))
   expect_gt(min(endings), copies / 4)
 })
 

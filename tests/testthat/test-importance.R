@@ -5,7 +5,8 @@ test_that("gain importance adds up the nodes' gains, and lists unused variables"
     nodes <- as.data.frame(fit)
     totals <- tapply(nodes$gain, factor(nodes$variable, names(x)), sum, default = 0)
     totals <- sort(c(totals) / if (is_forest(fit)) 3 else 1, decreasing = TRUE)
-    expect_equal(c(gbt_importance(fit)), list(variable = names(totals), importance = unname(totals)))
+    expect_equal(c(gbt_importance(fit)),
+                 list(variable = names(totals), importance = unname(totals)))
   }
   expect_refusal(gbt_importance(fit, "permutation"), "importance = TRUE")
   expect_refusal(gbt_importance(iris), "must be a model")
@@ -15,7 +16,8 @@ test_on_devices("permutation importance is the rise in out-of-bag error", functi
   data <- mixed_data(4000, wide_levels = 10)
   withr::local_seed(1)
   for (y in data[c("number", "classes")]) {
-    fit <- small_forest(data$x, y, trees = 4, weights = data$weights, importance = TRUE, device = device)
+    fit <- small_forest(data$x, y, trees = 4, weights = data$weights, importance = TRUE,
+                        device = device)
     out <- naive_draws(fit) == 0
     labels <- if (is.factor(y)) diag(4)[y, ] else cbind(y)
     error <- function(x) {
@@ -47,7 +49,8 @@ test_that("a shuffle is a permutation, and draws every pair of columns alike", {
   }
 })
 
-test_on_devices("permutation importance on new data is the rise in the model's metric", function(device) {
+test_on_devices("permutation importance on new data is the rise in the model's metric",
+                function(device) {
   data <- mixed_data(3000, wide_levels = 10)
   frame <- cbind(data$x, constant = 1, y = data$number, w = data$weights)
   fit <- plain_fit(y ~ ., frame, weights = "w", trees = 5, learn_rate = 0.5)

@@ -10,18 +10,22 @@ expect_exact <- function(x, new = x, outcome = y) {
 test_that("readers agree on one file", {
   for (package in c("readr", "data.table", "dplyr")) skip_if_not_installed(package)
   path <- withr::local_tempfile(lines = c(
-    "size,kind,is_new,empty,y", paste0(c(1, 2, NA), ",", c("a", "b", "c"), ",", c(TRUE, FALSE), ",,", y)
+    "size,kind,is_new,empty,y", paste0(c(1, 2, NA), ",", c("a", "b", "c"), ",", c(TRUE, FALSE),
+                                       ",,", y)
   ))
   frames <- list(utils::read.csv(path), utils::read.csv(path, stringsAsFactors = TRUE),
                  readr::read_csv(path, show_col_types = FALSE), data.table::fread(path))
-  frames <- c(frames, list(dplyr::group_by(frames[[3]], dplyr::across("kind")), dplyr::rowwise(frames[[3]])))
+  frames <- c(frames, list(dplyr::group_by(frames[[3]], dplyr::across("kind")),
+                           dplyr::rowwise(frames[[3]])))
   fit <- plain_fit(y ~ ., frames[[1]])
   for (frame in frames) {
     expect_identical(plain_fit(y ~ ., frame), fit)
     expect_equal(predict(fit, frame), y)
     expect_identical(gbt_partial(fit, frame, "kind"), gbt_partial(fit, frames[[1]], "kind"))
-    expect_identical(predict(plain_fit(frame[, 1:2], frame[, c(5, 5)]), frame)[, 2], predict(fit, frame))
-    expect_identical(plain_fit(gbt_data(function(i) if (i < 3) frame[1:3 + 3 * (i - 1), ], "y"), NULL),
+    expect_identical(predict(plain_fit(frame[, 1:2], frame[, c(5, 5)]), frame)[, 2],
+                     predict(fit, frame))
+    expect_identical(plain_fit(gbt_data(function(i) if (i < 3) frame[1:3 + 3 * (i - 1), ], "y"),
+                               NULL),
                      plain_fit(frame, "y"))
   }
   days <- as.Date("2024-01-01") + y
@@ -44,7 +48,8 @@ test_that("haven's labelled values are their values, and its codes for missing a
 
 test_that("wrapped and nested columns keep their meaning", {
   skip_if_not_installed("bit64")
-  for (x in list(I(y), stats::ts(y), scale(y), array(y), I(letters[y + 1]), data.frame(a = 1, b = factor(y)))) {
+  for (x in list(I(y), stats::ts(y), scale(y), array(y), I(letters[y + 1]),
+                 data.frame(a = 1, b = factor(y)))) {
     frame <- data.frame(id = numeric(6))
     frame$x <- x
     expect_equal(predict(plain_fit(y ~ x, frame), frame), y)
@@ -62,7 +67,9 @@ test_that("wrapped and nested columns keep their meaning", {
 test_that("a label is the same in any encoding, locale and decimal mark", {
   labels <- rep(c("\u00e9t\u00e9", "Zo\u00eb", "a"), 2)
   latin <- iconv(labels, "UTF-8", "latin1")
-  fit <- function(text) plain_fit(stats::setNames(frame_of(text), text[1]), factor(text, unique(text)))
+  fit <- function(text) {
+    plain_fit(stats::setNames(frame_of(text), text[1]), factor(text, unique(text)))
+  }
   expected <- fit(labels)
   expect_identical(fit(latin), expected)
   expect_exact(c(labels[1:3], latin[4:6]), factor(latin))
@@ -78,7 +85,8 @@ test_that("a label is the same in any encoding, locale and decimal mark", {
 })
 
 test_that("odd labels and names stay text", {
-  for (odd in list(c("", " ", "NA"), c("{stop('x')}", "%s%n", "`\"\\"), c("caf\xe9", "caf\xe8", "cafe"))) {
+  for (odd in list(c("", " ", "NA"), c("{stop('x')}", "%s%n", "`\"\\"),
+                   c("caf\xe9", "caf\xe8", "cafe"))) {
     labels <- rep(odd, 2)
     expect_exact(labels, factor(labels, odd))
     frame <- stats::setNames(data.frame(labels, y), c(odd[2], "y"))
@@ -90,7 +98,8 @@ test_that("odd labels and names stay text", {
     expect_identical(as.character(predict(fit, column(y), "class")), enc2utf8(labels))
   }
   withr::local_options(cli.progress_show_after = 0, cli.progress_handlers_only = "cli")
-  shown <- capture_messages(gbt_train(column(y), y, trees = 2, metric = c("{1 + 1}" = "mae"), verbose = TRUE))
+  shown <- capture_messages(gbt_train(column(y), y, trees = 2, metric = c("{1 + 1}" = "mae"),
+                                      verbose = TRUE))
   expect_match(shown, "{1 + 1}", fixed = TRUE, all = FALSE)
 })
 

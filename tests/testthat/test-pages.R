@@ -10,9 +10,11 @@ masked <- replace(data$targets, seq(1, 3000, by = 7), NA)
 cases <- list(
   squared = list(list(y = size, weights = groups %% 3), list(max_leaves = 9)),
   gaps = list(list(y = replace(size, 1:40, NA), max_bins = 700), list(mtry = 1, tree_depth = 9)),
-  absolute = list(list(y = size, offset = data$weights), list(loss = "absolute", monotone = c(smooth = 1))),
+  absolute = list(list(y = size, offset = data$weights),
+                  list(loss = "absolute", monotone = c(smooth = 1))),
   huber = list(list(y = size), list(loss = "huber", max_cached_nodes = 1)),
-  expectile = list(list(y = size), list(loss = "expectile", interactions = list(c("smooth", "many")))),
+  expectile = list(list(y = size),
+                   list(loss = "expectile", interactions = list(c("smooth", "many")))),
   poisson = list(list(y = floor(size), offset = log(data$weights)), list(loss = "poisson")),
   gamma = list(list(y = size), list(loss = "gamma", sampling = "gradient")),
   tweedie = list(list(y = abs(masked)), list(loss = "tweedie", leaves = "vector", sketch = 2)),
@@ -25,7 +27,8 @@ cases <- list(
   custom = list(list(y = size), list(loss = gbt_loss(gradient = function(score, y) {
     list(gradient = score - y, hessian = 2)
   }))),
-  forest = list(list(y = size, weights = groups %% 3), list(importance = TRUE, quantiles = 0.4), small_forest),
+  forest = list(list(y = size, weights = groups %% 3), list(importance = TRUE, quantiles = 0.4),
+                small_forest),
   forest_classes = list(list(y = data$classes), list(replace = FALSE, mtry = 1), small_forest)
 )
 
@@ -33,7 +36,8 @@ fit_case <- function(case, x, ...) {
   arguments <- c(case[[2]], list(trees = 2, sample_size = 0.4, ...), if (!is_binned(x)) case[[1]])
   is_control <- names(arguments) %in% names(formals(gbt_control))
   withr::local_options(gbt.subtree_rows = 60)
-  suppressWarnings(classes = "gbt_warning", do.call(if (length(case) == 3) case[[3]] else plain_fit, c(
+  suppressWarnings(classes = "gbt_warning", do.call(if (length(case) == 3) case[[3]] else plain_fit,
+                                                    c(
     list(x, arguments[["y"]]), arguments[!is_control & names(arguments) != "y"],
     list(control = do.call(gbt_control, arguments[is_control]))
   )))
@@ -45,7 +49,8 @@ test_on_devices("every kind of model is the same from any pages", function(devic
   layouts <- list(
     list(list(), list()),
     list(list(page_rows = 333), list(device_memory = 0)),
-    list(list(page_rows = 97, cache_dir = folder), list(device_memory = 15000, concat_pages = TRUE)),
+    list(list(page_rows = 97, cache_dir = folder),
+         list(device_memory = 15000, concat_pages = TRUE)),
     list(list(page_rows = 50, cache_dir = folder), list(device_memory = 15000))
   )
   for (layout in layouts) {
@@ -62,14 +67,16 @@ test_on_devices("pages may have from one row to all", function(device) {
     for (page_rows in c(1, 2, 1499, 1500, Inf)) {
       binned <- gbt_data(data$x, cases[[name]][[1]]$y, page_rows = page_rows, cache_dir = folder)
       for (concat_pages in c(FALSE, TRUE)) {
-        fit <- fit_case(cases[[name]], binned, device = device, device_memory = 15000, concat_pages = concat_pages)
+        fit <- fit_case(cases[[name]], binned, device = device, device_memory = 15000,
+                        concat_pages = concat_pages)
         expect_identical(fit, in_memory[[name]])
       }
     }
   }
 })
 
-test_on_devices("large pages are shared among threads, and wide cells are aligned", function(device) {
+test_on_devices("large pages are shared among threads, and wide cells are aligned",
+                function(device) {
   large <- mixed_data(150000, wide_levels = 2e5)
   large$x$wide <- mixed_data(150000, seed = 2)$x$many
   fit <- function(x, y = NULL, ...) {
@@ -85,7 +92,8 @@ test_on_devices("large pages are shared among threads, and wide cells are aligne
 
 test_on_devices("validation, init and checkpoints work from pages", function(device) {
   other <- mixed_data(500, seed = 2, wide_levels = 20)
-  fit <- function(x, y = NULL, ..., trees = 4, checkpoint = NULL, callback = NULL, concat_pages = FALSE) {
+  fit <- function(x, y = NULL, ..., trees = 4, checkpoint = NULL, callback = NULL,
+                  concat_pages = FALSE) {
     plain_fit(x, y, ..., trees = trees, learn_rate = 0.5, sample_size = 0.3, device = device,
               control = gbt_control(device_memory = 15000, concat_pages = concat_pages,
                                     checkpoint = checkpoint, callback = callback))
@@ -95,8 +103,10 @@ test_on_devices("validation, init and checkpoints work from pages", function(dev
   expected <- fit(data$x, data$number, validation = raw, stop_iter = 1)
   paged <- do.call(gbt_data, c(raw, list(reference = binned, page_rows = 77)))
   for (concat_pages in c(FALSE, TRUE)) {
-    expect_identical(fit(binned, validation = raw, stop_iter = 1, concat_pages = concat_pages), expected)
-    expect_identical(fit(binned, validation = paged, stop_iter = 1, concat_pages = concat_pages), expected)
+    expect_identical(fit(binned, validation = raw, stop_iter = 1, concat_pages = concat_pages),
+                     expected)
+    expect_identical(fit(binned, validation = paged, stop_iter = 1, concat_pages = concat_pages),
+                     expected)
     expect_identical(fit(binned, validation = 0.3, concat_pages = concat_pages),
                      plain_fit(gbt_data(data$x, data$number), NULL, trees = 4, learn_rate = 0.5,
                                sample_size = 0.3, validation = 0.3, device = "cpu"))
@@ -110,7 +120,8 @@ test_on_devices("validation, init and checkpoints work from pages", function(dev
 
 test_on_devices("binned rows are predicted as the raw ones are", function(device) {
   other <- mixed_data(500, seed = 2, wide_levels = 20)$x
-  binned <- gbt_data(data$x, data$classes, weights = groups %% 3, cache_dir = folder, page_rows = 400)
+  binned <- gbt_data(data$x, data$classes, weights = groups %% 3, cache_dir = folder,
+                     page_rows = 400)
   for (fit in list(plain_fit(binned, NULL, trees = 3), small_forest(binned, NULL))) {
     for (type in c("prob", "leaf")) {
       expect_identical(predict(fit, gbt_data(other, reference = binned), type, device = device),
@@ -118,7 +129,8 @@ test_on_devices("binned rows are predicted as the raw ones are", function(device
     }
     expect_identical(predict(fit, binned, device = device), suppressWarnings(predict(fit, data$x)))
     expect_refusal(predict(fit, gbt_data(other)), "`reference`")
-    expect_refusal(predict(fit, gbt_data(data$x, weights = groups %% 3, max_bins = 9)), "other cuts")
+    expect_refusal(predict(fit, gbt_data(data$x, weights = groups %% 3, max_bins = 9)),
+                   "other cuts")
   }
 })
 
@@ -151,7 +163,8 @@ test_that("raw data that does not fit on the GPU is paged by itself", {
     for (case in cases[c("squared", "multinomial", "forest")]) {
       for (concat_pages in c(FALSE, TRUE)) {
         traffic()
-        fit <- fit_case(case, x, device = "cuda", device_memory = 13000, concat_pages = concat_pages)
+        fit <- fit_case(case, x, device = "cuda", device_memory = 13000,
+                        concat_pages = concat_pages)
         expect_gt(traffic()$streamed_bytes, 0)
         expect_identical(fit, fit_case(case, x, device = "cpu"))
       }

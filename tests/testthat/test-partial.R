@@ -9,7 +9,8 @@ mean_at <- function(fit, x, point) {
 expect_partial <- function(fit, x, vars, ..., raw = x) {
   found <- gbt_partial(fit, x, vars, ...)
   points <- unique(found[vars])
-  expected <- lapply(seq_len(nrow(points)), function(i) mean_at(fit, raw, points[i, , drop = FALSE]))
+  expected <- lapply(seq_len(nrow(points)),
+                     function(i) mean_at(fit, raw, points[i, , drop = FALSE]))
   testthat::expect_equal(found$prediction, c(do.call(rbind, expected)))
   found
 }

@@ -20,12 +20,15 @@ test_that("every plot names what it shows, for every kind of model", {
                small_forest(x, data$targets))
   for (fit in fits) {
     shap <- gbt_shap(fit, x)
-    expect_match(drawn_text(plot(gbt_importance(fit, "shap", x))), "{smooth}_long_l..", fixed = TRUE)
+    expect_match(drawn_text(plot(gbt_importance(fit, "shap", x))), "{smooth}_long_l..",
+                 fixed = TRUE)
     expect_match(drawn_text(plot(shap, main = "Mine")), "Mine.*skewed")
     expect_match(drawn_text(plot(shap, variable = "some")), "L012")
-    for (name in c("skewed", "day", "none")) expect_match(drawn_text(plot(shap, variable = name)), name)
+    for (name in c("skewed", "day", "none")) expect_match(drawn_text(plot(shap, variable = name)),
+                                                          name)
     expect_match(drawn_text(plot(shap, row = 2, top = 3)), "Row 2.*6 others")
-    expect_match(drawn_text(plot(gbt_shap(fit, x[1, ], interactions = TRUE), "waterfall")), "day = 197")
+    expect_match(drawn_text(plot(gbt_shap(fit, x[1, ], interactions = TRUE), "waterfall")),
+                 "day = 197")
     for (vars in list("few", "day", c("day", "few"), c("day", "skewed"))) {
       expect_match(drawn_text(plot(gbt_partial(fit, x, vars, 9))), vars[length(vars)])
     }

@@ -6,7 +6,8 @@ pick <- function(...) list(...)[[sample(...length(), 1)]]
 draw_column <- function(rows) {
   codes <- sample(pick(2, 5, 40, 400), rows, TRUE)
   column <- pick(codes, codes - 3 + 0, runif(rows), codes > 1, (codes == 2) * sample(9, rows, TRUE),
-                 factor(codes), paste0("k", codes), ordered(codes), .Date(codes), .POSIXct(1.7e9 + codes))
+                 factor(codes), paste0("k", codes), ordered(codes), .Date(codes),
+                 .POSIXct(1.7e9 + codes))
   replace(column, runif(rows) < pick(0, 0, 0.2, 0.97), NA)
 }
 
@@ -14,12 +15,15 @@ draw_case <- function(seed) {
   withr::local_seed(seed)
   rows <- pick(12, 60, 250)
   x <- list2DF(stats::setNames(replicate(6, draw_column(rows), FALSE), paste0("x", 1:6)))
-  score <- rowSums(scale(apply(data.matrix(x), 2, rank, ties.method = "random"))[, 1:3]) + rnorm(rows)
+  score <- rowSums(scale(apply(data.matrix(x), 2, rank, ties.method = "random"))[, 1:3]) +
+    rnorm(rows)
   y <- pick(score, score > stats::median(score), cut(rank(score), 3), cbind(a = score, b = score^2))
-  settings <- list(trees = 3, tree_depth = pick(2, 5, Inf), mtry = pick(2, 6), sample_size = pick(0.7, 1), seed = seed)
+  settings <- list(trees = 3, tree_depth = pick(2, 5, Inf), mtry = pick(2, 6),
+                   sample_size = pick(0.7, 1), seed = seed)
   if (runif(1) < 0.3) return(list(x = x, y = y, learner = gbt_forest, settings = settings))
   list(x = x, y = y, learner = gbt_train, settings = c(settings, list(
-    preset = pick("auto", "xgboost"), leaves = pick("vector", "scalar"), max_leaves = pick(NULL, 5), l1 = pick(0, 0.1)
+    preset = pick("auto", "xgboost"), leaves = pick("vector", "scalar"), max_leaves = pick(NULL, 5),
+    l1 = pick(0, 0.1)
   )))
 }
 
@@ -36,7 +40,8 @@ check_property <- function(description, holds) {
   })
 }
 
-check_property("the order of new data's columns, levels and rows changes nothing", function(x, y, fit) {
+check_property("the order of new data's columns, levels and rows changes nothing",
+               function(x, y, fit) {
   model <- fit()
   order <- sample(nrow(x))
   other <- list2DF(lapply(rev(x[order, ]), function(column) {
@@ -47,15 +52,19 @@ check_property("the order of new data's columns, levels and rows changes nothing
 })
 
 # A row that a tree has not drawn may lie between two bins of a node, but never inside one.
-check_property("a rising transform of a column changes no training prediction", function(x, y, fit) {
-  other <- list2DF(lapply(x, function(column) if (is.numeric(column)) exp(column / 7) - 9 else column))
+check_property("a rising transform of a column changes no training prediction",
+               function(x, y, fit) {
+  other <- list2DF(lapply(x, function(column) {
+    if (is.numeric(column)) exp(column / 7) - 9 else column
+  }))
   identical(predict(fit(other), other), predict(fit(), x))
 })
 
 check_property("a row of weight zero changes nothing", function(x, y, fit) {
   weights <- sample(0:3, nrow(x), TRUE)
   kept <- which(weights > 0)
-  identical(predict(fit(weights = weights), x), predict(fit(x[kept, ], take_rows(y, kept), weights = weights[kept]), x))
+  identical(predict(fit(weights = weights), x),
+            predict(fit(x[kept, ], take_rows(y, kept), weights = weights[kept]), x))
 })
 
 check_property("integer, double, sparse and binned copies agree", function(x, y, fit) {

@@ -28,17 +28,23 @@ test_on_devices("imported models predict as XGBoost does", function(device) {
   skip_if_not_installed("xgboost", "3.0")
   classes <- as.integer(data$classes) - 1
   cases <- c(
-    lapply(c("reg:squarederror", "reg:absoluteerror", "reg:pseudohubererror", "count:poisson", "reg:gamma",
+    lapply(c("reg:squarederror", "reg:absoluteerror", "reg:pseudohubererror", "count:poisson",
+             "reg:gamma",
              "reg:tweedie", "survival:cox"), function(name) list(size, objective = name)),
-    lapply(c("binary:logistic", "reg:logistic", "binary:logitraw", "rank:pairwise"), function(name) list(size > 3, objective = name)),
-    list(list(classes, objective = "multi:softprob", num_class = 4, num_parallel_tree = 2, subsample = 0.7),
-         list(classes, objective = "multi:softprob", num_class = 4, multi_strategy = "multi_output_tree"),
+    lapply(c("binary:logistic", "reg:logistic", "binary:logitraw", "rank:pairwise"),
+           function(name) list(size > 3, objective = name)),
+    list(list(classes, objective = "multi:softprob", num_class = 4, num_parallel_tree = 2,
+              subsample = 0.7),
+         list(classes, objective = "multi:softprob", num_class = 4,
+              multi_strategy = "multi_output_tree"),
          list(data$targets), list(data$targets, multi_strategy = "multi_output_tree"),
          list((data$targets > 1) + 0, objective = "binary:logistic"),
          list(size, objective = "reg:quantileerror", quantile_alpha = 0.3),
-         list(size, booster = "dart", rate_drop = 0.5), list(size, tree_method = "exact", gamma = 9),
+         list(size, booster = "dart", rate_drop = 0.5),
+         list(size, tree_method = "exact", gamma = 9),
          list(size, grow_policy = "lossguide", max_leaves = 9),
-         list(NULL, objective = "survival:aft", bounds = list(label_lower_bound = size, label_upper_bound = size)))
+         list(NULL, objective = "survival:aft",
+              bounds = list(label_lower_bound = size, label_upper_bound = size)))
   )
   for (case in cases) {
     peer <- do.call(peer_fit, c(list(numbers), case))
@@ -62,7 +68,8 @@ test_on_devices("categories are matched by code, or by the labels given", functi
   text <- transform(frame, some = as.character(some))
   expect_identical(predict(labelled, text), predict(coded, frame))
   expect_refusal(predict(coded, text), "must be a factor")
-  expect_close(gbt_shap(labelled, frame, device = device), predict(peer, frame, predcontrib = TRUE)[, 1:5])
+  expect_close(gbt_shap(labelled, frame, device = device),
+               predict(peer, frame, predcontrib = TRUE)[, 1:5])
   expect_output(print(summary(coded)), "imported, 5 predictors")
   expect_refusal(gbt_train(frame, size, init = labelled), "imported")
 })
@@ -70,10 +77,14 @@ test_on_devices("categories are matched by code, or by the labels given", functi
 exports <- function(x) {
   timed <- structure(cbind(time = size, status = 1), type = "right", class = "Surv")
   fit <- function(y, ...) plain_fit(x, y, trees = 3, learn_rate = 0.3, l2 = 1, tree_depth = 4, ...)
-  list(fit(size), fit(data$binary), fit(data$classes, control = gbt_control(parallel_trees = 2), sample_size = 0.7),
-       fit(data$classes, leaves = "vector"), fit(data$targets, leaves = "vector"), fit(data$targets > 1),
-       fit(size, quantiles = 0.3), fit(size, loss = "poisson"), fit(size, loss = "gamma"), fit(size, loss = "tweedie"),
-       fit(timed), fit(timed, loss = "aft"), fit(size + 9 * is.na(frame$skewed) + 9 * is.na(frame$few)),
+  list(fit(size), fit(data$binary), fit(data$classes, control = gbt_control(parallel_trees = 2),
+                                        sample_size = 0.7),
+       fit(data$classes, leaves = "vector"), fit(data$targets, leaves = "vector"),
+       fit(data$targets > 1),
+       fit(size, quantiles = 0.3), fit(size, loss = "poisson"), fit(size, loss = "gamma"),
+       fit(size, loss = "tweedie"),
+       fit(timed), fit(timed, loss = "aft"),
+       fit(size + 9 * is.na(frame$skewed) + 9 * is.na(frame$few)),
        small_forest(x, size, min_n = 40), small_forest(x, data$classes, min_n = 40))
 }
 
@@ -82,9 +93,10 @@ test_that("exported models predict the same inside XGBoost", {
   for (x in list(numbers, transform(frame, some = ordered(some)))) {
     for (fit in exports(x)) {
       quietly(gbt_to_xgboost(fit, path))
-      rows <- if (is.matrix(x)) rbind(x, fit$ensemble$threshold[is.finite(fit$ensemble$threshold)][1]) else x
+      rows <- if (is.matrix(x)) rbind(x, max(fit$ensemble$threshold)) else x
       own <- predict(fit, rows)
-      expect_close(if (identical(colnames(own), c("FALSE", "TRUE"))) own[, 2] else own, predict(xgboost::xgb.load(path), rows))
+      expect_close(if (identical(colnames(own), c("FALSE", "TRUE"))) own[, 2] else own,
+                   predict(xgboost::xgb.load(path), rows))
     }
   }
 })
@@ -103,8 +115,10 @@ test_that("what cannot be carried over is said", {
   says(plain_fit(column(1.7e9 + 0:1), 0:1), "single precision")
   says(plain_fit(mpg ~ log(wt) + offset(cyl), mtcars), "already computed.*base_margin")
   says(plain_fit(numbers, size, quantiles = 1:2 / 3), "may cross")
-  expect_refusal(gbt_to_xgboost(small_forest(numbers, size, quantiles = 0.5), path), "no quantile forest")
-  expect_refusal(gbt_to_xgboost(plain_fit(numbers, size), file.path(path, "below")), "could not be written")
+  expect_refusal(gbt_to_xgboost(small_forest(numbers, size, quantiles = 0.5), path),
+                 "no quantile forest")
+  expect_refusal(gbt_to_xgboost(plain_fit(numbers, size), file.path(path, "below")),
+                 "could not be written")
 })
 
 test_that("a file that is no model is refused with the cause", {
