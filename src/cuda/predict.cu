@@ -73,11 +73,10 @@ __global__ void predict_rows(Predictor predictor, View inputs, View offset, int6
 __device__ inline uint32_t bin_place(uint32_t input) { return input / 4 * 4 * THREADS + input % 4; }
 
 // A thread bins its row into shared memory, then walks several trees side by side.
-__global__ void __launch_bounds__(THREADS)
-    predict_bytes(Predictor predictor, ByteModel model, View inputs, View offset, MutableView out) {
+__device__ inline void predict_binned_row(const Predictor &predictor, const ByteModel &model,
+                                          const View &inputs, const View &offset,
+                                          const MutableView &out, int64_t row) {
   extern __shared__ uint32_t shared[];
-  int64_t row = global_thread();
-  if (row >= inputs.shape.extent[0]) return;
   uint8_t *bins = reinterpret_cast<uint8_t *>(shared + threadIdx.x);
   for (int32_t input = 0; input < predictor.input_count; input++) {
     uint32_t bin;
@@ -110,6 +109,13 @@ __global__ void __launch_bounds__(THREADS)
     }
   }
   scores.finish();
+}
+
+__global__ void __launch_bounds__(THREADS)
+    predict_bytes(Predictor predictor, ByteModel model, View inputs, View offset, MutableView out) {
+  for (int64_t row = global_thread(); row < inputs.shape.extent[0]; row += grid_threads()) {
+    predict_binned_row(predictor, model, inputs, offset, out, row);
+  }
 }
 
 // Has no nodes unless every tree suits `predict_bytes`.
@@ -182,8 +188,10 @@ void predict(Job *job, int32_t device, const Predictor &predictor, const Dataset
     check(cudaEventRecord(chunk.uploaded, stream));
     check(cudaStreamWaitEvent(chunk.stream, chunk.uploaded));
     if (bytes.model.nodes) {
-      chunk.stream.launch(predict_bytes, blocks_for(rows, THREADS), THREADS, bytes.shared_bytes,
-                          sent.model, bytes.model, view_of(values), offset, chunk.results);
+      // A full device would hold up the kernels of the next upload.
+      unsigned blocks = std::min<unsigned>(blocks_for(rows, THREADS), 3 * stream.multiprocessors);
+      chunk.stream.launch(predict_bytes, blocks, THREADS, bytes.shared_bytes, sent.model,
+                          bytes.model, view_of(values), offset, chunk.results);
     } else {
       chunk.stream.launch(predict_rows, blocks_for(rows, THREADS), THREADS, 0, sent.model,
                           view_of(values), offset, table.skipped + first, chunk.results);
