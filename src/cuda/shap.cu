@@ -9,8 +9,7 @@ constexpr int THREADS = 64;
 constexpr int64_t CHUNK_CELLS = 1 << 27;
 constexpr int64_t MOST_SHARED_BYTES = 48 << 10;
 
-// A walk mostly waits for memory, so stacks are in shared memory only if that leaves no row
-// waiting.
+// Stacks are in shared memory if they fit.
 template <bool IS_SHARED>
 __global__ void __launch_bounds__(THREADS)
     explain_chunk(Predictor predictor, ShapPlan plan, View inputs, double *stacks,
@@ -46,13 +45,7 @@ void explain(Job *job, int32_t device, const Predictor &predictor, ShapPlan plan
   int64_t inputs = columns.size(), cells = out.shape.extent[1];
   int64_t slots = static_cast<int64_t>(plan.levels) * SHAP_SLOTS;
   int64_t shared_bytes = slots * THREADS * sizeof(double);
-  int resident = 0;
-  if (shared_bytes <= MOST_SHARED_BYTES) {
-    check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, explain_chunk<true>, THREADS,
-                                                        shared_bytes));
-  }
-  bool is_shared =
-      divide_up(table.rows, THREADS) * predictor.outputs <= resident * stream.multiprocessors;
+  bool is_shared = shared_bytes <= MOST_SHARED_BYTES;
   int64_t stack_cells = is_shared ? 0 : slots * predictor.outputs;
   int64_t chunk_rows = clamp_i64(CHUNK_CELLS / (inputs + cells + stack_cells), 1, table.rows);
   Buffer<double> input_cells, output_cells, stacks;
