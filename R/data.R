@@ -115,7 +115,8 @@ new_data <- function(input, schema, cuts, rows, call) {
 }
 
 is_sound_store <- function(store) {
-  is.raw(store$header) && length(store$header) == 64 && store$page_rows >= 1 &&
+  is.raw(store$header) && length(store$header) == 64 && is_number(store$page_rows) &&
+    store$page_rows >= 1 &&
     if (is.null(store$file)) is.raw(store$cells) else is_string(store$file$path)
 }
 
