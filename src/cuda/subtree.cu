@@ -33,8 +33,15 @@ __global__ void place_rows(Grove grove, int32_t first, int32_t *cell_rows) {
   }
 }
 
+// Older consumer cards hold fewer blocks.
+#if __CUDA_ARCH__ == 800 || __CUDA_ARCH__ >= 890
+#define RESIDENT_WARPS WARPS_PER_MULTIPROCESSOR
+#else
+#define RESIDENT_WARPS 16
+#endif
+
 template <bool IS_PLAIN>
-__global__ void __launch_bounds__(WARP, WARPS_PER_MULTIPROCESSOR)
+__global__ void __launch_bounds__(WARP, RESIDENT_WARPS)
     grow_all(const __grid_constant__ Grove grove, const int32_t *order, int32_t count,
              char *benches, int64_t bytes_each) {
   const Bench bench = lay_out_bench(&grove, benches + blockIdx.x * bytes_each, nullptr);
