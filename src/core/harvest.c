@@ -83,8 +83,7 @@ static bool write_twigs(Harvester *harvester, int32_t listed, const int64_t *lea
       harvester->twig_of_node[node->left] = used;
       harvester->twig_of_node[node->left + 1] = used + TWIG_WORDS;
     } else {
-      // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): they were summed if there is a
-      // leaf
+      // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a leaf has sums
       COPY(harvester->arena + used, leaf_sums + harvester->leaf_of_node[id] * channels, channels);
     }
     *twig_at(harvester->arena + at) = twig;
