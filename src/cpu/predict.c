@@ -188,7 +188,8 @@ bool cpu_predict(Job *job, int32_t isa, const Predictor *predictor, const Datase
   double steps = (double)table->rows * (8.0 * predictor->tree_count + predictor->input_count);
   parallel_throttle(job, steps);
   int64_t tiles = divide_up(table->rows, prediction.tile_rows);
-  int64_t tile_cells = max_i64(1, prediction.tile_rows * predictor->input_count);
+  // A tree that is one leaf still reads the first input.
+  int64_t tile_cells = prediction.tile_rows * max_i64(1, predictor->input_count);
   if (predictor->node_count > CACHED_NODES) {
     int64_t most = clamp_i64(TASK_CELLS / tile_cells, 1, TILE_ROWS);
     prediction.tiles = divide_up(tiles, round_up(divide_up(tiles, most), job->threads));
