@@ -1,10 +1,12 @@
-"""Trains one peer on the GPU for run.R: prints its time, and writes its held-out predictions."""
+"""Trains one peer on the GPU for run.R: prints its time and memory, and writes its predictions."""
 
 import json
 import sys
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -64,11 +66,9 @@ def train_xgboost(work: Workload, x: Matrix, y: Matrix) -> Model:
     return lambda rows: fit.inplace_predict(cupy.asarray(rows)).get()
 
 
-def train_lightgbm(work: Workload, x: Matrix, y: Matrix) -> Model:
-    import lightgbm
-
+def leafwise_params(work: Workload) -> dict[str, Any]:
     objectives = {"number": "regression", "binary": "binary", "classes": "multiclass"}
-    params = {
+    return {
         "objective": objectives[work.task],
         "num_class": work.outputs,
         "learning_rate": LEARN_RATE,
@@ -80,8 +80,27 @@ def train_lightgbm(work: Workload, x: Matrix, y: Matrix) -> Model:
         "device_type": "cuda",
         "verbosity": -1,
     }
+
+
+def train_lightgbm(work: Workload, x: Matrix, y: Matrix) -> Model:
+    import lightgbm
+
     data = lightgbm.Dataset(x, y, categorical_feature=work.factor_columns)
-    fit = lightgbm.train(params, data, work.rounds)
+    fit = lightgbm.train(leafwise_params(work), data, work.rounds)
+    return lambda rows: fit.predict(rows)
+
+
+def train_falcata(rounding: str, work: Workload, x: Matrix, y: Matrix) -> Model:
+    import cupy
+    import falcata
+
+    params = leafwise_params(work) | {"quant_mode": rounding, "cuda_precision": "fp32"}
+    if y.ndim == 2:
+        params |= {"objective": "multi_regression", "tree_mode": "vector_leaf"}
+    data = falcata.Dataset(
+        cupy.asarray(x), y, categorical_feature=work.factor_columns, params=params
+    )
+    fit = falcata.train(params, data, work.rounds)
     return lambda rows: fit.predict(rows)
 
 
@@ -115,23 +134,49 @@ def train_catboost(work: Workload, x: Matrix, y: Matrix) -> Model:
     return lambda rows: fit.predict(pool(rows), prediction_type=kind)
 
 
-LEARNERS = {"xgboost": train_xgboost, "lightgbm": train_lightgbm, "catboost": train_catboost}
+LEARNERS: dict[str, Callable[[Workload, Matrix, Matrix], Model]] = {
+    "xgboost": train_xgboost,
+    "lightgbm": train_lightgbm,
+    "catboost": train_catboost,
+    "falcata": partial(train_falcata, "fixedpoint"),
+    "falcata_stochastic": partial(train_falcata, "stochastic"),
+}
+
+
+def watch_device_memory(readings: list[int]) -> None:
+    import pynvml
+
+    pynvml.nvmlInit()
+    device = pynvml.nvmlDeviceGetHandleByIndex(0)
+
+    def read() -> None:
+        while True:
+            readings.append(pynvml.nvmlDeviceGetMemoryInfo(device).used)
+            time.sleep(0.05)
+
+    threading.Thread(target=read, daemon=True).start()
+    time.sleep(0.01)
 
 
 def main(library: str, folder: Path, work: Workload) -> None:
-    if library == "lightgbm" and work.leaves == "vector":
+    has_vector_leaves = library in ("xgboost", "catboost") or (
+        library != "lightgbm" and work.task == "number"
+    )
+    if work.leaves == "vector" and not has_vector_leaves:
         return
     columns = work.columns + len(work.levels)
     x = np.fromfile(folder / "x").reshape(columns, -1).T
     y = np.fromfile(folder / "y").reshape(-1, work.rows).T.squeeze()
     train = LEARNERS[library]
     train(replace(work, rounds=1), x[:WARM_UP_ROWS].copy(), y[:WARM_UP_ROWS].copy())
+    readings: list[int] = []
+    watch_device_memory(readings)
     start = time.perf_counter()
     model = train(work, x, y)
     seconds = time.perf_counter() - start
     predicted = model(np.fromfile(folder / "test").reshape(columns, -1).T)
     np.asarray(predicted, dtype=np.float64).T.tofile(folder / "predicted")
-    print(seconds)
+    print(seconds, max(readings) - readings[0])
 
 
 if __name__ == "__main__":

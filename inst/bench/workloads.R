@@ -2,9 +2,12 @@
 
 # Targets are mixtures of `latent` signals. With `entries` a row, the matrix is sparse.
 workload <- function(rows, columns, depth, rounds, task = "number", outputs = 1, leaves = "scalar",
-                     levels = integer(), latent = outputs, sketch = 0, entries = 0) {
+                     levels = integer(), latent = outputs, sketch = 0, entries = 0,
+                     is_real = FALSE) {
   as.list(environment())
 }
+
+flights <- workload(25e4, 12, 8, 200, is_real = TRUE)
 
 workloads <- list(
   cuda = list(
@@ -15,14 +18,16 @@ workloads <- list(
     factors = workload(1e7, 2, 8, 100, "binary", levels = c(7, 12, 22, 31, 300, 300)),
     multi = workload(1e6, 100, 6, 30, outputs = 32, leaves = "vector"),
     classes = workload(5e5, 54, 8, 50, "classes", 7),
-    classes_vector = workload(5e5, 54, 8, 50, "classes", 7, "vector")
+    classes_vector = workload(5e5, 54, 8, 50, "classes", 7, "vector"),
+    flights = flights
   ),
   cpu = list(
     small = workload(5e4, 50, 6, 200),
     tall = workload(1e6, 28, 8, 50, "binary"),
     wide = workload(2e4, 2000, 6, 15, "binary"),
     classes = workload(1e5, 54, 8, 20, "classes", 7),
-    multi = workload(1e5, 100, 6, 10, outputs = 32, leaves = "vector")
+    multi = workload(1e5, 100, 6, 10, outputs = 32, leaves = "vector"),
+    flights = flights
   )
 )
 
@@ -104,8 +109,24 @@ draw_sparse_rows <- function(work, effects, rows) {
   list(x = x, y = as.vector(x %*% effects) + rnorm(rows))
 }
 
+# Arrival delays from nycflights13, with labels as numbers so that every library gets one matrix.
+read_flights <- function(rows) {
+  found <- new.env()
+  utils::data("flights", package = "nycflights13", envir = found)
+  columns <- unclass(found$flights)
+  x <- data.matrix(list2DF(columns[c(
+    "month", "day", "sched_dep_time", "dep_delay", "sched_arr_time", "carrier", "flight", "origin",
+    "dest", "distance", "hour", "minute"
+  )])) + 0
+  order <- sample(which(!is.na(columns$arr_delay)))
+  lapply(list(train = order[seq_len(rows)], test = order[-seq_len(rows)]), function(rows) {
+    list(x = x[rows, ], y = columns$arr_delay[rows])
+  })
+}
+
 make_data <- function(work) {
   set.seed(1)
+  if (work$is_real) return(read_flights(work$rows))
   if (work$entries > 0) {
     effects <- 5 * rnorm(work$columns) * (runif(work$columns) < 0.01)
     return(lapply(c(train = work$rows, test = held_out_rows), draw_sparse_rows, work = work,
