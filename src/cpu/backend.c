@@ -39,6 +39,8 @@ static bool allocate_rows(Engine *engine, int64_t trees) {
                   2 * (engine->all_rows - engine->training_rows)));
   engine->row_values = (double *)(void *)engine->coarse;
   RESERVE(job, engine->lists, trees * engine->all_rows);
+  RESERVE(job, engine->picks, 1);
+  prepare_picks(engine->picks);
   RESERVE(job, engine->row_labels, trees * engine->all_rows);
   RESERVE(job, engine->scratch, job->threads);
   CLEAR(engine->scratch, job->threads);

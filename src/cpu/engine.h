@@ -3,6 +3,7 @@
 #define GBT_CPU_ENGINE_H
 
 #include "../maths/factor.h"
+#include "divide.h"
 #include "simd.h"
 
 enum {
@@ -127,6 +128,7 @@ struct Engine {
   int32_t lanes;    // channels, padded for SIMD
   int32_t *coarse;  // [tree][training row][lane]
   uint16_t *lists;  // [tree][row], local to its block and grouped by node
+  Picks *picks;
   int32_t *node_tree;
   // [tree][row] its leaf; until then, with sparse features, its node. Complemented if not sampled.
   int32_t *row_labels;

@@ -76,21 +76,32 @@ bool cpu_plant(Engine *engine, const Batch *batch) {
   return engine->is_concatenated ? cpu_concatenate(engine) : cpu_plant_sparse(engine);
 }
 
-// Stable, so that a node's rows stay in the order of memory. Returns how many go left.
-KERNEL int32_t split_rows(const Partition *partition, const uint8_t *cells, int32_t width,
-                          bool is_factor, uint16_t *rows, int32_t count, uint16_t *rights) {
+// Reads all the cells before it moves a row, so that no load waits for another. Returns how many
+// rows go left.
+KERNEL int32_t split_rows(const Engine *engine, const Partition *partition, const uint8_t *cells,
+                          int32_t width, bool is_factor, uint16_t *rows, int32_t count,
+                          uint16_t *rights) {
   const uint32_t *set = partition->level_set;
   uint32_t position = (uint32_t)partition->position;
   bool missing_left = partition->missing_left;
-  int64_t lefts = 0;
-  for (int64_t i = 0; i < count; i++) {
-    uint16_t row = rows[i];
-    uint32_t bin = load_bin(cells, width, row);
-    rows[lefts] = rights[i - lefts] = row;
-    lefts += is_factor ? set_has(set, bin) : bin_goes_left(bin, position, missing_left);
+  uint8_t bits[MAX_BLOCK_ROWS / OCTET];
+  for (int64_t first = 0; first < count; first += OCTET) {
+    uint32_t lefts = 0;
+    // Past the end, the last row stands in for the others.
+    uint16_t last[OCTET];
+    const uint16_t *octet = rows + first;
+    if (first + OCTET > count) {
+      for (int64_t i = 0; i < OCTET; i++) last[i] = rows[min_i64(first + i, count - 1)];
+      octet = last;
+    }
+#pragma GCC unroll 8
+    for (int64_t i = OCTET - 1; i >= 0; i--) {
+      uint32_t bin = load_bin(cells, width, octet[i]);
+      lefts += lefts + (is_factor ? set_has(set, bin) : bin_goes_left(bin, position, missing_left));
+    }
+    bits[first / OCTET] = (uint8_t)lefts;
   }
-  COPY(rows + lefts, rights, count - lefts);
-  return (int32_t)lefts;
+  return divide_rows_by_bits(engine->isa, engine->picks, bits, rows, count, rights);
 }
 
 // In a page each row's cell is in a cache line of its own, so many are fetched at once.
@@ -117,7 +128,7 @@ KERNEL int32_t split_segment(const Engine *engine, Partition partition, const Bl
   if (engine->is_paged) {
     read_split_bins(&engine->sources[block->set], feature, feature->width, block->first, rows,
                     segment.count, scratch->split_bins);
-    return split_rows(&partition, cells, 4, is_factor, rows, segment.count, scratch->rights);
+    return split_rows(engine, &partition, cells, 4, is_factor, rows, segment.count, scratch->rights);
   }
   cells = column_cells(engine, feature, block->start);
   if (feature->width == 0) {
@@ -128,8 +139,8 @@ KERNEL int32_t split_segment(const Engine *engine, Partition partition, const Bl
     cells = mark_cells(engine, partition.tree) + block->start;
   }
   return feature->width <= 1 && !is_factor
-             ? split_rows(&partition, cells, 1, false, rows, segment.count, scratch->rights)
-             : split_rows(&partition, cells, feature->width, is_factor, rows, segment.count,
+             ? split_rows(engine, &partition, cells, 1, false, rows, segment.count, scratch->rights)
+             : split_rows(engine, &partition, cells, feature->width, is_factor, rows, segment.count,
                           scratch->rights);
 }
 
