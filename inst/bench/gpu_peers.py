@@ -95,8 +95,12 @@ def train_falcata(rounding: str, work: Workload, x: Matrix, y: Matrix) -> Model:
     import falcata
 
     params = leafwise_params(work) | {"quant_mode": rounding, "cuda_precision": "fp32"}
+    if max(work.levels, default=0) > 255:
+        params["quant_mode"] = "none"  # it cannot round with so many levels
     if y.ndim == 2:
-        params |= {"objective": "multi_regression", "tree_mode": "vector_leaf"}
+        # Its vector leaves hold at most 16 targets.
+        leaves = "vector_leaf" if work.outputs <= 16 else "scalar"
+        params |= {"objective": "multi_regression", "tree_mode": leaves}
     data = falcata.Dataset(
         cupy.asarray(x), y, categorical_feature=work.factor_columns, params=params
     )

@@ -39,7 +39,13 @@ extras <- function(rows, rounds) {
   list(unsketched = sketched(rows, rounds, 0), sketched = sketched(rows, rounds, 5),
        sparse = workload(1e6, 5e4, 6, 50, entries = 20))
 }
-extra_workloads <- list(cuda = extras(1e6, 200), cpu = extras(5e4, 50))
+extra_workloads <- list(
+  cuda = extras(1e6, 200),
+  cpu = c(extras(5e4, 50), list(
+    large = workload(1e7, 100, 8, 10), rows_1k = workload(1e3, 20, 6, 500),
+    rows_4k = workload(4e3, 20, 6, 500), rows_16k = workload(16e3, 20, 6, 500)
+  ))
+)
 
 signal_terms <- 40
 held_out_rows <- 1e5

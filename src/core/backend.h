@@ -3,6 +3,7 @@
 #define GBT_CORE_BACKEND_H
 
 #include "../maths/bag.h"
+#include "../maths/curve.h"
 #include "../maths/gain.h"
 #include "../maths/measure.h"
 #include "../maths/planes.h"
@@ -166,6 +167,7 @@ typedef struct {
   bool (*add_leaves)(Engine *engine, const double *values);
   // The weighted sum over a set; not finite after an overflow.
   bool (*measure)(Engine *engine, int32_t set, const Measure *measure, double *total);
+  bool (*area)(Engine *engine, int32_t set, const Curve *curve, double *area);
   bool (*read_histogram)(Engine *engine, int32_t slot, int64_t *histogram);
 
   // Writes link scores (doubles, rows x outputs) or leaves (integers, rows x trees).

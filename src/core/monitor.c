@@ -1,7 +1,6 @@
 #include "monitor.h"
 
 #include "cox.h"
-#include "curves.h"
 #include "ranking.h"
 
 static const char *const names[METRIC_KINDS] = {"loss", "rmse",   "mae",  "log_loss",    "error",
@@ -46,6 +45,21 @@ static bool score_by_row(const Booster *booster, Metric metric, int32_t set, dou
                   booster->round);
 }
 
+// The mean is over the curves that have both kinds of row; it is NaN if none has.
+static bool mean_area(const Booster *booster, Metric metric, int32_t set, double *value) {
+  double total = 0, curves = 0;
+  for (int32_t k = 0; k < booster->training.objective.output_count; k++) {
+    Curve curve = {metric == METRIC_pr_auc, k,
+                   sum_scale(exponent_field(booster->observed[set][k]), 1)};
+    double area = 0;
+    TRY(booster->backend->area(booster->engine, set, &curve, &area));
+    total += isnan(area) ? 0 : area;
+    curves += !isnan(area);
+  }
+  *value = total / curves;
+  return true;
+}
+
 static bool score(const Monitor *monitor, int32_t index, int32_t set, double *value) {
   Booster *booster = monitor->booster;
   const Objective *objective = &booster->training.objective;
@@ -53,6 +67,8 @@ static bool score(const Monitor *monitor, int32_t index, int32_t set, double *va
   if (metric == METRIC_loss ? is_row_loss(objective->kind) : metric < METRIC_auc) {
     return score_by_row(booster, metric, set, value);
   }
+  if (metric == METRIC_auc || metric == METRIC_pr_auc)
+    return mean_area(booster, metric, set, value);
   Ordering *ordering = &booster->orderings[set];
   View scores;
   TRY(booster->backend->read_scores(booster->engine, set, &scores));
@@ -60,10 +76,6 @@ static bool score(const Monitor *monitor, int32_t index, int32_t set, double *va
   switch (metric) {
     case METRIC_custom:
       return booster->hooks.metric(booster->job->owner, index, set, scores, value);
-    case METRIC_auc:
-    case METRIC_pr_auc:
-      return mean_area(ordering, objective, scores,
-                       metric == METRIC_auc ? CURVE_ROC : CURVE_PRECISION, value);
     case METRIC_concordance:
       return concordance(ordering, first, objective->kind == LOSS_aft ? 1 : -1, value);
     case METRIC_ndcg:

@@ -177,7 +177,7 @@ static bool add_walk(Explainer *explainer, const PackedTree *tree, int32_t point
   parallel_for(job, divide_up(count, TASK_SPLITS), 20.0 * (double)count, tabulate_splits,
                explainer);
   plan->split_count += count;
-  plan->levels = (int32_t)max_i64(plan->levels, tree->depth);
+  plan->levels = (int32_t)max_i64(plan->levels, max_i64(1, tree->depth - 1));
   return job_poll(job);
 }
 

@@ -15,14 +15,4 @@ typedef struct {
 // Stable. `spare` has room for `count` rows.
 void sort_rows(KeyedRow *rows, KeyedRow *spare, int64_t count);
 
-// Keys are in the order of their numbers, and both zeros have one key.
-static inline uint64_t key_of(double x) {
-  uint64_t bits = bits_of(x + 0.0);
-  return bits ^ (-(bits >> 63) | 1ULL << 63);
-}
-
-static inline double number_of(uint64_t key) {
-  return double_of(key >> 63 ? key ^ 1ULL << 63 : ~key);
-}
-
 #endif

@@ -2,6 +2,7 @@
 #ifndef GBT_CPU_ENGINE_H
 #define GBT_CPU_ENGINE_H
 
+#include "../core/sort.h"
 #include "../maths/factor.h"
 #include "divide.h"
 #include "simd.h"
@@ -123,6 +124,8 @@ struct Engine {
   double *row_values;  // of a measure, which comes between trees and so borrows `coarse`
   double *chances;     // [training row] first its size, then its chance of being sampled
   SizeSum *block_sums;
+  KeyedRow *ranked_rows;
+  int32_t *bucket_places;
 
   const Batch *batch;
   int32_t lanes;    // channels, padded for SIMD
@@ -161,6 +164,11 @@ struct Engine {
 static inline const Feature *stored_feature(const Engine *engine, int32_t place) {
   const Binning *binning = &engine->training->binning;
   return &binning->features[binning->stored[place]];
+}
+
+static inline Page set_blocks(const Engine *engine, int32_t set) {
+  return set == TRAINING_SET ? (Page){0, engine->training_blocks}
+                             : (Page){engine->training_blocks, engine->block_count};
 }
 
 static inline uint8_t *column_cells(const Engine *engine, const Feature *feature, int64_t row) {
@@ -236,6 +244,9 @@ bool cpu_sum_sizes(Engine *engine, const Sizing *sizing, SizeSum *sum);
 
 // measure.c
 bool cpu_measure(Engine *engine, int32_t set, const Measure *measure, double *total);
+
+// curve.c
+bool cpu_area(Engine *engine, int32_t set, const Curve *curve, double *area);
 
 // partition.c
 bool cpu_plant(Engine *engine, const Batch *batch);

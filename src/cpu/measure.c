@@ -43,8 +43,8 @@ KERNEL void add_values(void *context, int64_t task, int32_t thread) {
 SIMD_TASK(add_values);
 
 bool cpu_measure(Engine *engine, int32_t set, const Measure *measure, double *sum) {
-  int32_t first = set * engine->training_blocks;
-  int32_t blocks = (set == TRAINING_SET ? engine->training_blocks : engine->block_count) - first;
+  int32_t first = set_blocks(engine, set).first_block;
+  int32_t blocks = set_blocks(engine, set).end_block - first;
   int64_t rows = engine->training->sets[set].table.rows, top = 0, fixed = 0;
   Total total = {engine, *measure,
                  training_loss_input(engine->training, set, view_of(engine->scores)),

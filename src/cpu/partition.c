@@ -128,7 +128,8 @@ KERNEL int32_t split_segment(const Engine *engine, Partition partition, const Bl
   if (engine->is_paged) {
     read_split_bins(&engine->sources[block->set], feature, feature->width, block->first, rows,
                     segment.count, scratch->split_bins);
-    return split_rows(engine, &partition, cells, 4, is_factor, rows, segment.count, scratch->rights);
+    return split_rows(engine, &partition, cells, 4, is_factor, rows, segment.count,
+                      scratch->rights);
   }
   cells = column_cells(engine, feature, block->start);
   if (feature->width == 0) {

@@ -217,6 +217,9 @@ Backend make_backend() {
   table.measure = [](Engine *engine, int32_t set, const Measure *measure, double *total) {
     return guarded(gpu(engine).job, [&] { *total = gpu(engine).measure(set, *measure); });
   };
+  table.area = [](Engine *engine, int32_t set, const Curve *curve, double *area) {
+    return guarded(gpu(engine).job, [&] { *area = gpu(engine).area(set, *curve); });
+  };
   table.read_histogram = [](Engine *engine, int32_t slot, int64_t *histogram) {
     return guarded(gpu(engine).job, [&] { gpu(engine).read_histogram(slot, histogram); });
   };

@@ -146,9 +146,14 @@ struct Repeats {
   }
 };
 
-struct MeasureSum {
+struct alignas(16) MeasureSum {
   int64_t fixed;
   int32_t top_exponent;
+};
+
+struct AreaSum {
+  int64_t steps;
+  Masses all;
 };
 
 class GpuEngine {
@@ -168,6 +173,9 @@ class GpuEngine {
 
   // measure.cu
   double measure(int32_t set, const Measure &measure);
+
+  // curve.cu
+  double area(int32_t set, const Curve &curve);
 
   // partition.cu
   void plant(const Batch &batch);
@@ -227,7 +235,8 @@ class GpuEngine {
 
   // Enough blocks to fill the device, for a kernel that strides over the rows `copies` times.
   unsigned striding_blocks(int64_t rows, int threads, int64_t copies) const {
-    int64_t filling = divide_up(2048LL / threads * stream_.multiprocessors, copies);
+    int64_t filling =
+        divide_up(stream_.resident_threads / threads * stream_.multiprocessors, copies);
     return blocks_for(std::min(rows, 4 * filling * threads), 4 * threads);
   }
 
@@ -260,6 +269,13 @@ class GpuEngine {
   Pinned<MeasureSum> fetched_measure_sum_;
   Buffer<SizeSum> size_sum_;
   Pinned<SizeSum> fetched_size_sum_;
+
+  Buffer<uint64_t> ranked_keys_;
+  Buffer<int32_t> ranked_rows_;
+  Buffer<Masses> ranked_masses_;
+  Buffer<char> ranking_workspace_;
+  Buffer<AreaSum> area_sum_;
+  Pinned<AreaSum> fetched_area_sum_;
 
   Batch batch_{};  // with pointers to the device
   Parcel batch_parcel_;

@@ -12,6 +12,7 @@ constexpr int THREADS = 256;
 template <LossKind KIND>
 __global__ void row_gradients(const __grid_constant__ LossInput input,
                               const __grid_constant__ MutableView gradients) {
+  await_chain();
   int64_t row = global_thread();
   if (row >= gradients.shape.extent[0]) return;
   LossRows rows;
@@ -20,6 +21,7 @@ __global__ void row_gradients(const __grid_constant__ LossInput input,
 }
 
 __global__ void count_exponents(View gradients, int32_t first_plane, uint32_t *all_counts) {
+  await_chain();
   __shared__ uint32_t counts[EXPONENTS];
   for (int i = threadIdx.x; i < EXPONENTS; i += THREADS) counts[i] = 0;
   __syncthreads();
@@ -73,8 +75,8 @@ __global__ void sketch_planes(Objective objective, MutableView gradients, const 
 const uint32_t *GpuEngine::count_planes(int32_t first, int32_t count) {
   int64_t size = static_cast<int64_t>(count) * EXPONENTS;
   uint32_t *counts = stream_.cleared(exponents_, size);
-  stream_.launch(count_exponents, dim3(striding_blocks(fit_.training_rows, THREADS, count), count),
-                 THREADS, 0, view_of(gradients_), first, counts);
+  stream_.chain(count_exponents, dim3(striding_blocks(fit_.training_rows, THREADS, count), count),
+                THREADS, 0, view_of(gradients_), first, counts);
   return stream_.fetch(fetched_exponents_, counts, size);
 }
 
@@ -88,8 +90,8 @@ const uint32_t *GpuEngine::compute_gradients(const double *given) {
   } else {
     if (uses_spread(objective.kind))
       stream_.send(outputs_, objective.outputs, objective.output_count);
-    stream_.launch(kernels[objective.kind], blocks_for(fit_.training_rows, THREADS), THREADS, 0,
-                   loss_inputs_[TRAINING_SET], gradients_);
+    stream_.chain(kernels[objective.kind], blocks_for(fit_.training_rows, THREADS), THREADS, 0,
+                  loss_inputs_[TRAINING_SET], gradients_);
   }
   return count_planes(0, planes);
 }

@@ -8,6 +8,7 @@ namespace gbt {
 namespace {
 
 constexpr int THREADS = 512;
+constexpr int NARROW_THREADS = 1024;  // of a multiprocessor
 constexpr int ROWS_IN_FLIGHT = 4;
 constexpr int MIN_CHUNK_ROWS = 2048;
 constexpr int BIN_WORDS = 2 * GROUP;  // accumulators are [bin][channel of the pair][feature]
@@ -42,6 +43,7 @@ __device__ inline int32_t chunks_of(int32_t rows, const Chunking &chunking) {
 // The first block numbers the chunks. All clear what atomics will add to: the block that has a
 // whole list stores its narrow features instead.
 __global__ void plan_chunks(Fit fit, StepBuilds step, Chunking chunking, int64_t narrow_size) {
+  await_chain();
   if (blockIdx.x == 0 && blockIdx.y == 0) {
     constexpr int ITEMS = MAX_STEP_BUILDS / PLAN_THREADS;
     using Scan = cub::BlockScan<int32_t, PLAN_THREADS>;
@@ -150,6 +152,7 @@ __device__ inline void add_word(char *shared, uint32_t bins, uint32_t banks, int
 }
 
 // Four lanes write one sector of a feature's bins, which costs a four-way bank conflict.
+template <int BLOCK>
 __device__ inline void flush_group(const Fit &fit, const Chunk &chunk, const int32_t *sums,
                                    int32_t first_feature, bool is_half) {
   int32_t own = threadIdx.x / 4 % GROUP;
@@ -161,7 +164,7 @@ __device__ inline void flush_group(const Fit &fit, const Chunk &chunk, const int
   for (int c = 0; c <= chunk.has_second; c++) {
 #pragma unroll 4
     for (int bin = threadIdx.x / (4 * GROUP) * 4 + threadIdx.x % 4; bin < bins;
-         bin += THREADS / GROUP) {
+         bin += BLOCK / GROUP) {
       const int32_t *sum = sums + bin * BIN_WORDS + c * GROUP + own;
       int64_t total = sum[0] + (is_half ? sum[HALF_GROUP] : 0);
       if (chunk.is_whole_list) {
@@ -176,19 +179,21 @@ __device__ inline void flush_group(const Fit &fit, const Chunk &chunk, const int
 // A lane takes 16 features of a row, starting at one of its own, so that at every step the lanes
 // of a warp are in 32 different banks. Two lanes share a row, unless the group has only 16
 // features: then odd lanes take other rows, and sum them in the upper banks.
-__global__ void __launch_bounds__(THREADS, 2)
+template <int BLOCK>
+__global__ void __launch_bounds__(BLOCK, NARROW_THREADS / BLOCK)
     build_narrow(Fit fit, StepBuilds step, Chunking chunking, int32_t groups) {
+  await_chain();
   extern __shared__ uint4 shared[];
   Chunk chunk;
   int32_t first_feature = blockIdx.x % groups * GROUP, unit = blockIdx.x / groups;
   if (!find_chunk(fit, step, chunking, unit / fit.pairs, unit % fit.pairs, chunk)) return;
-  for (int i = threadIdx.x; i < NARROW_SHARED_BYTES / 16; i += THREADS) shared[i] = {};
+  for (int i = threadIdx.x; i < NARROW_SHARED_BYTES / 16; i += BLOCK) shared[i] = {};
   __syncthreads();
 
   bool is_half = fit.narrow - first_feature <= HALF_GROUP;
   int32_t upper = threadIdx.x % 2, rotation = threadIdx.x / 2 % HALF_GROUP;
   int32_t own_feature = first_feature + (is_half ? 0 : upper * HALF_GROUP);
-  int32_t pitch = is_half ? THREADS : THREADS / 2;
+  int32_t pitch = is_half ? BLOCK : BLOCK / 2;
   uint32_t base = upper * 0x40404040;
   uint4 banks = rotate_bytes(
       {base + 0x0C080400, base + 0x1C181410, base + 0x2C282420, base + 0x3C383430}, rotation);
@@ -228,7 +233,7 @@ __global__ void __launch_bounds__(THREADS, 2)
     }
   }
   __syncthreads();
-  flush_group(fit, chunk, reinterpret_cast<int32_t *>(shared), first_feature, is_half);
+  flush_group<BLOCK>(fit, chunk, reinterpret_cast<int32_t *>(shared), first_feature, is_half);
 
   // The rare large rows come after the flush, which may have been a store. A warp takes the lanes
   // that met one in turn: it looks through that lane's rows, then gives each feature a lane.
@@ -259,6 +264,7 @@ __global__ void __launch_bounds__(THREADS, 2)
 // memory are summed in the histogram itself.
 __global__ void __launch_bounds__(THREADS)
     build_singly(Fit fit, StepBuilds step, Chunking chunking, int64_t singles) {
+  await_chain();
   __shared__ int32_t sums[2][WIDE_SHARED_BINS];
   Chunk chunk;
   int32_t unit = blockIdx.x / singles, nth = blockIdx.x % singles;
@@ -301,6 +307,15 @@ __global__ void __launch_bounds__(THREADS)
   }
 }
 
+// Most consumer cards have shared memory for one block, which must then have all the threads.
+int narrow_block(const Stream &stream) {
+  return stream.shared_bytes > 2 * NARROW_SHARED_BYTES ? NARROW_THREADS / 2 : NARROW_THREADS;
+}
+
+auto narrow_kernel(int block) {
+  return block == NARROW_THREADS ? build_narrow<NARROW_THREADS> : build_narrow<NARROW_THREADS / 2>;
+}
+
 unsigned checked_grid(int64_t blocks) {
   if (blocks > INT32_MAX) {
     throw std::runtime_error(
@@ -312,11 +327,11 @@ unsigned checked_grid(int64_t blocks) {
 }  // namespace
 
 void GpuEngine::prepare_histograms() {
-  check(cudaFuncSetAttribute(build_narrow, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             NARROW_SHARED_BYTES));
-  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&histogram_blocks_, build_narrow, THREADS,
-                                                      NARROW_SHARED_BYTES));
-  histogram_blocks_ *= stream_.multiprocessors;
+  for (int block : {NARROW_THREADS / 2, NARROW_THREADS}) {
+    check(cudaFuncSetAttribute(narrow_kernel(block), cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               NARROW_SHARED_BYTES));
+  }
+  histogram_blocks_ = NARROW_THREADS / narrow_block(stream_) * stream_.multiprocessors;
   chunk_starts_.reserve(MAX_STEP_BUILDS + 1);
 }
 
@@ -337,12 +352,14 @@ void GpuEngine::build_histograms(const StepBuilds &builds) {
   dim3 grid(striding_blocks(fit_.histogram_size / 2, PLAN_THREADS, builds.count), builds.count);
   if (sampled > 0) grid.x = std::min<int64_t>(grid.x, sampled);
   if (fit_.page.first > 0) grid = 1;
-  stream_.launch(plan_chunks, grid, PLAN_THREADS, 0, fit_, builds, chunking,
-                 training_.binning.narrow_bins * fit_.shape.channels);
-  stream_.launch(build_narrow, checked_grid(units * groups), THREADS, NARROW_SHARED_BYTES, fit_,
-                 builds, chunking, groups);
-  stream_.launch(build_singly, checked_grid(units * singles), THREADS, 0, fit_, builds, chunking,
-                 singles);
+  stream_.chain(plan_chunks, grid, PLAN_THREADS, 0, fit_, builds, chunking,
+                training_.binning.narrow_bins * fit_.shape.channels);
+  // So must a block that has a multiprocessor to itself.
+  int block = units * groups <= stream_.multiprocessors ? NARROW_THREADS : narrow_block(stream_);
+  stream_.chain(narrow_kernel(block), checked_grid(units * groups), block, NARROW_SHARED_BYTES,
+                fit_, builds, chunking, groups);
+  stream_.chain(build_singly, checked_grid(units * singles), THREADS, 0, fit_, builds, chunking,
+                singles);
 }
 
 }  // namespace gbt

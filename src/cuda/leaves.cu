@@ -13,6 +13,7 @@ constexpr int SHARED_LEAVES = 4096;
 __global__ void __launch_bounds__(THREADS)
     sum_rows(Fit fit, Batch batch, Leaves leaves, View gradients, Repeats repeats,
              int64_t *all_sums) {
+  await_chain();
   __shared__ uint32_t low[SHARED_LEAVES], high[SHARED_LEAVES];
   int64_t channels = fit.leaf_shape.channels, c = blockIdx.x, tree = blockIdx.z;
   int32_t first_leaf = leaves.tree_start[tree];
@@ -59,6 +60,7 @@ __global__ void __launch_bounds__(THREADS)
 // Parallel trees add to the same scores, so one thread takes a row through the trees in order.
 __global__ void add_values(Fit fit, Batch batch, const int32_t *leaf_of_node, const double *values,
                            MutableView scores) {
+  await_chain();
   int64_t row = global_thread(), width = fit.leaf_shape.outputs;
   if (row >= fit.all_rows) return;
   for (int64_t tree = 0; tree < batch.trees; tree++) {
@@ -85,16 +87,16 @@ const int64_t *GpuEngine::sum_leaves(const Leaves &leaves) {
   // Blocks that read the same positions are neighbours, and share them in the cache.
   dim3 grid(channels, striding_blocks(fit_.training_rows, THREADS, channels * batch_.trees),
             batch_.trees);
-  stream_.launch(sum_rows, grid, THREADS, 0, fit_, batch_,
-                 Leaves{leaves.node_count, leaf_of_node_, leaf_parcel_.find<int32_t>(starts)},
-                 view_of(gradients_), Repeats(training_), sums);
+  stream_.chain(sum_rows, grid, THREADS, 0, fit_, batch_,
+                Leaves{leaves.node_count, leaf_of_node_, leaf_parcel_.find<int32_t>(starts)},
+                view_of(gradients_), Repeats(training_), sums);
   return stream_.fetch(fetched_leaf_sums_, sums, size);
 }
 
 void GpuEngine::add_leaves(const double *values) {
   int64_t size = static_cast<int64_t>(leaf_count_) * fit_.leaf_shape.outputs;
-  stream_.launch(add_values, blocks_for(fit_.all_rows, THREADS), THREADS, 0, fit_, batch_,
-                 leaf_of_node_, stream_.send(leaf_values_, values, size), scores_);
+  stream_.chain(add_values, blocks_for(fit_.all_rows, THREADS), THREADS, 0, fit_, batch_,
+                leaf_of_node_, stream_.send(leaf_values_, values, size), scores_);
 }
 
 }  // namespace gbt

@@ -12,6 +12,7 @@ template <LossKind KIND>
 __global__ void row_values(const __grid_constant__ LossInput input,
                            const __grid_constant__ Measure measure, double *values,
                            MeasureSum *sum) {
+  await_chain();
   using Reduce = cub::BlockReduce<int32_t, THREADS>;
   __shared__ Reduce::TempStorage storage;
   int32_t top = 0;
@@ -28,6 +29,7 @@ __global__ void row_values(const __grid_constant__ LossInput input,
 }
 
 __global__ void total_values(const double *values, int64_t rows, MeasureSum *sum) {
+  await_chain();
   using Reduce = cub::BlockReduce<int64_t, THREADS>;
   __shared__ Reduce::TempStorage storage;
   double scale = sum_scale(sum->top_exponent, rows);
@@ -49,9 +51,9 @@ double GpuEngine::measure(int32_t set, const Measure &measure) {
   int64_t rows = training_.sets[set].table.rows;
   unsigned blocks = striding_blocks(rows, THREADS, 1);
   MeasureSum *sum = stream_.cleared(measure_sum_, 1);
-  stream_.launch(kernels[measure.loss], blocks, THREADS, 0, loss_inputs_[set], measure,
-                 row_values_.data(), sum);
-  stream_.launch(total_values, blocks, THREADS, 0, row_values_.data(), rows, sum);
+  stream_.chain(kernels[measure.loss], blocks, THREADS, 0, loss_inputs_[set], measure,
+                row_values_.data(), sum);
+  stream_.chain(total_values, blocks, THREADS, 0, row_values_.data(), rows, sum);
   MeasureSum fetched = *stream_.fetch(fetched_measure_sum_, sum, 1);
   if (fetched.top_exponent == EXPONENTS - 1) return INFINITY;
   return static_cast<double>(fetched.fixed) / sum_scale(fetched.top_exponent, rows);

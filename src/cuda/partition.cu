@@ -12,6 +12,7 @@ constexpr int ROUTE_ITEMS = 4;
 
 __global__ void plant_rows(Fit fit, Batch batch, View gradients, const double *chances,
                            Repeats repeats) {
+  await_chain();
   using Reduce = cub::BlockReduce<int32_t, PLANT_THREADS>;
   __shared__ Reduce::TempStorage storage;
   int64_t pair = blockIdx.y, tree = blockIdx.z;
@@ -86,6 +87,7 @@ __global__ void route_riders(Fit fit, Routing routing) {
 template <bool IS_PAGED>
 __global__ void __launch_bounds__(ROUTE_THREADS)
     route_rows(Fit fit, Routing routing, StepBuilds step) {
+  await_chain();
   extern __shared__ int32_t places[];  // [build]: the block's count, then where its rows start
   for (int b = threadIdx.x; b < step.count; b += ROUTE_THREADS) places[b] = 0;
   int64_t tree = blockIdx.y;
@@ -184,8 +186,8 @@ void GpuEngine::plant(const Batch &batch) {
   fit_.root_rows = batch_parcel_.find<int32_t>(root_rows);
   dim3 grid(striding_blocks(fit_.all_rows, PLANT_THREADS, fit_.pairs * batch.trees), fit_.pairs,
             batch.trees);
-  stream_.launch(plant_rows, grid, PLANT_THREADS, 0, fit_, batch_, view_of(gradients_),
-                 chances_.data(), Repeats(training_));
+  stream_.chain(plant_rows, grid, PLANT_THREADS, 0, fit_, batch_, view_of(gradients_),
+                chances_.data(), Repeats(training_));
   node_count_ = batch.trees;
   if (is_concatenated_) concatenate();
 }
@@ -267,8 +269,8 @@ StepBuilds GpuEngine::send_step(const Step &step) {
 void GpuEngine::route_page(const StepBuilds &builds) {
   if (routing_.node_count == 0) return;
   dim3 grid(blocks_for(fit_.page.end - fit_.page.first, ROUTE_THREADS * ROUTE_ITEMS), batch_.trees);
-  stream_.launch(pager_ ? route_rows<true> : route_rows<false>, grid, ROUTE_THREADS,
-                 builds.count * sizeof(int32_t), fit_, routing_, builds);
+  stream_.chain(pager_ ? route_rows<true> : route_rows<false>, grid, ROUTE_THREADS,
+                builds.count * sizeof(int32_t), fit_, routing_, builds);
 }
 
 void GpuEngine::move_riders(const Step &all) {

@@ -8,7 +8,7 @@ namespace {
 constexpr int THREADS = 256;
 constexpr int TREES_IN_FLIGHT = 4;
 constexpr int64_t CHUNK_CELLS = 1 << 24;
-constexpr int64_t MOST_SHARED_BYTES = 48 << 10;
+constexpr int FEWEST_BLOCKS = 2;
 
 // A row's scores. Most models have only the first, so it gets a register.
 class Scores {
@@ -123,7 +123,7 @@ class DeviceBytes {
  public:
   DeviceBytes(Job *job, const Stream &stream, const Predictor &predictor, bool is_wanted)
       : shared_bytes(round_up(predictor.input_count + 1, 4) * THREADS) {
-    if (!is_wanted || shared_bytes > MOST_SHARED_BYTES) return;
+    if (!is_wanted || !stream.has_shared_room(shared_bytes, FEWEST_BLOCKS)) return;
     ByteModel host;
     require(byte_model_create(job, &predictor, &host));
     if (host.tree_count == predictor.tree_count) {

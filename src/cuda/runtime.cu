@@ -52,14 +52,6 @@ void release(Place place, void *memory, size_t bytes) {
   bytes_held -= bytes;
 }
 
-Stream::Stream(int32_t index) : device(index) {
-  check(cudaSetDevice(device));
-  check(cudaDeviceGetAttribute(&multiprocessors, cudaDevAttrMultiProcessorCount, device));
-  check(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking));
-}
-
-Stream::~Stream() { cudaStreamDestroy(stream_); }
-
 }  // namespace gbt
 
 int32_t gpu_count(char *reason) {

@@ -54,7 +54,7 @@ class Buffer {
 
   // Growing loses the contents.
   T *reserve(int64_t count) {
-    size_t bytes = std::max(static_cast<size_t>(count) * sizeof(T), SMALLEST);
+    size_t bytes = std::max<size_t>(round_up(count * sizeof(T), sizeof(uint4)), SMALLEST);
     if (bytes <= bytes_) return data_;
     bytes = std::max(bytes, 2 * bytes_);
     release(place, data_, bytes_);
@@ -77,7 +77,16 @@ class Buffer {
 template <class T>
 using Pinned = Buffer<T, Place::pinned>;
 
-// A device, and a private stream on it.
+// Must be the first thing that a kernel does, if it is launched by `Stream::chain`.
+__device__ inline void await_chain() {
+#if __CUDA_ARCH__ >= 900
+  cudaGridDependencySynchronize();
+  cudaTriggerProgrammaticLaunchCompletion();
+#endif
+}
+
+// A device, and a private stream on it. A small fit is bound by the time between its kernels, so
+// small copies are kernels too, which need no other engine, and a wait watches pinned memory.
 class Stream {
  public:
   explicit Stream(int32_t index);
@@ -88,12 +97,20 @@ class Stream {
   operator cudaStream_t() const { return stream_; }
   void wait() const { check(cudaStreamSynchronize(stream_)); }
 
+  // The same, sooner, for work that is all kernels.
+  void wait_for_kernels() const { fetch_bytes(nullptr, nullptr, 0); }
+
   template <class... Parameters, class... Arguments>
   void launch(void (*kernel)(Parameters...), dim3 grid, int threads, size_t shared_bytes,
               const Arguments &...arguments) const {
-    if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
-    kernel<<<grid, threads, shared_bytes, stream_>>>(arguments...);
-    check(cudaGetLastError());
+    start(false, kernel, grid, threads, shared_bytes, arguments...);
+  }
+
+  // Where the device can, the kernel is set up while the one before it runs.
+  template <class... Parameters, class... Arguments>
+  void chain(void (*kernel)(Parameters...), dim3 grid, int threads, size_t shared_bytes,
+             const Arguments &...arguments) const {
+    start(can_chain_, kernel, grid, threads, shared_bytes, arguments...);
   }
 
   // Pageable memory may be reused as soon as this returns.
@@ -105,29 +122,53 @@ class Stream {
 
   template <class T>
   T *send(Buffer<T> &buffer, const T *source, int64_t count) const {
-    copy(buffer.reserve(count), source, count);
+    send_bytes(buffer.reserve(count), source, count * sizeof(T));
     return buffer.data();
   }
 
   template <class T>
   T *cleared(Buffer<T> &buffer, int64_t count) const {
-    check(cudaMemsetAsync(buffer.reserve(count), 0, count * sizeof(T), stream_));
+    clear_bytes(buffer.reserve(count), count * sizeof(T));
     return buffer.data();
   }
 
   // Waits for the stream.
   template <class T>
   const T *fetch(Pinned<T> &buffer, const T *source, int64_t count) const {
-    copy(buffer.reserve(count), source, count);
-    wait();
+    fetch_bytes(buffer.reserve(count), source, count * sizeof(T));
     return buffer.data();
+  }
+
+  // Whether a multiprocessor holds that many blocks, of a size that needs no leave to use.
+  bool has_shared_room(int64_t block_bytes, int blocks) const {
+    return block_bytes <= std::min(48 << 10, shared_bytes / blocks);
   }
 
   const int32_t device;
   int multiprocessors = 0;
+  int resident_threads = 0;  // of a multiprocessor, as is the next
+  int shared_bytes = 0;
 
  private:
+  template <class... Parameters, class... Arguments>
+  void start(bool is_chained, void (*kernel)(Parameters...), dim3 grid, int threads,
+             size_t block_bytes, const Arguments &...arguments) const {
+    if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
+    cudaLaunchAttribute chained{};
+    chained.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    chained.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t config{grid, dim3(threads), block_bytes, stream_, &chained, is_chained};
+    check(cudaLaunchKernelEx(&config, kernel, arguments...));
+  }
+
+  void send_bytes(void *target, const void *source, size_t bytes) const;
+  void clear_bytes(void *target, size_t bytes) const;
+  void fetch_bytes(void *target, const void *source, size_t bytes) const;
+
   cudaStream_t stream_ = nullptr;
+  bool can_chain_ = false;
+  mutable Pinned<uint32_t> last_fetch_;  // its number, which the device writes when it is done
+  mutable uint32_t fetches_ = 0;
 };
 
 // On the current device. One that has never been recorded has happened.

@@ -7,7 +7,7 @@ namespace {
 
 constexpr int THREADS = 64;
 constexpr int64_t CHUNK_CELLS = 1 << 27;
-constexpr int64_t MOST_SHARED_BYTES = 48 << 10;
+constexpr int FEWEST_BLOCKS = 4;
 
 // Stacks are in shared memory if they fit.
 template <bool IS_SHARED>
@@ -45,7 +45,7 @@ void explain(Job *job, int32_t device, const Predictor &predictor, ShapPlan plan
   int64_t inputs = columns.size(), cells = out.shape.extent[1];
   int64_t slots = static_cast<int64_t>(plan.levels) * SHAP_SLOTS;
   int64_t shared_bytes = slots * THREADS * sizeof(double);
-  bool is_shared = shared_bytes <= MOST_SHARED_BYTES;
+  bool is_shared = stream.has_shared_room(shared_bytes, FEWEST_BLOCKS);
   int64_t stack_cells = is_shared ? 0 : slots * predictor.outputs;
   int64_t chunk_rows = clamp_i64(CHUNK_CELLS / (inputs + cells + stack_cells), 1, table.rows);
   Buffer<double> input_cells, output_cells, stacks;

@@ -55,8 +55,9 @@ __device__ inline bool holds_warp_best(const Split &split) {
 
 // A block takes one feature of one build. Half of its warps search each of the two nodes.
 template <int WARPS, bool IS_PLAIN>
-__global__ void __launch_bounds__(2 * WARPS * WARP, IS_PLAIN ? 16 : 2)
+__global__ void __launch_bounds__(2 * WARPS * WARP, IS_PLAIN ? 16 / WARPS : 2)
     search_numbers(Fit fit, StepBuilds step, Search search) {
+  await_chain();
   __shared__ WarpScan::TempStorage storage[2 * WARPS];
   // What the compiler knows removes the loops over outputs, and the code for bounds.
   if (IS_PLAIN) {
@@ -151,6 +152,7 @@ __device__ inline Ladder partition_ladder(const SearchRule &rule, const Ladder &
 
 __global__ void __launch_bounds__(THREADS)
     search_factors(Fit fit, StepBuilds step, Search search, FactorScratch scratch) {
+  await_chain();
   __shared__ FactorShared shared;
   char *memory = scratch.memory + blockIdx.x * scratch.block_bytes;
   auto *sums = reinterpret_cast<int64_t *>(memory + scratch.ranked_bytes);
@@ -207,6 +209,7 @@ struct Answers {
 
 __global__ void __launch_bounds__(THREADS)
     pick_splits(Fit fit, StepBuilds step, Search search, Answers answers) {
+  await_chain();
   __shared__ SplitReduce::TempStorage storage;
   __shared__ Split winner;
   int64_t answer = blockIdx.x;
@@ -275,11 +278,14 @@ void GpuEngine::prepare_search() {
 }
 
 void GpuEngine::search(const StepBuilds &builds, Step &step) {
-  constexpr int VECTOR_WARPS = BYTE_BINS / WARP;
+  constexpr int VECTOR_WARPS = BYTE_BINS / WARP, SPREAD_WARPS = 4;
   const Binning &binning = training_.binning;
   int64_t answer_count = 2 * builds.count;
   bool is_plain = fit_.shape.outputs == 1 && !builds.bounds;
-  int32_t warps = is_plain ? 1 : VECTOR_WARPS;
+  // Few features leave the device idle, and are searched sooner by more warps.
+  bool is_idle = 2LL * SPREAD_WARPS * WARP * binning.dense * builds.count <=
+                 stream_.resident_threads / 2 * stream_.multiprocessors;
+  int32_t warps = !is_plain ? VECTOR_WARPS : is_idle ? SPREAD_WARPS : 1;
   int64_t per_answer = static_cast<int64_t>(binning.dense) * warps + sparse_slices();
   Search search{search_rule(&training_, &batch_, builds.bounds),
                 candidates_.reserve(answer_count * per_answer),
@@ -288,15 +294,17 @@ void GpuEngine::search(const StepBuilds &builds, Step &step) {
                 sparse_slices(),
                 all_level_sets_.reserve(answer_count * binning.level_words),
                 binning.level_words};
-  stream_.launch(is_plain ? search_numbers<1, true> : search_numbers<VECTOR_WARPS, false>,
-                 dim3(binning.dense, builds.count), 2 * warps * WARP, 0, fit_, builds, search);
+  stream_.chain(!is_plain ? search_numbers<VECTOR_WARPS, false>
+                : is_idle ? search_numbers<SPREAD_WARPS, true>
+                          : search_numbers<1, true>,
+                dim3(binning.dense, builds.count), 2 * warps * WARP, 0, fit_, builds, search);
   search_sparse(builds, search);
 
   FactorScratch scratch = size_scratch(training_);
   scratch.factors = factors_.data();
   scratch.memory = factor_scratch_.data();
-  stream_.launch(search_factors, min_i64(factor_blocks_, answer_count * binning.factors), THREADS,
-                 0, fit_, builds, search, scratch);
+  stream_.chain(search_factors, min_i64(factor_blocks_, answer_count * binning.factors), THREADS, 0,
+                fit_, builds, search, scratch);
 
   Answers answers{};
   answers.widest_set = binning.widest_set;
@@ -307,8 +315,8 @@ void GpuEngine::search(const StepBuilds &builds, Step &step) {
   answers.built_rows =
       reinterpret_cast<int32_t *>(answers.middles + answer_count * fit_.shape.outputs);
   answers.level_sets = reinterpret_cast<uint32_t *>(answers.built_rows + builds.count);
-  stream_.launch(pick_splits, answer_count, THREADS, 0, fit_, builds, search, answers);
-  stream_.wait();
+  stream_.chain(pick_splits, answer_count, THREADS, 0, fit_, builds, search, answers);
+  stream_.wait_for_kernels();
   step.splits = answers.splits;
   step.middles = answers.middles;
   step.built_rows = answers.built_rows;

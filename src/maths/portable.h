@@ -50,6 +50,14 @@ MATHS double double_of(uint64_t bits) {
   return x;
 }
 
+// Keys are in the order of their numbers, and both zeros have one key.
+MATHS uint64_t key_of(double x) {
+  uint64_t bits = bits_of(x + 0.0);
+  return bits ^ (-(bits >> 63) | 1ULL << 63);
+}
+
+MATHS double number_of(uint64_t key) { return double_of(key >> 63 ? key ^ 1ULL << 63 : ~key); }
+
 // Unlike fmax and fmin, these vectorise, and treat NaN and signed zeros alike on every device.
 MATHS double larger(double a, double b) { return a > b ? a : b; }
 MATHS double smaller(double a, double b) { return a < b ? a : b; }

@@ -51,7 +51,7 @@ typedef struct {
   const ShapSplit *splits;
   int64_t split_count;
   const uint32_t *moves;  // [split][SHAP_MOVES] depth first: 4 times a split, plus its move
-  int32_t levels;
+  int32_t levels;         // of the stack, which the deepest splits do not use
   int32_t variables;
   bool has_pairs;  // then cell (i, j) gets the part in which i is the deeper, and (i, i) the value
 } ShapPlan;
@@ -92,14 +92,24 @@ MATHS int64_t shap_cells(const ShapPlan *plan) {
   return (int64_t)plan->variables * (plan->has_pairs ? plan->variables : 1);
 }
 
-MATHS double *shap_slot(const ShapRows *rows, int64_t depth, int32_t slot) {
-  return rows->stack + (depth * SHAP_SLOTS + slot) * rows->stack_stride;
+// What the rows keep for one split.
+typedef struct {
+  double *slots;
+  int64_t stride;
+} ShapLevel;
+
+MATHS ShapLevel stack_level(const ShapRows *rows, int64_t depth) {
+  ShapLevel level = {rows->stack + depth * SHAP_SLOTS * rows->stack_stride, rows->stack_stride};
+  return level;
 }
 
-MATHS void find_turns(const ShapSplit *split, const uint32_t *level_sets, const ShapRows *rows) {
+MATHS double *shap_slot(ShapLevel level, int32_t slot) { return level.slots + slot * level.stride; }
+
+MATHS void find_turns(const ShapSplit *split, const uint32_t *level_sets, const ShapRows *rows,
+                      ShapLevel level) {
   const PackedNode test = split->test;
   const double *values = rows->inputs + test.input * rows->input_stride;
-  double *turns = shap_slot(rows, split->depth, SHAP_POINTS);
+  double *turns = shap_slot(level, SHAP_POINTS);
   if (test.is_factor) {
     for (int32_t i = 0; i < rows->count; i++) {
       turns[i] = GOES_LEFT + next_node(&test, level_sets, values[i]) - test.left;
@@ -114,7 +124,7 @@ MATHS void find_turns(const ShapSplit *split, const uint32_t *level_sets, const 
     }
   }
   if (split->earlier_depth < 0) return;
-  const double *earlier = shap_slot(rows, split->earlier_depth, SHAP_POINTS);
+  const double *earlier = shap_slot(stack_level(rows, split->earlier_depth), SHAP_POINTS);
   double leading = split->earlier_turn;
   SIMD_LOOP
   for (int32_t i = 0; i < rows->count; i++)
@@ -123,11 +133,11 @@ MATHS void find_turns(const ShapSplit *split, const uint32_t *level_sets, const 
 
 // The flow goes left, and the right child's waits on the stack.
 MATHS void enter_split(const ShapSplit *split, const double *values, const ShapRows *rows,
-                       Flow *flow) {
-  const double *turns = shap_slot(rows, split->depth, SHAP_POINTS);
+                       ShapLevel level, Flow *flow) {
+  const double *turns = shap_slot(level, SHAP_POINTS);
   double left = split->leaf[0] < 0 ? 1 : values[0], right = split->leaf[1] < 0 ? 1 : values[1];
   EACH_POINT {
-    double *waiting = shap_slot(rows, split->depth, q);
+    double *waiting = shap_slot(level, q);
     SIMD_LOOP
     for (int32_t i = 0; i < rows->count; i++) {
       waiting[i] = flow->at[q][i] * right * by_turn(&split->factor[1], turns[i], q);
@@ -136,9 +146,9 @@ MATHS void enter_split(const ShapSplit *split, const double *values, const ShapR
   }
 }
 
-MATHS void cross_split(const ShapSplit *split, const ShapRows *rows, Flow *flow) {
+MATHS void cross_split(const ShapRows *rows, ShapLevel level, Flow *flow) {
   EACH_POINT {
-    double *waiting = shap_slot(rows, split->depth, q);
+    double *waiting = shap_slot(level, q);
     SIMD_LOOP
     for (int32_t i = 0; i < rows->count; i++) {
       double sum = flow->at[q][i];
@@ -149,10 +159,11 @@ MATHS void cross_split(const ShapSplit *split, const ShapRows *rows, Flow *flow)
 }
 
 // `credit` gets what the split's two edges give its variable at each point.
-MATHS void leave_split(const ShapSplit *split, const ShapRows *rows, Flow *flow, Flow *credit) {
-  const double *turns = shap_slot(rows, split->depth, SHAP_POINTS);
+MATHS void leave_split(const ShapSplit *split, const ShapRows *rows, ShapLevel level, Flow *flow,
+                       Flow *credit) {
+  const double *turns = shap_slot(level, SHAP_POINTS);
   EACH_POINT {
-    const double *left = shap_slot(rows, split->depth, q);
+    const double *left = shap_slot(level, q);
     SIMD_LOOP
     for (int32_t i = 0; i < rows->count; i++) {
       credit->at[q][i] = left[i] * by_turn(&split->slope[0], turns[i], q) +
@@ -174,7 +185,7 @@ MATHS void credit_split(const ShapPlan *plan, const ShapSplit *splits, const Sha
     const ShapSplit *above = &splits[split->parent];
     if (above->variable == own) continue;
     const ByTurn *slope = &above->slope[split->side];
-    const double *turns = shap_slot(rows, above->depth, SHAP_POINTS);
+    const double *turns = shap_slot(stack_level(rows, above->depth), SHAP_POINTS);
     total = rows->out + (above->variable * pitch + own) * rows->out_stride;
     SIMD_LOOP
     for (int32_t i = 0; i < rows->count; i++) {
@@ -183,6 +194,17 @@ MATHS void credit_split(const ShapPlan *plan, const ShapSplit *splits, const Sha
       total[i] += sum;
     }
   }
+}
+
+// A split of two leaves makes its three moves at once, and needs no room on the stack.
+MATHS void pass_last_split(const ShapSplit *split, const uint32_t *level_sets, const double *values,
+                           const ShapRows *rows, Flow *flow, Flow *credit) {
+  double slots[SHAP_SLOTS * SHAP_LANES];
+  ShapLevel level = {slots, SHAP_LANES};
+  find_turns(split, level_sets, rows, level);
+  enter_split(split, values, rows, level, flow);
+  cross_split(rows, level, flow);
+  leave_split(split, rows, level, flow, credit);
 }
 
 // Adds to the rows' cells. `leaves` has `width` values for each leaf.
@@ -200,16 +222,25 @@ MATHS void explain_rows(const ShapPlan *plan, const uint32_t *level_sets, const 
     }
     for (int64_t m = 0; m < (int64_t)walk->splits * SHAP_MOVES; m++) {
       const ShapSplit *split = &splits[moves[m] / 4];
-      if (moves[m] % 4 == SHAP_ENTER) {
-        double values[2] = {leaves[max_i64(split->leaf[0], 0) * width + k],
-                            leaves[max_i64(split->leaf[1], 0) * width + k]};
-        find_turns(split, level_sets, rows);
-        enter_split(split, values, rows, &flow);
-      } else if (moves[m] % 4 == SHAP_CROSS) {
-        cross_split(split, rows, &flow);
-      } else {
-        leave_split(split, rows, &flow, &credit);
+      ShapLevel level = stack_level(rows, split->depth);
+      if (moves[m] % 4 == SHAP_CROSS) {
+        cross_split(rows, level, &flow);
+        continue;
+      }
+      if (moves[m] % 4 == SHAP_LEAVE) {
+        leave_split(split, rows, level, &flow, &credit);
         credit_split(plan, splits, split, rows, &credit);
+        continue;
+      }
+      double values[2] = {leaves[max_i64(split->leaf[0], 0) * width + k],
+                          leaves[max_i64(split->leaf[1], 0) * width + k]};
+      if (split->leaf[0] < 0 || split->leaf[1] < 0) {
+        find_turns(split, level_sets, rows, level);
+        enter_split(split, values, rows, level, &flow);
+      } else {
+        pass_last_split(split, level_sets, values, rows, &flow, &credit);
+        credit_split(plan, splits, split, rows, &credit);
+        m += SHAP_MOVES - 1;
       }
     }
   }
