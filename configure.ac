@@ -9,6 +9,10 @@ AC_ARG_WITH([cuda-arch],
   [AS_HELP_STRING([--with-cuda-arch=LIST], [GPU architectures, such as 90 or 80,90 (default: this machine's, else the common ones)])],
   [], [with_cuda_arch=auto])
 
+AC_ARG_WITH([mpi],
+  [AS_HELP_STRING([--with-mpi@<:@=DIR@:>@], [train across machines, with the MPI whose mpicc is on the path or in DIR/bin])],
+  [], [with_mpi=no])
+
 : ${R_HOME=`R RHOME`}
 CC=`"${R_HOME}/bin/R" CMD config CC`
 CFLAGS=`"${R_HOME}/bin/R" CMD config CFLAGS`
@@ -99,10 +103,34 @@ AS_IF([test -z "$cuda_problem"], [
   summary="building for the CPU only, as $cuda_problem"
 ], [AC_MSG_ERROR([--with-cuda was given, but $cuda_problem])])
 
+dnl R's compiler must build every file, so the wrapper is only asked for its flags.
+find_mpi() {
+  AS_IF([test "$with_mpi" = yes], [mpi_path=$PATH], [mpi_path="$with_mpi/bin"])
+  AC_PATH_PROG([MPICC], [mpicc], [], [$mpi_path])
+  test -n "$MPICC" || AC_MSG_ERROR([--with-mpi was given, but mpicc was not found in $mpi_path])
+  for flag in `"$MPICC" -show | tr -d '"' | cut -d' ' -f2-`; do
+    AS_CASE([$flag],
+      [-I*], [MPI_CPPFLAGS="$MPI_CPPFLAGS $flag"],
+      [-L* | -l* | -Wl,* | -pthread], [MPI_LIBS="$MPI_LIBS $flag"])
+  done
+  CPPFLAGS="$CPPFLAGS $MPI_CPPFLAGS"
+  LIBS="$LIBS $MPI_LIBS"
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([#include <mpi.h>], [return MPI_Finalize();])], [],
+    [AC_MSG_ERROR([$CC cannot build with the flags of $MPICC; see config.log])])
+  COMM_OBJECT=comm/mpi.o
+  summary="$summary; with MPI"
+}
+
+COMM_OBJECT=comm/absent.o
+AS_IF([test "$with_mpi" != no], [find_mpi])
+
 dnl Objects from other flags or architectures must not be linked.
 previous_makevars=`cat src/Makevars 2>/dev/null`
 AC_SUBST([GBT_CFLAGS])
 AC_SUBST([GPU_OBJECTS])
+AC_SUBST([COMM_OBJECT])
+AC_SUBST([MPI_CPPFLAGS])
+AC_SUBST([MPI_LIBS])
 AC_SUBST([CUDA_ARCH])
 AC_SUBST([CUDA_HOST])
 AC_SUBST([CUDA_LIBS])

@@ -8,14 +8,15 @@ fewest_pilot_rows <- 20
 # A power of two near the spread of each numeric target; 1 unless they differ much.
 target_scales <- function(outcome, set) {
   if (outcome$kind != "targets" || outcome$link != "identity") return(1)
-  spreads <- apply(utils::head(set$labels, 1e4), 2, stats::sd, na.rm = TRUE)
+  wanted <- max(0, 1e4 - count_before(set$cluster, NROW(set$labels)))
+  spreads <- apply(join_rows(set$cluster, utils::head(set$labels, wanted)), 2, stats::sd, na.rm = TRUE)
   is_known <- is.finite(spreads) & spreads > 0
   is_even <- !any(is_known) || max(spreads[is_known]) <= 4 * min(spreads[is_known])
   if (is_even) 1 else ifelse(is_known, 2^round(log2(spreads)), 1)
 }
 
 auto_settings <- function(given, outcome, set, columns) {
-  rows <- NROW(set$labels)
+  rows <- set$joined_rows
   widest <- max(target_widths(outcome))
   is_softmax <- outcome$link == "softmax"
   rate <- if (rows < 5000) 0.03 else if (rows < 1e5) 0.05 else 0.1
@@ -41,23 +42,27 @@ auto_settings <- function(given, outcome, set, columns) {
 chooses_rounds <- function(plan, call) {
   call$preset == "auto" &&
     is.null(c(call$init, call$given[["trees"]], call$given[["stop_iter"]])) &&
-    plan$outcome$loss != "custom" && NROW(plan$sets$train$labels) >= fewest_pilot_rows
+    plan$outcome$loss != "custom" && plan$sets$train$joined_rows >= fewest_pilot_rows
 }
 
 # The sets of each pilot fit, as rows of the training set.
 pilot_sets <- function(set, outcome, seed) {
   rows <- NROW(set$labels)
-  units <- if (is.null(set$groups)) rows else length(unique(set$groups))
+  units <- joined_count(set$cluster, if (is.null(set$groups)) rows else length(unique(set$groups)))
   if (units < 2) return(list())
   # Calibration needs every row that it can get.
-  scores <- rows * if (outcome$loss == "quantile") 1 else output_count(outcome)
+  scores <- set$joined_rows * if (outcome$loss == "quantile") 1 else output_count(outcome)
   held <- if (scores > most_folded_scores) {
-    list(draw_hold_out(min(0.2, 1e5 / rows), seq_len(rows), set$groups, seed))
+    share <- min(0.2, 1e5 / set$joined_rows)
+    list(draw_hold_out(share, seq_len(rows), set$groups, seed, set$cluster))
   } else {
-    unname(split(seq_len(rows), assign_folds(min(4, units), c(set, rows = rows), outcome, seed)))
+    fold <- joined_folds(min(4, units), c(set, rows = rows), outcome, seed)
+    own <- own_rows(set$cluster, fold, rows)
+    lapply(sort(unique(fold)), function(k) which(own == k))
   }
   lapply(held, function(held) {
-    list(train = part_of_set(set, seq_len(rows)[-held]), validation = part_of_set(set, held))
+    list(train = part_of_set(set, without(seq_len(rows), held)),
+         validation = part_of_set(set, held))
   })
 }
 
@@ -70,10 +75,7 @@ part_of_set <- function(set, rows) {
 }
 
 can_be_judged <- function(sets, outcome) {
-  all(vapply(sets, function(set) {
-    labels <- as.matrix(set$labels)
-    all(colSums(!is.na(labels)) > 0) && (outcome$kind != "survival" || any(is.finite(labels[, 2])))
-  }, NA))
+  all(vapply(sets, function(set) all(has_labels(set)) && !lacks_events(set, outcome), NA))
 }
 
 # Pilots take steps several times as long, and the fit then takes that many times their rounds.
@@ -93,8 +95,7 @@ choose_rounds <- function(plan, call) {
   folds <- Filter(function(sets) can_be_judged(sets, outcome),
                   pilot_sets(set, outcome, plan$settings$seed))
   if (length(folds) == 0) return(plan)
-  cuts <- plan$request$cuts %||%
-    learn_cuts(set$table, plan$schema, c(plan$settings["max_bins"], call["runtime"]))
+  cuts <- plan$request$cuts %||% plan_cuts(plan, call)
   haste <- max(1, min(4, (if (outcome$link == "softmax") 0.8 else 0.4) / plan$settings$learn_rate))
   # Calibration needs pilots that err as the fit will.
   if (outcome$loss == "quantile") haste <- 1
@@ -110,9 +111,9 @@ choose_rounds <- function(plan, call) {
     pilot$request <- c(train_request(pilot, call), list(cuts = cuts))
     pilot
   })
-  run <- train_folds(pilots, list(verbose = call$verbose), least_gain = 3e-4)
+  run <- train_folds(pilots, call[c("verbose", "cluster")], least_gain = 3e-4)
   # More rows bear more rounds.
-  growth <- NROW(set$labels) / NROW(folds[[1]]$train$labels)
+  growth <- set$joined_rows / folds[[1]]$train$joined_rows
   plan$settings$trees <- ceiling(run$best_iter * haste * growth)
   if (outcome$loss == "quantile" && is.null(settings$intercept)) {
     plan$settings$trees <- rounds <- min(plan$settings$trees, max(run$history$iter))
@@ -133,14 +134,15 @@ weighted_quantile <- function(values, weights, level) {
 calibrate_quantiles <- function(models, rounds, pilots, runtime) {
   sets <- lapply(pilots, function(pilot) pilot$sets$validation)
   levels <- pilots[[1]]$outcome$quantiles
-  labels <- do.call(rbind, lapply(sets, function(set) as.matrix(set$labels)))
+  joined <- lapply(sets, joined_labels)
+  labels <- do.call(rbind, lapply(joined, function(set) as.matrix(set$labels)))
   labels <- labels[, rep(seq_len(ncol(labels)), each = length(levels)), drop = FALSE]
-  weights <- unlist(lapply(sets, `[[`, "weights")) %||% rep(1, nrow(labels))
+  weights <- unlist(lapply(joined, `[[`, "weights")) %||% rep(1, nrow(labels))
   shifts <- numeric(ncol(labels))
   for (pass in 1:3) {
     predicted <- do.call(rbind, Map(function(model, set) {
       model$intercept <- model$intercept + shifts
-      predict_natively(model, set, "response", rounds, runtime)
+      join_rows(set$cluster, predict_natively(model, set, "response", rounds, runtime))
     }, models, sets))
     shifts <- shifts + mapply(weighted_quantile, matrix_columns(labels - predicted), list(weights),
                               levels, USE.NAMES = FALSE)

@@ -82,35 +82,10 @@ meet_levels <- function(survey, read, usable) {
   }
 }
 
-# Keeps the rows whose numbers have the smallest hashes, and each column's first distinct values.
-meet_values <- function(survey, table, call) {
-  count <- length(table$selected %||% seq_len(table$rows))
-  if (count == 0) return(invisible())
-  request <- list(table = table, runtime = call$runtime)
-  firsts <- survey$first_values %||% matrix(NA_real_, call$max_bins + 1, length(table$places))
-  survey$first_values <- native(C_first_values, c(request, list(values = firsts)))$values
-  drawn <- native(C_sample_keys,
-                  list(first = survey$usable, count = count, max_bins = call$max_bins))
-  survey$usable <- survey$usable + count
-  old <- seq_along(survey$keys)
-  keys <- c(survey$keys, drawn$keys)
-  size <- min(drawn$size, length(keys))
-  is_kept <- keys <= sort(keys, partial = size)[size]
-  taken <- which(utils::tail(is_kept, count))
-  request$table$selected <- if (is.null(table$selected)) taken else table$selected[taken]
-  slots <- c(which(!is_kept[old]), length(old) + seq_len(size - length(old)))
-  if (size > length(old)) {
-    survey$sample <- rbind(survey$sample, matrix(NA_real_, size - length(old), ncol(firsts)))
-  }
-  survey$sample[slots, ] <- table_values(request$table, call$runtime)
-  survey$keys[slots] <- drawn$keys[taken]
-}
-
 hash_rows <- function(tally, table, call) {
-  tally$hashes <- native(C_hash_batch,
-                         list(table = table, first = tally$rows, runtime = call$runtime,
-                                            hashes = tally$hashes %||%
-                                raw(8 * length(table$places))))$hashes
+  request <- list(table = table, first = tally$rows, runtime = call$runtime,
+                  hashes = tally$hashes %||% raw(8 * length(table$places)))
+  tally$hashes <- native(C_hash_batch, request)$hashes
   tally$rows <- tally$rows + table$rows
   check_limit(tally$rows, "rows", "The source")
 }
@@ -120,8 +95,29 @@ batch_table <- function(schema, input) {
                    classes = "gbt_warning")
 }
 
+# A rank's rows are numbered after those of the ranks before, which takes a pass to count.
+usable_before <- function(source, read, call) {
+  if (is.null(call$cluster) || !is.null(call$reference)) return(0)
+  count <- 0
+  each_batch(source, function(batch, label) {
+    count <<- count + length(usable_rows(read(batch, label)) %||% seq_len(nrow(batch)))
+  })
+  count_before(call$cluster, count)
+}
+
+# A rank whose source gave nothing takes the form of its data from one whose source did.
+borrow_form <- function(survey, cluster) {
+  input <- survey$input[intersect(c("y_label", "response"), names(survey$input))]
+  for (name in c("weights", "offset", "groups")) {
+    input[[name]] <- survey$input[[name]][c("expression", "inputs")]
+  }
+  own <- list(input = input, extras = lapply(survey$extras, take_rows, integer()))
+  form <- Find(Negate(is.null), from_ranks(cluster, if (survey$rows > 0) own))
+  if (survey$rows == 0) list2env(form, survey)
+}
+
 survey_batches <- function(source, read, call) {
-  survey <- list2env(list(rows = 0, usable = 0, keys = numeric(), schema = call$reference$schema))
+  survey <- new_survey(usable_before(source, read, call), rows = 0, schema = call$reference$schema)
   extras <- list()
   each_batch(source, function(batch, label) {
     input <- read(batch, label)
@@ -135,9 +131,10 @@ survey_batches <- function(source, read, call) {
     hash_rows(survey, table, call)
     meet_values(survey, replace(table, "selected", list(usable)), call)
   })
-  if (survey$rows == 0) abort("The source gave no rows.")
+  if (joined_count(call$cluster, survey$rows) == 0) abort("The source gave no rows.")
   survey$extras <- Map(function(name) join_values(lapply(extras, `[[`, name), ticked(name)),
-                       names(extras[[1]]))
+                       if (survey$rows > 0) names(extras[[1]]))
+  borrow_form(survey, call$cluster)
   survey
 }
 
@@ -149,17 +146,18 @@ surveyed_data <- function(survey, call) {
   if (!is.null(call$reference)) {
     return(new_data(input, call$reference$schema, call$reference$cuts, survey$rows, call))
   }
-  if (survey$usable == 0) refuse_unusable()
+  if (joined_count(call$cluster, survey$usable) == 0) refuse_unusable()
   schema <- survey$schema
-  is_factor <- schema$kinds == "factor"
-  schema$levels[is_factor] <- lapply(survey$used[is_factor], function(labels) {
-    sort(as.character(labels), method = "radix")
-  })
-  schema["recipe"] <- list(NULL)
-  schema$offset <- remember_offset(input$offset)
-  is_whole <- survey$usable == nrow(survey$sample)
-  cuts <- learn_cuts(matrix_table(survey$sample), schema, call,
-                     if (!is_whole) matrix_table(survey$first_values))
+  if (survey$rows > 0) {
+    is_factor <- schema$kinds == "factor"
+    schema$levels[is_factor] <- lapply(survey$used[is_factor], function(labels) {
+      sort(as.character(labels), method = "radix")
+    })
+    schema["recipe"] <- list(NULL)
+    schema$offset <- remember_offset(input$offset)
+  }
+  if (!is.null(call$cluster)) schema <- join_schemas(call$cluster, schema, survey$is_blank)
+  cuts <- surveyed_cuts(survey, schema, call, match(schema$names, survey$schema$names))
   new_data(input, schema, cuts, survey$rows, call)
 }
 
@@ -195,7 +193,7 @@ bin_batches <- function(given, columns_in, call) {
       if (length(unseen) == 0 && !is.null(call$reference)) {
         unseen <<- unseen_levels(data$schema, table)
       }
-      is_recoded <- !identical(survey$schema$levels, data$schema$levels)
+      is_recoded <- !identical(survey$schema, data$schema[names(survey$schema)])
       hash_rows(again, if (is_recoded) batch_table(survey$schema, input) else table, call)
       add(table)
     })

@@ -78,7 +78,7 @@ binned_validation <- function(data, input, model) {
   }
   check_same_bins(check_data(data), input$binned, label)
   if (is.null(data[["y"]])) abort(label, " has no outcome. Give `y` to `gbt_data()`.")
-  part <- read_validation_part(model$outcome, data$rows, list(
+  part <- read_validation_part(model$outcome, data$rows, input, list(
     y = data$y, weights = data$weights$value, groups = data$groups$value,
     offset = binned_offset(model, data, NULL, label)
   ))

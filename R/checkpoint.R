@@ -18,20 +18,26 @@ read_checkpoint <- function(path) {
   saved
 }
 
-# Everything that decides the model. Functions are compared by their code.
+hash_tables <- function(tables, runtime, cluster = NULL) {
+  native(C_fingerprint, list(tables = unname(tables), runtime = runtime, cluster = cluster))$hash
+}
+
+model_hash <- function(model, runtime) {
+  hash_tables(lapply(Filter(is.double, c(model$ensemble, list(model$intercept))), matrix_table),
+              runtime)
+}
+
+# Everything that decides the model, however its rows are sharded. Functions are compared by their
+# code.
 call_fingerprint <- function(plan, call) {
-  tables <- function(set) {
-    c(list(set$table),
-      lapply(Filter(length, set[c("labels", "weights", "offset", "groups")]), matrix_table))
-  }
-  hash <- function(tables) {
-    native(C_fingerprint, list(tables = unname(tables), runtime = plan$request$runtime))$hash
+  hash_set <- function(set) {
+    extras <- Filter(Negate(is.null), set[c("labels", "weights", "offset", "groups")])
+    hash_tables(c(list(set$table), lapply(extras, matrix_table)), call$runtime, call$cluster)
   }
   list(settings = plan$settings, columns = plan$schema, outcome = plan$outcome,
-       data = lapply(plan$sets, function(set) hash(tables(set))),
+       data = lapply(plan$sets, hash_set),
        functions = lapply(Filter(is.function, c(call$loss$gradient, call$metrics)), deparse),
-       init = hash(lapply(Filter(is.double, c(call$init$ensemble, list(call$init$intercept))),
-                          matrix_table)))
+       init = model_hash(call$init, call$runtime))
 }
 
 check_same_call <- function(saved, fingerprint, path) {

@@ -1,24 +1,37 @@
 # Data that is binned once, for many fits.
 
 gbt_data <- function(x, y = NULL, ..., weights = NULL, offset = NULL, groups = NULL,
-                     max_bins = NULL, reference = NULL, cache_dir = NULL, page_rows = NULL) {
-  known <- c(names(formals(gbt_data)), "formula", "data")
-  refuse_unknown(setdiff(dot_names(...), known), "gbt_data", known)
-  call <- list(
-    reference = check_reference(reference), max_bins = check_own_bins(max_bins, reference),
-    cache_dir = check_cache_dir(cache_dir), runtime = check_runtime("cpu", NULL),
-    page_rows = if (!is.null(page_rows)) {
-      check_number(page_rows, "page_rows", count_rule(unlimited = TRUE))
-    }
-  )
-  given <- c(if (!missing(x)) list(x = x), if (!is.null(y)) list(y = y), list(...))
-  given <- if (length(given) == 1 && !is_formula(given[[1]])) list(x = given[[1]]) else
-    sort_inputs(given, "gbt_data")
+                     max_bins = NULL, reference = NULL, cache_dir = NULL, page_rows = NULL,
+                     cluster = NULL) {
   frame <- environment()
   env <- parent.frame()
+  together(check_cluster(cluster), {
+    known <- c(names(formals(gbt_data)), "formula", "data")
+    refuse_unknown(setdiff(dot_names(...), known), "gbt_data", known)
+    bin_data(c(if (!missing(x)) list(x = x), if (!is.null(y)) list(y = y), list(...)), frame, env)
+  })
+}
+
+# `frame` is that of gbt_data(), and `env` its caller's.
+bin_data <- function(given, frame, env) {
+  reference <- frame$reference
+  call <- list(
+    reference = check_reference(reference), max_bins = check_own_bins(frame$max_bins, reference),
+    cache_dir = check_cache_dir(frame$cache_dir), cluster = frame$cluster,
+    runtime = check_runtime("cpu", NULL, frame$cluster),
+    page_rows = if (!is.null(frame$page_rows)) {
+      check_number(frame$page_rows, "page_rows", count_rule(unlimited = TRUE))
+    }
+  )
+  given <- if (length(given) == 1 && !is_formula(given[[1]])) list(x = given[[1]]) else
+    sort_inputs(given, "gbt_data")
+  check_agreement(from_ranks(call$cluster, list(
+    "`max_bins`" = call$max_bins, "`reference`" = reference[c("schema", "cuts")],
+    "whether the data is a source of batches" = is_batch_source(given[["x"]])
+  )))
   columns_in <- function(data) inherit_columns(column_arguments(frame, data, env), reference, data)
   if (is_batch_source(given[["x"]])) return(bin_batches(given, columns_in, call))
-  bin_input(read_like(given, columns_in(given[["x"]]), reference), call)
+  bin_input(read_like(given, columns_in(given[["x"]]), reference, call$cluster), call)
 }
 
 is_binned <- function(x) inherits(x, "gbt_data")
@@ -56,8 +69,8 @@ inherit_columns <- function(columns, reference, data) {
   columns
 }
 
-read_like <- function(given, columns, reference) {
-  input <- read_input(given, columns)
+read_like <- function(given, columns, reference, cluster = NULL) {
+  input <- read_input(given, columns, cluster)
   response <- reference[["response"]]
   has_outcome <- is.data.frame(input$data) && all(free_variables(response) %in% names(input$data))
   if (is.null(input$y) && !is.null(response) && has_outcome) {
@@ -87,16 +100,12 @@ usable_rows <- function(input) {
 
 refuse_unusable <- function() abort("No row has both an outcome and some weight.")
 
-learn_cuts <- function(table, schema, call, first_values = NULL) {
-  native(C_learn_cuts, list(table = table, levels = level_counts(schema), runtime = call$runtime,
-                            settings = call["max_bins"], first_values = first_values))
-}
-
 bin_input <- function(input, call) {
   usable <- usable_rows(input)
   read <- predictor_table(input, usable, call$reference$schema)
-  if (is.null(call$reference) && identical(usable, integer())) refuse_unusable()
-  cuts <- call$reference$cuts %||% learn_cuts(read$table, read$schema, call)
+  has_usable <- anywhere(call$cluster, input$raw$rows > 0 && !identical(usable, integer()))
+  if (is.null(call$reference) && !has_usable) refuse_unusable()
+  cuts <- call$reference$cuts %||% table_cuts(read$table, read$schema, call)
   data <- new_data(input, read$schema, cuts, input$raw$rows, call)
   table <- replace(read$table, "selected", list(NULL))
   # Binned rows would make a sparse matrix dense.
@@ -125,7 +134,7 @@ check_data <- function(data) {
   refuse_damaged("The `gbt_data`",
     schema = is_sound_schema(data$schema),
     cuts = is_sound_cuts(data$cuts, length(data$schema$names)),
-    rows = is_number(data$rows) && follows_rule(data$rows, count_rule()),
+    rows = is_number(data$rows) && follows_rule(data$rows, count_rule(0)),
     store = if (is.null(data$sparse)) is_sound_store(data$store) else
       isTRUE(methods::validObject(data$sparse$cells, test = TRUE)) &&
                    nrow(data$sparse$cells) == data$rows

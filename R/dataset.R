@@ -7,21 +7,21 @@ check_rows <- function(value, rows, label) {
   }
 }
 
-check_weights <- function(weights, rows, label, may_all_be_zero = FALSE) {
+check_weights <- function(weights, rows, label, may_all_be_zero = FALSE, cluster = NULL) {
   if (is.null(weights)) return(NULL)
   if (!(is_plain_numeric(weights) || is.logical(weights)) || NCOL(weights) != 1) {
     abort(label, " must be a numeric vector, not ", described(weights), ".")
   }
   check_rows(weights, rows, label)
   weights <- as_doubles(weights)
-  if (!is.finite(sum(weights)) || min(weights) < 0) {
+  if (!is.finite(sum(weights)) || min(weights, 0) < 0) {
     refuse_row(!is.finite(weights) | weights < 0, weights, label, "finite and not negative")
   }
-  if (max(weights) == 0 && !may_all_be_zero) abort(label, " are all zero.")
+  if (!may_all_be_zero && !anywhere(cluster, max(weights, 0) > 0)) abort(label, " are all zero.")
   weights
 }
 
-group_codes <- function(groups, rows, label) {
+group_codes <- function(groups, rows, label, cluster) {
   if (is.null(groups)) return(NULL)
   if (!is.atomic(groups) || NCOL(groups) != 1) {
     abort(label, " must be a vector that gives each row's group, not ", described(groups), ".")
@@ -29,51 +29,68 @@ group_codes <- function(groups, rows, label) {
   check_rows(groups, rows, label)
   refuse_row(is.na(groups), groups, label, "known")
   if (inherits(groups, "integer64")) groups <- as.character(groups)
-  match(groups, unique(groups))
+  joined_group_codes(cluster, groups, label)
 }
 
 # `given` has `y`, and perhaps `weights`, `offset` and `groups`; `labels` names them in messages.
 # `kept` lists the rows with an outcome and some weight; it is NULL if all rows have both.
-read_part <- function(outcome, given, rows, labels) {
+read_part <- function(outcome, given, rows, labels, cluster = NULL) {
+  extras <- c("weights", "offset", "groups")
+  widths <- lapply(given[extras], function(value) if (is.null(value)) 0L else NCOL(value))
+  names(widths) <- paste("how many columns there are in", tolower(unlist(labels)[extras]))
+  check_agreement(from_ranks(cluster, widths))
   outcome_kind(given$y, labels$y)
   check_rows(given$y, rows, labels$y)
   part <- list(labels = outcome_labels(outcome, given$y, labels$y),
-               weights = check_weights(given$weights, rows, labels$weights),
-               groups = group_codes(given$groups, rows, labels$groups),
+               weights = check_weights(given$weights, rows, labels$weights, cluster = cluster),
+               groups = group_codes(given$groups, rows, labels$groups, cluster), cluster = cluster,
                surv = if (outcome$kind == "survival") given$y, rows = rows, unobserved = 0)
-  has_zeros <- !is.null(part$weights) && min(part$weights) == 0
+  has_zeros <- !is.null(part$weights) && min(part$weights, Inf) == 0
   part$has_gaps <- anyNA(part$labels)
   if (has_zeros || part$has_gaps) {
     has_weight <- if (has_zeros) part$weights > 0 else TRUE
     is_observed <- rowSums(!is.na(as.matrix(part$labels))) > 0
     part$unobserved <- sum(has_weight & !is_observed)
     part$kept <- which(has_weight & is_observed, useNames = FALSE)
-    if (length(part$kept) == 0) abort(labels$y, " is missing in every row that has any weight.")
   }
+  if (!anywhere(cluster, length(part$kept %||% seq_len(rows)) > 0)) {
+    abort(labels$y, " is missing in every row that has any weight.")
+  }
+  part$unobserved <- joined_count(cluster, part$unobserved)
   part$offset <- check_offset(given$offset, part$kept, labels$offset)
   part
 }
 
 take_rows <- function(value, rows) {
-  if (is.null(rows)) value else if (length(dim(value)) == 2) value[rows, ,
-                                                                   drop = FALSE] else value[rows]
+  if (is.null(rows)) return(value)
+  if (length(dim(value)) == 2) value[rows, , drop = FALSE] else value[rows]
 }
+
+# Unlike a negative index, this keeps all for no `places`.
+without <- function(values, places) if (length(places) == 0) values else values[-places]
 
 native_dataset <- function(table, part) {
   set <- lapply(part[intersect(names(part), c("labels", "weights", "offset", "groups", "surv"))],
                 take_rows, table$selected)
-  c(set, list(table = table, has_masks = part$has_gaps && anyNA(set$labels)))
+  cluster <- part$cluster
+  c(set, list(table = table, has_masks = anywhere(cluster, part$has_gaps && anyNA(set$labels)),
+              joined_rows = joined_count(cluster, NROW(set$labels)), cluster = cluster))
+}
+
+has_labels <- function(set) anywhere(set$cluster, colSums(!is.na(as.matrix(set$labels))) > 0)
+
+lacks_events <- function(set, outcome) {
+  outcome$kind == "survival" && !anywhere(set$cluster, any(is.finite(set$labels[, 2])))
 }
 
 check_trainable <- function(set, outcome, label) {
   if (set$has_masks) {
-    empty <- which(colSums(!is.na(set$labels)) == 0)
-    if (length(empty) > 0) abort("Target ", ticked(outcome$names[empty[1]]),
-                                 " is missing in every training row.")
+    empty <- which(!has_labels(set))
+    if (length(empty) > 0) {
+      abort("Target ", ticked(outcome$names[empty[1]]), " is missing in every training row.")
+    }
   }
-  if (outcome$kind == "survival" && all(is.infinite(set$labels[, 2]))) {
-    abort(label, " has no event in the training rows.")
-  }
+  if (lacks_events(set, outcome)) abort(label, " has no event in the training rows.")
 }
 
 # Gives the native table of the selected rows, and their schema unless there is an earlier one.
@@ -85,7 +102,12 @@ predictor_table <- function(input, selected, schema) {
     kinds <- check_predictors(input$raw, input$x_label)
     raw <- readable_table(input$raw, seq_along(kinds))
     schema <- replace_offset(learn_schema(raw, kinds, selected, input$recipe), input$offset)
-    table <- native_table(schema, raw, seq_along(kinds), selected)
+    if (is.null(input$cluster)) {
+      table <- native_table(schema, raw, seq_along(kinds), selected)
+    } else {
+      schema <- joined_schema(input$cluster, schema, raw)
+      table <- match_raw(schema, raw, input$x_label, selected)
+    }
   } else if (is.null(schema$recipe)) {
     table <- match_raw(schema, input$raw, input$x_label, selected)
   } else {
@@ -106,7 +128,7 @@ training_part <- function(input, outcome) {
                 offset = total_offset(c(input$offsets, list(input$offset$value)), outcome, rows,
                                       "`offset`"))
   read_part(outcome, given, rows, list(y = input$y_label, weights = "`weights`",
-                                       offset = "`offset`", groups = "`groups`"))
+                                       offset = "`offset`", groups = "`groups`"), input$cluster)
 }
 
 # Gives the schema and the native sets. `schema` is given for a fit that goes on from a model.

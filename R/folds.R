@@ -47,6 +47,20 @@ assign_folds <- function(folds, part, outcome, seed) {
   rep_len(c(seq_len(count), if (!is.null(part$groups)) count:1), length(dealt))[match(ids, dealt)]
 }
 
+# The folds of all ranks' rows.
+joined_folds <- function(folds, part, outcome, seed) {
+  cluster <- part$cluster
+  if (is.null(cluster)) return(assign_folds(folds, part, outcome, seed))
+  if (anywhere(cluster, length(folds) != 1)) {
+    check_rows(folds, part$rows, "`folds`")
+    folds <- join_rows(cluster, folds)
+  }
+  check_agreement(from_ranks(cluster, list("`folds`" = if (length(folds) == 1) folds + 0)))
+  joined <- c(joined_labels(part), list(rows = joined_count(cluster, part$rows),
+                                        kept = joined_numbers(cluster, part$kept, part$rows)))
+  assign_folds(folds, joined, outcome, seed)
+}
+
 # `values` has each fit's history in a column.
 mean_history <- function(plan, values) {
   rounds <- nrow(values) %/% (2L * length(plan$settings$metric))
@@ -75,7 +89,8 @@ most_cells_side_by_side <- 2e6
 
 fits_side_by_side <- function(requests) {
   request <- requests[[1]]
-  is_apart <- is.null(c(request$runtime$gpu, request$custom_gradients, request$custom_metric))
+  is_apart <- is.null(c(request$runtime$gpu, request$custom_gradients, request$custom_metric,
+                        request$cluster))
   threads <- min(request$runtime$threads, length(requests))
   if (is_apart && table_cells(request$training$table) <= most_cells_side_by_side) threads else 1
 }
@@ -85,7 +100,8 @@ run_in_step <- function(plans, stride, after_stretch) {
   side_by_side <- fits_side_by_side(requests)
   if (side_by_side > 1) for (i in seq_along(requests)) requests[[i]]$runtime$threads <- 1
   native(C_train_in_step, list(fits = requests, trees = plans[[1]]$settings$trees, stride = stride,
-                               side_by_side = side_by_side, after_stretch = after_stretch))
+                               side_by_side = side_by_side, after_stretch = after_stretch,
+                               cluster = requests[[1]]$cluster))
 }
 
 # The fits go on in step if their mean is watched. They end as if it were judged after every round.
@@ -100,10 +116,10 @@ train_folds <- function(plans, call, least_gain = 0) {
       identical(callback(verdict$last, mean_history(plans[[1]], values)), "stop")
     is_told || verdict$has_stopped
   }
-  is_watched <- !is.null(c(callback, settings$stop_iter))
+  has_callback <- anywhere(call$cluster, !is.null(callback))
+  is_watched <- has_callback || !is.null(settings$stop_iter)
   teams <- if (is_watched) list(plans) else split(plans, (seq_along(plans) - 1) %/% 8)
-  fits <- do.call(c, lapply(unname(teams), run_in_step, if (is.null(callback)) 8 else 1,
-                            after_stretch))
+  fits <- do.call(c, lapply(unname(teams), run_in_step, if (has_callback) 1 else 8, after_stretch))
   values <- do.call(cbind, unname(lapply(fits, `[[`, "history")))
   verdict <- judge_rounds(values, settings, least_gain)
   history <- mean_history(plans[[1]], values)

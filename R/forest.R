@@ -3,24 +3,31 @@ gbt_forest <- function(x, y, ..., trees = 500, mtry = NULL, mtry_prop = NULL, mi
                        importance = FALSE, weights = NULL, seed = NULL,
                        device = c("auto", "cpu", "cuda"), threads = NULL, verbose = interactive(),
                        control = gbt_control()) {
-  known <- c(names(formals(gbt_forest)), "formula", "data")
-  refuse_unknown(setdiff(dot_names(...), known), "gbt_forest", known,
-                 list(gbt_control = names(formals(gbt_control)),
-                      gbt_train = setdiff(names(formals(gbt_train)), known)))
-  tuned <- intersect(known, c(names(setting_rules), "quantiles"))
-  given <- c(check_settings(mget(tuned, environment())), check_forest_control(control),
-             list(replace = check_flag(replace, "replace"),
-                  importance = check_flag(importance, "importance")))
-  call <- list(given = given, runtime = check_runtime(device, threads),
-               verbose = check_flag(verbose, "verbose"))
+  frame <- environment()
+  env <- parent.frame()
+  cluster <- control_cluster(control)
+  together(cluster, {
+    known <- c(names(formals(gbt_forest)), "formula", "data")
+    refuse_unknown(setdiff(dot_names(...), known), "gbt_forest", known,
+                   list(gbt_control = names(formals(gbt_control)),
+                        gbt_train = setdiff(names(formals(gbt_train)), known)))
+    tuned <- intersect(known, c(names(setting_rules), "quantiles"))
+    given <- c(check_settings(mget(tuned, frame)), check_forest_control(control),
+               list(replace = check_flag(replace, "replace"),
+                    importance = check_flag(importance, "importance")))
+    call <- list(given = given, runtime = check_runtime(device, threads, cluster),
+                 verbose = check_flag(verbose, "verbose") && is_first_rank(cluster),
+                 cluster = cluster)
 
-  data <- sort_inputs(c(if (!missing(x)) list(x = x), if (!missing(y)) list(y = y), list(...)),
-                      "gbt_forest")
-  grow_forest(read_input(data, column_arguments(environment(), data[["x"]], parent.frame())), call)
+    data <- sort_inputs(c(if (!missing(x)) list(x = x), if (!missing(y)) list(y = y), list(...)),
+                        "gbt_forest")
+    input <- read_input(data, column_arguments(frame, data[["x"]], env), cluster)
+    grow_forest(join_input(input, call), call)
+  })
 }
 
 forest_controls <- c("max_bins", "max_onehot", "max_cat_group", "cat_smooth", "max_cached_nodes",
-                     "concat_pages", "device_memory")
+                     "concat_pages", "device_memory", "cluster")
 
 check_forest_control <- function(control) {
   control <- check_control(control)
@@ -42,7 +49,7 @@ forest_outcome <- function(input, quantiles) {
     abort("`quantiles` needs a numeric outcome, but ", input$y_label, " holds ",
           outcome_descriptions[[kind]], ".")
   }
-  learn_outcome(input$y, NULL, quantiles, input$y_label)
+  input_outcome(input, NULL, quantiles)
 }
 
 # What the leaves average. Quantiles are read from them afterwards.
@@ -62,7 +69,7 @@ forest_defaults <- function(given, outcome, columns) {
   list(
     trees = 500, mtry = min(round(mtry), columns), min_n = if (is_binary) 10 else 5,
     tree_depth = Inf, sample_size = if (given$replace) 1 else 0.632, max_bins = 255, max_onehot = 3,
-    max_cat_group = Inf, cat_smooth = NA_real_, seed = given[["seed"]] %||% draw_seed()
+    max_cat_group = Inf, cat_smooth = NA_real_
   )
 }
 
@@ -87,10 +94,12 @@ forest_request <- function(plan, call) {
   settings <- plan$settings
   set <- plan$sets$train
   rows <- NROW(set$labels)
-  visits <- settings$trees * rows * settings$sample_size * settings$mtry *
+  trees <- ceiling(settings$trees * ((call$cluster$rank %||% 0) + 0:1) / call$cluster$size %||% 1)
+  visits <- diff(trees) * rows * settings$sample_size * settings$mtry *
     min(settings$tree_depth, log2(rows) + 4) * max(1, length(plan$outcome$names))
   list(
     training = set, objective = native_objective(leaf_outcome(plan$outcome)), settings = settings,
+    first_tree = trees[1], end_tree = trees[2], cluster = call$cluster,
     levels = level_counts(plan$schema), max_cached_nodes = call$given[["max_cached_nodes"]],
     subtree_rows = getOption("gbt.subtree_rows", -1), paging = native_paging(call$given, settings),
     runtime = settle_device(call$runtime, cpu_seconds = visits * 2e-9,
@@ -104,11 +113,17 @@ grow_forest <- function(input, call) {
   }
   outcome <- forest_outcome(input, call$given[["quantiles"]])
   plan <- c(prepare_sets(input, outcome, NULL, NULL), list(outcome = outcome))
-  plan$settings <- forest_settings(call$given, outcome, NROW(plan$sets$train$labels),
+  call$given$seed <- call$given[["seed"]] %||% draw_seed(call$cluster)
+  plan$settings <- forest_settings(call$given, outcome, plan$sets$train$joined_rows,
                                    length(plan$schema$names))
-  request <- forest_request(plan, call)
-  request$cuts <- input$binned$cuts
-  if (call$verbose) request$after_batch <- tree_reporter(plan$settings$trees, environment())
+  cuts <- input$binned$cuts
+  if (!is.null(call$cluster)) {
+    cuts <- cuts %||% plan_cuts(plan, call)
+    plan$sets$train <- gather_set(plan$sets$train, list(schema = plan$schema, cuts = cuts), call)
+    on.exit(if (!is.null(plan$sets$train$owner)) remove_file(plan$sets$train$owner))
+  }
+  request <- c(forest_request(plan, call), list(cuts = cuts))
+  if (call$verbose) request$after_batch <- tree_reporter(request$end_tree, environment())
   fit <- native(C_forest, request)
   if (is.null(call$given[["cat_smooth"]])) {
     plan$settings$cat_smooth <- stats::setNames(fit$cat_smooth,

@@ -58,11 +58,11 @@ read_with_formula <- function(formula, data, reserved) {
          y_label = ticked(term_label(formula[[2]]))))
 }
 
-read_with_outcome <- function(x, y, reserved) {
+read_with_outcome <- function(x, y, reserved, is_shard) {
   x <- check_table(x, "`x`")
   input <- list(y = y, x_label = "`x`", y_label = "`y`", env = globalenv())
   if (!is.data.frame(x)) return(c(input, list(raw = raw_table(x))))
-  if (is_string(y) && nrow(x) != 1) {
+  if (is_string(y) && (nrow(x) != 1 || (is_shard && y %in% names(x)))) {
     input$y <- x[[find_columns(y, names(x), "`x`")]]
     input$y_label <- ticked(y)
     input$response <- as.name(y)
@@ -73,15 +73,22 @@ read_with_outcome <- function(x, y, reserved) {
   c(input, list(raw = raw_columns(columns, nrow(x))))
 }
 
-# `columns` are the weights, offset and groups, as `column_argument()` gives them.
-read_input <- function(given, columns) {
-  if (is_binned(given[["x"]])) return(binned_input(given, columns))
+raw_input <- function(given, columns, is_shard) {
   reserved <- unlist(lapply(columns, `[[`, "inputs"))
   input <- if (is.null(given[["formula"]])) {
-    read_with_outcome(given[["x"]], given[["y"]], reserved)
+    read_with_outcome(given[["x"]], given[["y"]], reserved, is_shard)
   } else {
     read_with_formula(given[["formula"]], given[["x"]], reserved)
   }
-  if (input$raw$rows == 0) abort(input$x_label, " has no rows.")
   c(input, columns, list(data = given[["x"]]))
+}
+
+# `columns` are the weights, offset and groups, as `column_argument()` gives them.
+read_input <- function(given, columns, cluster = NULL) {
+  input <- if (is_binned(given[["x"]])) binned_input(given, columns) else
+    raw_input(given, columns, !is.null(cluster))
+  rows <- joined_count(cluster, input$raw$rows)
+  if (rows == 0) abort(input$x_label, " has no rows.")
+  check_limit(rows, "rows", "The data")
+  c(input, list(cluster = cluster))
 }

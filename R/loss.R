@@ -128,6 +128,7 @@ custom_gradients <- function(gradient, outcome, set) {
   y <- score_shaped_labels(outcome, set)
   is_masked <- if (set$has_masks) is.na(y) else FALSE
   function(scores) {
+    if (length(scores) == 0) return(numeric())
     answer <- gradient(shape_scores(outcome, scores), y)
     planes <- lapply(c("gradient", "hessian"), check_derivative, answer = answer, scores, is_masked)
     unlist(planes) * as.vector(set$weights %||% 1)

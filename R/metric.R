@@ -64,9 +64,12 @@ check_metrics_fit <- function(kinds, outcome, sets, label) {
 
 # Gives the function through which native code asks for one of the user's metrics.
 custom_metric <- function(metrics, outcome, sets) {
+  cluster <- sets$train$cluster
+  sets <- lapply(sets, joined_labels)
   ys <- lapply(sets, shape_labels, outcome = outcome)
   weights <- lapply(sets, function(set) as.vector(set$weights %||% rep(1, NROW(set$labels))))
   function(index, set, responses) {
+    responses <- join_rows(cluster, responses)
     value <- metrics[[index]](ys[[set]], shape_prediction(outcome, responses, "response"),
                               weights[[set]])
     if (!is_number(value)) {

@@ -12,7 +12,7 @@ new_model <- function(plan, fit) {
          ensemble = fit$ensemble,
          cuts = list(values = fit$cuts, counts = fit$cut_counts),
          history = history_of(plan, fit$history, fit$rounds), best_iter = fit$best_iter,
-         rows = NROW(plan$sets$train$labels)),
+         rows = as.integer(plan$sets$train$joined_rows)),
     class = "gbt"
   )
   model$settings <- ordered_settings(replace(model$settings, "intercept", list(model$intercept)))
@@ -32,7 +32,7 @@ new_forest <- function(plan, fit) {
     outcome = outcome, intercept = numeric(output_count(leaf_outcome(outcome))),
     ensemble = fit$ensemble, points = fit$points,
     history = list2DF(list(iter = trees, set = "oob", metric = metric, value = error)),
-    best_iter = trees, rows = NROW(plan$sets$train$labels), oob_error = error,
+    best_iter = trees, rows = as.integer(plan$sets$train$joined_rows), oob_error = error,
     importance = fit$importance
   )
   structure(Filter(Negate(is.null), model), class = c("gbt_forest", "gbt"))

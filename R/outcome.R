@@ -112,3 +112,7 @@ target_widths <- function(outcome) {
 }
 
 output_count <- function(outcome) sum(target_widths(outcome))
+
+input_outcome <- function(input, loss, quantiles) {
+  learn_outcome(input$y_sample %||% input$y, loss, quantiles, input$y_label)
+}

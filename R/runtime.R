@@ -36,10 +36,11 @@ default_threads <- function() {
 
 thread_rule <- count_rule(1, 1024)
 
-choose_threads <- function(threads) {
+choose_threads <- function(threads, cluster = NULL) {
   name <- if (is.null(threads)) "options(gbt.threads)" else "threads"
   threads <- threads %||% getOption("gbt.threads")
-  threads <- if (is.null(threads)) default_threads() else check_number(threads, name, thread_rule)
+  threads <- if (is.null(threads)) min(default_threads(), cluster$cores) else
+    check_number(threads, name, thread_rule)
   if (is_forked()) 1 else threads
 }
 
@@ -57,19 +58,26 @@ inspect_gpu <- function(index) {
     return(list(count = 0L, usable = FALSE, reason = "CUDA does not work in a forked process"))
   }
   gpu <- native(C_gpu_info, list(device = index))
+  if (gpu$usable) process$has_started_cuda <- TRUE
   if (gpu$count > 0 && index >= gpu$count) {
     gpu$reason <- paste0("this machine has ", counted(gpu$count, "GPU"), ", numbered from 0")
   }
   gpu
 }
 
-check_runtime <- function(device, threads) {
-  runtime <- list(threads = choose_threads(threads), instruction_set = choose_instruction_set())
+# The ranks on a host take its GPUs in turn.
+own_gpu <- function(runtime) {
+  if (is.null(runtime$host_rank)) 0 else runtime$host_rank %% max(1, inspect_gpu(0)$count)
+}
+
+check_runtime <- function(device, threads, cluster = NULL) {
+  runtime <- list(threads = choose_threads(threads, cluster), host_rank = cluster$host_rank,
+                  instruction_set = choose_instruction_set())
   if (is_string(device) && startsWith(device, "cuda:") && grepl("^cuda:[0-9]+$", device)) {
     runtime$gpu <- as.double(substring(device, nchar("cuda:") + 1))
   } else {
     device <- check_option(device, "device", c("auto", "cpu", "cuda"))
-    if (device == "cuda") runtime$gpu <- 0
+    if (device == "cuda") runtime$gpu <- own_gpu(runtime)
   }
   runtime$is_auto <- device == "auto"
   if (is.null(runtime$gpu)) return(runtime)
@@ -81,13 +89,14 @@ check_runtime <- function(device, threads) {
   runtime
 }
 
-# Starting CUDA takes about this long, so a shorter job never touches it.
-cuda_start_seconds <- 0.5
-
-# Settles `device = "auto"` from rough times: the GPU's, and that of one CPU thread.
+# Settles `device = "auto"` from rough times: the GPU's, and that of one CPU thread. A job that is
+# shorter than CUDA's start never touches it. docs/benchmarks.md has the measurements.
 settle_device <- function(runtime, cpu_seconds, gpu_seconds) {
-  gains <- cpu_seconds / runtime$threads > cuda_start_seconds + gpu_seconds
-  if (runtime$is_auto && gains && inspect_gpu(0)$usable) runtime$gpu <- 0
+  start_seconds <- if (isTRUE(process$has_started_cuda)) 0.02 else 0.3
+  gains <- cpu_seconds / runtime$threads^0.75 > start_seconds + gpu_seconds
+  if (runtime$is_auto && gains && inspect_gpu(own_gpu(runtime))$usable) {
+    runtime$gpu <- own_gpu(runtime)
+  }
   runtime
 }
 
@@ -105,7 +114,7 @@ gbt_info <- function() {
     list(cuda = cuda, cuda_build = process$cpu$cuda_build, devices = devices,
          reason = if (cuda) NA_character_ else first$reason,
          threads = as.integer(choose_threads(NULL)),
-         instruction_set = instruction_sets[choose_instruction_set() + 1]),
+         instruction_set = instruction_sets[choose_instruction_set() + 1], mpi = process$cpu$mpi),
     class = "gbt_info"
   )
 }
@@ -117,7 +126,8 @@ print.gbt_info <- function(x, ...) {
     paste0("CPU: ", counted(x$threads, "thread"), ", ", x$instruction_set, " instructions"),
     if (!x$cuda) paste("GPU: none, as", x$reason),
     sprintf("GPU: %s, %s, %.0f GiB%s", devices$device, devices$name, devices$memory / 2^30,
-            ifelse(devices$usable, "", " (not usable)"))
+            ifelse(devices$usable, "", " (not usable)")),
+    paste("MPI:", if (x$mpi) "built in" else "not built in")
   ))
   invisible(x)
 }

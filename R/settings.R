@@ -31,7 +31,7 @@ setting_rules <- list(
 
 # These change only the time, or are functions.
 unrecorded_settings <- c("max_cached_nodes", "concat_pages", "device_memory", "callback",
-                         "checkpoint")
+                         "checkpoint", "cluster")
 
 setting_choices <- list(leaves = c("vector", "scalar"), sampling = c("uniform", "gradient"),
                         mtry_by = c("node", "level", "tree"))
@@ -50,6 +50,7 @@ check_setting <- function(value, name) {
     quantiles = check_quantiles(value),
     concat_pages = check_flag(value, name),
     callback = check_function(value, name, "function(iter, history)"),
+    cluster = check_cluster(value),
     checkpoint = if (is_string(value) && nzchar(value)) path.expand(value),
     intercept = if (is_numbers) as.double(value)
   ) %||% abort(ticked(name), " must be ", if (name == "intercept") "finite numbers" else "a path",
@@ -77,7 +78,7 @@ gbt_control <- function(..., max_bins = NULL, max_onehot = NULL, max_cat_group =
                         leaf_smooth = NULL, max_step = NULL, intercept = NULL, parallel_trees = 1,
                         sampling = c("uniform", "gradient"), mtry_by = c("node", "level", "tree"),
                         sketch = NULL, max_cached_nodes = NULL, concat_pages = FALSE,
-                        device_memory = NULL, callback = NULL, checkpoint = NULL) {
+                        device_memory = NULL, callback = NULL, checkpoint = NULL, cluster = NULL) {
   known <- setdiff(names(formals(gbt_control)), "...")
   refuse_unknown(dot_names(...), "gbt_control", known, list(gbt_train = names(formals(gbt_train))))
   # Only what was given, so that a default does not overrule `init`.
@@ -112,7 +113,7 @@ preset_settings <- function(preset, given, outcome, set, columns) {
   c(settings, preset = preset, loss = outcome$loss)
 }
 
-draw_seed <- function() as.double(sample.int(.Machine$integer.max, 1))
+draw_seed <- function(cluster) from_rank(cluster, 0, as.double(sample.int(.Machine$integer.max, 1)))
 
 check_intercept <- function(intercept, outputs) {
   if (!length(intercept) %in% c(1, outputs)) {

@@ -85,7 +85,7 @@ join_factors <- function(parts, label) {
   is_blank <- vapply(parts, is.logical, NA)
   if (any(is_ordered) &&
         !(all(is_ordered | is_blank) && length(unique(declared[!is_blank])) == 1)) {
-    abort(label, " is an ordered factor, so every batch must declare the same levels.")
+    abort(label, " is an ordered factor, so every batch or rank must declare the same levels.")
   }
   levels <- setdiff(unlist(declared), NA)
   codes <- lapply(parts, function(part) {
@@ -104,7 +104,7 @@ join_values <- function(parts, label) {
   is_text <- vapply(parts, function(part) is.factor(part) || is.character(part), NA)
   if (any(is_text)) {
     if (!all(is.na(unlist(parts[!is_text])))) {
-      abort(label, " holds text in some batches and numbers in others.")
+      abort(label, " holds text in some batches or ranks, and numbers in others.")
     }
     parts[!is_text] <- lapply(parts[!is_text], as.logical)
     if (any(vapply(parts, is.factor, NA))) return(join_factors(parts, label))

@@ -29,7 +29,7 @@ native_store <- function(data, store = data$store) {
 }
 
 choose_page_rows <- function(given, rows, stride, is_on_disk) {
-  page_rows <- min(given %||% if (is_on_disk) ceiling(page_bytes / stride) else Inf, rows)
+  page_rows <- min(given %||% if (is_on_disk) ceiling(page_bytes / stride) else Inf, max(1, rows))
   if (rows / page_rows > most_pages) {
     abort("`page_rows` of ", plain_number(page_rows), " makes more than ", plain_number(most_pages),
           " pages. Raise it.")
@@ -41,6 +41,7 @@ choose_page_rows <- function(given, rows, stride, is_on_disk) {
 make_store <- function(data, call, fill, is_from_batches = FALSE) {
   shape <- native(C_store_shape, list(store = native_store(data, NULL), rows = data$rows))
   folder <- call$cache_dir %||% if (is_from_batches && shape$bytes > most_bytes_unasked) tempdir()
+  if (data$rows == 0) folder <- NULL
   store <- list(bytes = shape$bytes,
                 page_rows = choose_page_rows(call$page_rows, data$rows, shape$stride,
                                              !is.null(folder)))

@@ -6,8 +6,12 @@ gbt_train <- function(x, y, ..., loss = NULL, quantiles = NULL, preset = c("auto
                       groups = NULL, validation = NULL, metric = NULL, stop_iter = NULL,
                       init = NULL, seed = NULL, device = c("auto", "cpu", "cuda"), threads = NULL,
                       verbose = interactive(), control = gbt_control()) {
-  job <- read_job(environment(), parent.frame(), "gbt_train", ...)
-  run_fit(job$input, job$call)
+  frame <- environment()
+  env <- parent.frame()
+  together(control_cluster(control), {
+    job <- read_job(frame, env, "gbt_train", ...)
+    run_fit(job$input, job$call)
+  })
 }
 
 # Checks the arguments in a frame of gbt_train(). The dots keep these names from matching a user's.
@@ -17,23 +21,26 @@ read_job <- function(.frame, .env, .caller, ...) {
   refuse_unknown(setdiff(dot_names(...), known), .caller, known,
                  list(gbt_control = names(formals(gbt_control))))
   tuned <- intersect(own, c(names(setting_rules), names(setting_choices), "quantiles"))
+  cluster <- control_cluster(.frame$control)
   call <- list(
     given = c(check_settings(mget(tuned, .frame)), check_control(.frame$control)),
     preset = check_option(.frame$preset, "preset", c("auto", "xgboost")),
     loss = check_loss(.frame$loss), metrics = check_metrics(.frame$metric),
     monotone = .frame$monotone, interactions = .frame$interactions, validation = .frame$validation,
-    runtime = check_runtime(.frame$device, .frame$threads),
-    verbose = check_flag(.frame$verbose, "verbose")
+    runtime = check_runtime(.frame$device, .frame$threads, cluster), cluster = cluster,
+    verbose = check_flag(.frame$verbose, "verbose") && is_first_rank(cluster)
   )
   call$init <- check_init(.frame$init, call)
   is_given <- !c(eval(quote(missing(x)), .frame), eval(quote(missing(y)), .frame))
   data <- sort_inputs(c(mget(c("x", "y")[is_given], .frame), list(...)), .caller)
-  list(input = read_input(data, column_arguments(.frame, data[["x"]], .env)), call = call)
+  input <- read_input(data, column_arguments(.frame, data[["x"]], .env), cluster)
+  list(input = join_input(input, call), call = call)
 }
 
 run_fit <- function(input, call) {
   path <- call$given[["checkpoint"]]
-  saved <- read_checkpoint(path)
+  saved <- from_rank(call$cluster, 0, read_checkpoint(path))
+  writes <- !is.null(path) && is_first_rank(call$cluster)
   # A call that drew its seed is still the same call.
   call$given$seed <- call$given[["seed"]] %||% saved$model$settings$seed
   plan <- plan_fit(input, call)
@@ -45,9 +52,9 @@ run_fit <- function(input, call) {
   plan$base <- saved$model %||% call$init
   request <- if (is.null(plan$base)) plan$request else resume_request(plan$request, plan$base)
   request$after_round <- round_reporter(plan, call$verbose, call$given[["callback"]], environment())
-  if (!is.null(path)) request <- c(request, checkpoint_hooks(path, fingerprint, plan))
+  if (writes) request <- c(request, checkpoint_hooks(path, fingerprint, plan))
   model <- new_model(plan, native(C_train, request)$fit)
-  if (!is.null(path)) write_checkpoint(path, fingerprint, model, TRUE)
+  if (writes) write_checkpoint(path, fingerprint, model, TRUE)
   model
 }
 
@@ -60,6 +67,7 @@ complete_settings <- function(settings, call, prepared, outcome, label) {
   own <- losses[[outcome$loss]]$metric
   metrics <- call$metrics %||% earlier$metric %||% structure(own, names = own)
   settings$metric <- metric_kinds(as.list(metrics))
+  if (!is.null(call$cluster)) refuse_global_order(outcome, settings$metric)
   check_metrics_fit(settings$metric, outcome, prepared$sets, label)
   if (!is.null(settings$stop_iter) && length(metrics) == 0) {
     abort("With a custom loss, `stop_iter` needs a `metric` to watch.")
@@ -76,20 +84,21 @@ plan_fit <- function(input, call) {
     call$given$max_bins <- check_own_bins(call$given[["max_bins"]], input$binned)
     if (!is.null(init)) check_same_bins(input$binned, init, input$x_label)
   }
-  outcome <- init$outcome %||% learn_outcome(input$y, call$loss, call$given[["quantiles"]],
-                                             input$y_label)
-  validation <- check_validation(call$validation %||% init$settings$validation, input$raw$rows)
+  outcome <- init$outcome %||% input_outcome(input, call$loss, call$given[["quantiles"]])
+  validation <- check_validation(call$validation %||% init$settings$validation, input$raw$rows,
+                                 call$cluster)
   if (!is.null(call$given[["stop_iter"]] %||% init$settings$stop_iter) && is.null(validation)) {
     abort("`stop_iter` needs rows to watch. Set `validation`, for example to 0.2.")
   }
-  call$given$seed <- call$given[["seed"]] %||% init$settings$seed %||% draw_seed()
+  call$given$seed <- call$given[["seed"]] %||% init$settings$seed %||% draw_seed(call$cluster)
   prepared <- prepare_sets(input, outcome, validation, call$given$seed, init$schema)
   settings <- resolve_settings(call$given, call$preset, outcome, prepared, init)
   settings$validation <- if (!is.list(validation)) validation
   settings <- complete_settings(settings, call, prepared, outcome, input$y_label)
   plan <- c(prepared, list(outcome = outcome, settings = ordered_settings(settings)))
   plan$request <- train_request(plan, call)
-  plan$request$cuts <- input$binned$cuts
+  plan$request$cuts <- input$binned$cuts %||%
+    if (!is.null(call$cluster) && is.null(init)) plan_cuts(plan, call)
   plan
 }
 
@@ -101,10 +110,15 @@ train_request <- function(plan, call) {
   is_custom <- outcome$loss == "custom"
   outputs <- output_count(outcome) * settings$parallel_trees
   cells <- (table_cells(sets$train$table) + 10 * rows) * outputs
+  bins <- min(table_cells(sets$train$table), length(plan$schema$names) * settings$max_bins) * outputs
+  searched <- bins * min(2^settings$tree_depth, settings$max_leaves, rows / 8)
+  runtime <- settle_device(call$runtime, settings$trees * (cells + searched) * 3e-9,
+                           settings$trees * (4e-4 + cells * 1e-11))
+  # A rank with no rows only searches the others' sums.
+  if (rows == 0) runtime$gpu <- NULL
   list(
     training = sets$train, validation = sets$validation, objective = native_objective(outcome),
-    runtime = settle_device(call$runtime, cpu_seconds = settings$trees * cells * 2e-9,
-                            gpu_seconds = settings$trees * (4e-4 + cells * 1e-11)),
+    runtime = runtime, cluster = call$cluster,
     settings = settings, intercept = settings$intercept, metrics = settings$metric,
     levels = level_counts(plan$schema),
     directions = native_directions(settings$monotone, plan$schema),

@@ -1,10 +1,10 @@
 # The validation set: rows held out of the data, or data of its own.
 
-# A share, or rising row numbers; a list or data frame is left as it is.
-check_validation <- function(validation, rows) {
+# A share, or rising numbers of the joined rows; a list or data frame is left as it is.
+check_validation <- function(validation, rows, cluster) {
   if (is.null(validation) || is.list(validation)) return(validation)
   if (is.logical(validation) && length(validation) == rows && !anyNA(validation)) {
-    return(which(unname(validation)))
+    return(joined_numbers(cluster, which(unname(validation)), rows))
   }
   if (length(validation) == 1 && !is.integer(validation)) {
     return(check_between(validation, "validation", 0, 1))
@@ -13,7 +13,8 @@ check_validation <- function(validation, rows) {
     abort("`validation` must be a share, row numbers, a data frame or `list(x =, y =)`, not ",
           described(validation), ".")
   }
-  wrong <- validation[!validation %in% seq_len(rows)]
+  rows <- joined_count(cluster, rows)
+  wrong <- validation[is.na(validation) | validation < 1 | validation > rows | validation %% 1 != 0]
   if (length(wrong) > 0) {
     abort("`validation` lists row ", wrong[1], ", but the rows are 1 to ", plain_number(rows), ".")
   }
@@ -21,25 +22,30 @@ check_validation <- function(validation, rows) {
 }
 
 # Which of the kept rows a share holds out. Groups stay whole.
-draw_hold_out <- function(share, kept, groups, seed) {
+draw_hold_out <- function(share, kept, groups, seed, cluster) {
   units <- if (!is.null(groups)) match(groups[kept], unique(groups[kept]))
-  count <- max(units %||% length(kept))
-  held <- native(C_hold_out,
-                 list(rows = count, size = max(1, round(share * count)), seed = seed))$rows + 1L
-  if (is.null(units)) held else which(units %in% held)
+  count <- max(units %||% length(kept), 0)
+  size <- max(1, round(share * joined_count(cluster, count)))
+  held <- native(C_hold_out, list(rows = count, size = size, seed = seed, cluster = cluster))$rows
+  if (is.null(units)) held + 1L else which(units %in% (held + 1L))
 }
 
 split_rows <- function(part, validation, seed) {
   if (is.null(validation) || is.list(validation)) return(list(training = part$kept))
+  cluster <- part$cluster
   kept <- part$kept %||% seq_len(part$rows)
   held <- if (is.double(validation)) {
-    draw_hold_out(validation, kept, part$groups, seed)
+    draw_hold_out(validation, kept, part$groups, seed, cluster)
   } else {
-    which(kept %in% validation)
+    which((kept + as.integer(count_before(cluster, part$rows))) %in% validation)
   }
-  if (length(held) == 0) abort("`validation` holds out no row with an outcome and some weight.")
-  if (length(held) == length(kept)) abort("`validation` leaves no rows to train on.")
-  list(training = kept[-held], validation = kept[held])
+  if (!anywhere(cluster, length(held) > 0)) {
+    abort("`validation` holds out no row with an outcome and some weight.")
+  }
+  if (!anywhere(cluster, length(held) < length(kept))) {
+    abort("`validation` leaves no rows to train on.")
+  }
+  list(training = without(kept, held), validation = kept[held])
 }
 
 validation_outcome <- function(x, input) {
@@ -49,9 +55,11 @@ validation_outcome <- function(x, input) {
   evaluate_response(input$response, data, input$env)
 }
 
-read_validation_part <- function(outcome, rows, given) {
+read_validation_part <- function(outcome, rows, input, given) {
+  given$y <- conform_outcome(given$y, input)
   labels <- c(y = "outcome", weights = "weights", offset = "offset", groups = "groups")
-  read_part(outcome, given, rows, lapply(labels, sprintf, fmt = "The %s of `validation`"))
+  read_part(outcome, given, rows, lapply(labels, sprintf, fmt = "The %s of `validation`"),
+            input$cluster)
 }
 
 # What a data frame or a list leaves out is read from its columns, as it was for training.
@@ -63,13 +71,13 @@ outside_validation <- function(validation, input, model) {
     abort("As a list, `validation` takes ", listed(ticked(parts)), ", by name.")
   }
   x <- check_table(given$x, "`validation`")
-  if (nrow(x) == 0) abort("`validation` has no rows.")
+  if (!anywhere(input$cluster, nrow(x) > 0)) abort("`validation` has no rows.")
   given$y <- given$y %||% validation_outcome(x, input)
   given$weights <- given$weights %||% column_argument_in(input$weights, x)
   given$groups <- given$groups %||% column_argument_in(input$groups, x)
   given$offset <- offset_for(model, x, given$offset %||% column_argument_in(input$offset, x),
                              input$env, "`validation`")
-  part <- read_validation_part(model$outcome, nrow(x), given)
+  part <- read_validation_part(model$outcome, nrow(x), input, given)
   table <- match_table(model$schema, x, "`validation`", input$env, part$kept)
   list(set = native_dataset(table, part), unobserved = part$unobserved)
 }

@@ -39,12 +39,11 @@ extras <- function(rows, rounds) {
   list(unsketched = sketched(rows, rounds, 0), sketched = sketched(rows, rounds, 5),
        sparse = workload(1e6, 5e4, 6, 50, entries = 20))
 }
+few_rows <- lapply(c(rows_1k = 1e3, rows_4k = 4e3, rows_16k = 16e3, rows_64k = 64e3), workload,
+                   columns = 20, depth = 6, rounds = 100)
 extra_workloads <- list(
-  cuda = extras(1e6, 200),
-  cpu = c(extras(5e4, 50), list(
-    large = workload(1e7, 100, 8, 10), rows_1k = workload(1e3, 20, 6, 500),
-    rows_4k = workload(4e3, 20, 6, 500), rows_16k = workload(16e3, 20, 6, 500)
-  ))
+  cuda = c(extras(1e6, 200), few_rows),
+  cpu = c(extras(5e4, 50), few_rows, list(large = workload(1e7, 100, 8, 10)))
 )
 
 signal_terms <- 40

@@ -9,6 +9,7 @@
 #include "../maths/planes.h"
 #include "../maths/shap.h"
 #include "byte_model.h"
+#include "cluster.h"
 #include "sparse.h"
 #include "store.h"
 #include "twig.h"
@@ -39,7 +40,8 @@ static inline int64_t sample_room(const Paging *paging, int64_t rows) {
 
 // What stays the same through a fit. Validation rows ride through each tree like unsampled rows.
 typedef struct {
-  Dataset sets[SETS];  // the validation set may have no rows
+  Dataset sets[SETS];  // the validation set may have no rows; on a rank of CPUs, so may the other
+  Shard shards[SETS];
   Binning binning;
   SparseBins sparse;
   Objective objective;  // its outputs' spreads change between rounds
@@ -84,7 +86,7 @@ typedef struct {
   int32_t tree;
   int32_t node;
   int32_t left;
-  int32_t rows;  // sampled ones
+  int32_t rows;  // sampled ones, on this rank
   int32_t feature;
   int32_t position;
   bool missing_left;
@@ -120,7 +122,7 @@ typedef struct {
   // [build][sampled_places] where only sampled features are built: their places, or NONE.
   const int32_t *places;
   // The results, which the back end owns until its next call.
-  const int32_t *built_rows;   // [build]
+  const int32_t *built_rows;   // [build] on this rank
   const Split *splits;         // [answer], for the searched nodes
   const uint32_t *level_sets;  // [answer][widest_set], for splits of factors
   const double *middles;       // [answer][output], for splits of constrained features
@@ -147,25 +149,26 @@ typedef struct {
 
   // These three write planes of the round's gradients, and count the exponent fields of those
   // that they wrote, [plane][EXPONENTS]. `given` holds the planes of a loss that is no row loss.
-  bool (*gradients)(Engine *engine, const double *given, const uint32_t **exponent_counts);
-  bool (*reweigh)(Engine *engine, double cap, const uint32_t **exponent_counts);
-  bool (*sketch)(Engine *engine, const double *factors, const uint32_t **exponent_counts);
+  bool (*gradients)(Engine *engine, const double *given, uint32_t **exponent_counts);
+  bool (*reweigh)(Engine *engine, double cap, uint32_t **exponent_counts);
+  bool (*sketch)(Engine *engine, const double *factors, uint32_t **exponent_counts);
   bool (*sum_sizes)(Engine *engine, const Sizing *sizing, SizeSum *sum);
   bool (*read_gradients)(Engine *engine, double *planes);
 
   // Samples rows into the roots and quantises their gradients. The round's stay as they are.
   bool (*plant)(Engine *engine, const Batch *batch);
-  // Partitions, builds, subtracts and searches. Waits for the device once, and only after builds.
+  // Partitions, builds, adds up over the ranks, subtracts and searches. On a single rank it waits
+  // for the device once, and only after builds.
   bool (*step)(Engine *engine, Step *step);
   // If steps leave the riders, takes them through all the partitions of the batch, in one pass.
   bool (*move_riders)(Engine *engine, Step *all);
   // Grows each node into twigs, by the rules of the driver. The back end owns their arena.
   bool (*grow_subtrees)(Engine *engine, Subtree *subtrees, int32_t count, int64_t **arena);
-  // Sums the sampled rows at the fine scales, [leaf][leaf channel].
-  bool (*sum_leaves)(Engine *engine, const Leaves *leaves, const int64_t **sums);
+  // Sums this rank's sampled rows at the fine scales, [leaf][leaf channel].
+  bool (*sum_leaves)(Engine *engine, const Leaves *leaves, int64_t **sums);
   // Adds the values of those leaves, [leaf][output], to the scores of every row.
   bool (*add_leaves)(Engine *engine, const double *values);
-  // The weighted sum over a set; not finite after an overflow.
+  // The weighted sum over a set, on all ranks; not finite after an overflow.
   bool (*measure)(Engine *engine, int32_t set, const Measure *measure, double *total);
   bool (*area)(Engine *engine, int32_t set, const Curve *curve, double *area);
   bool (*read_histogram)(Engine *engine, int32_t slot, int64_t *histogram);

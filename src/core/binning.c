@@ -93,8 +93,8 @@ bool binning_create(Job *job, const Table *table, const BinSettings *settings, B
     feature->smoothing = levels > 0 ? settings->cat_smooth : 0;
     feature->cut_start = cuts_before;
     feature->direction = settings->directions ? settings->directions[j] : 0;
-    // The bounds of a constrained split are read from its histogram.
-    bool needs_histogram = j == 0 || feature->direction != 0;
+    // The bounds of a constrained split are read from its histogram, and ranks add up histograms.
+    bool needs_histogram = j == 0 || feature->direction != 0 || job->comm;
     if (!needs_histogram && table_column_cells(table, j) * SPARSE_ROWS < table->rows)
       feature->width = 0;
     cuts_before += binning->cut_counts[j];

@@ -6,7 +6,7 @@
 #include "parallel.h"
 #include "quantiser.h"
 
-static void describe_training(Booster *booster, const Dataset *sets) {
+static bool describe_training(Booster *booster, const Dataset *sets) {
   const BoostSettings *settings = &booster->settings;
   Objective objective = settings->objective;
   objective.outputs = booster->outputs;
@@ -14,21 +14,35 @@ static void describe_training(Booster *booster, const Dataset *sets) {
   int32_t width = settings->vector_leaves ? objective.output_count : 1;
   int32_t sketch = settings->sketch < width ? settings->sketch : 0;
   TreeShape leaf_shape = {width, width + (objective.shares_hessian ? 1 : width)};
-  booster->training =
-      (Training){.sets = {sets[TRAINING_SET], sets[VALIDATION_SET]},
-                 .paging = booster->training.paging,
-                 .objective = objective,
-                 .sketch = sketch,
-                 .planes = objective_planes(&objective) + (sketch > 0 ? sketch + 1 : 0),
-                 .shape = sketch > 0 ? (TreeShape){sketch, sketch + 1} : leaf_shape,
-                 .leaf_shape = leaf_shape,
-                 .trees_per_round = objective.output_count / width * settings->parallel_trees,
-                 .max_depth = settings->max_depth,
-                 .max_leaves = settings->max_leaves < INT32_MAX ? settings->max_leaves : 0,
-                 .max_cached_nodes = settings->max_cached_nodes,
-                 .min_n = settings->min_n,
-                 .column_draw = {shuffle_of(sets[TRAINING_SET].table.column_count), settings->mtry},
-                 .ordinary_limit = quantiser_ordinary_limit(sets[TRAINING_SET].table.rows)};
+  booster->training = (Training){
+      .sets = {sets[TRAINING_SET], sets[VALIDATION_SET]},
+      .paging = booster->training.paging,
+      .objective = objective,
+      .sketch = sketch,
+      .planes = objective_planes(&objective) + (sketch > 0 ? sketch + 1 : 0),
+      .shape = sketch > 0 ? (TreeShape){sketch, sketch + 1} : leaf_shape,
+      .leaf_shape = leaf_shape,
+      .trees_per_round = objective.output_count / width * settings->parallel_trees,
+      .max_depth = settings->max_depth,
+      .max_leaves = settings->max_leaves < INT32_MAX ? settings->max_leaves : 0,
+      .max_cached_nodes = settings->max_cached_nodes,
+      .min_n = settings->min_n,
+      .column_draw = {shuffle_of(sets[TRAINING_SET].table.column_count), settings->mtry}};
+  Shard *shards = booster->training.shards;
+  for (int32_t set = 0; set < SETS; set++) {
+    TRY(cluster_shard(booster->job, sets[set].table.rows, &shards[set]));
+  }
+  booster->training.ordinary_limit = quantiser_ordinary_limit(shards[TRAINING_SET].total);
+  return true;
+}
+
+// Ranks take the same steps, so each has the room of the one with least.
+static bool agree_on_capacity(Job *job, Capacity *capacity) {
+  int64_t trees = -capacity->trees, slots = -capacity->slots;
+  TRY(cluster_max(job, &trees) && cluster_max(job, &slots));
+  capacity->trees = (int32_t)-trees;
+  capacity->slots = (int32_t)-slots;
+  return true;
 }
 
 static bool study_outcome(Booster *booster) {
@@ -36,7 +50,7 @@ static bool study_outcome(Booster *booster) {
   Training *training = &booster->training;
   Objective *objective = &training->objective;
   for (int32_t set = 0; set < SETS; set++) {
-    if (training->sets[set].table.rows == 0) continue;
+    if (training->shards[set].total == 0) continue;
     RESERVE(job, booster->observed[set], objective->output_count);
     TRY(observed_weights(job, &training->sets[set], objective, booster->observed[set]));
     booster->orderings[set] = (Ordering){.job = job, .set = &training->sets[set]};
@@ -59,7 +73,7 @@ static bool prepare_growth(Booster *booster) {
   RESERVE(job, booster->column_keys, trees);
   booster->harvester = (Harvester){
       .rule = {.penalty = settings->penalty,
-               .smoothing = settings->leaf_smooth / (double)training->sets[TRAINING_SET].table.rows,
+               .smoothing = settings->leaf_smooth / (double)training->shards[TRAINING_SET].total,
                .learn_rate = settings->learn_rate / settings->parallel_trees},
       .ensemble = &booster->ensemble};
   // A projection has no direction, so with a sketch only the leaves are bounded.
@@ -88,12 +102,11 @@ bool booster_open(Booster *booster, const Dataset *sets) {
   RESERVE(job, booster->outputs, outputs);
   COPY(booster->outputs, settings->objective.outputs, outputs);
   booster->round = settings->first_round;
-  describe_training(booster, sets);
-  TRY(study_outcome(booster));
+  TRY(describe_training(booster, sets) && study_outcome(booster));
   TRY(binning_create(job, table, &settings->bins, &training->binning));
   TRY(sparse_create(job, &training->binning, sets, &training->sparse));
   TRY(booster->backend->open(job, booster->device, training, &booster->engine, &booster->capacity));
-  TRY(prepare_growth(booster));
+  TRY(agree_on_capacity(job, &booster->capacity) && prepare_growth(booster));
   if (settings->intercept) {
     COPY(booster->intercept, settings->intercept, outputs);
   } else {
@@ -139,7 +152,8 @@ void booster_describe_batch(Booster *booster, int32_t first_tree) {
   for (int64_t t = 0; t < batch->trees; t++) {
     int32_t tree = first_tree + (int32_t)t, output = tree / settings->parallel_trees;
     booster->tree_outputs[t] = output;
-    booster->row_keys[t] = tree_key(settings->seed, FOR_ROWS, booster->round, tree);
+    booster->row_keys[t] = key_from_row(tree_key(settings->seed, FOR_ROWS, booster->round, tree),
+                                        training->shards[TRAINING_SET].first);
     booster->column_keys[t] = tree_key(settings->seed, FOR_COLUMNS, booster->round, tree);
     pick_channels(booster->planes, all, output, training->leaf_shape,
                   booster->leaf_channels + t * training->leaf_shape.channels);

@@ -204,9 +204,10 @@ bool find_cuts(Job *job, const Table *table, const Table *first_values, const in
   search.sample_size = min_i64(table->rows, cut_sample_size(max_bins));
   search.set_bits = set_bits(max_bins);
   search.room = max_i64(search.sample_size, 1LL << search.set_bits);
-  RESERVE(job, search.sample, search.sample_size);
   RESERVE(job, search.scratch, 2 * search.room * job->threads);
-  TRY(sample_rows(job, cut_key(), table->rows, search.sample_size, search.sample));
+  Sample sample;
+  TRY(sample_rows(job, cut_key(), table->rows, search.sample_size, &sample));
+  search.sample = sample.rows;
   RESERVE(job, search.sampled, table->rows / 32 + 1);
   CLEAR(search.sampled, table->rows / 32 + 1);
   for (int64_t i = 0; i < search.sample_size; i++)
@@ -234,12 +235,18 @@ static void note_column(void *context, int64_t column, int32_t thread) {
   if (!isnan(values[room - 1])) return;
   CLEAR(slots, 1LL << bits);
   for (; !isnan(values[count]); count++) set_insert(slots, bits, key_of(values[count]));
+  int64_t next_row = 0;
   for (Run run = {0}; count < room && table_next_run(noting->batch, (int32_t)column, &run);) {
     for (int32_t i = 0; i < run.count && count < room; i++) {
+      if (run.rows[i] > next_row && set_insert(slots, bits, key_of(0))) values[count++] = 0;
       double value = run.values[i];
-      if (!isnan(value) && set_insert(slots, bits, key_of(value))) values[count++] = value;
+      if (count < room && !isnan(value) && set_insert(slots, bits, key_of(value)))
+        values[count++] = value;
+      next_row = run.rows[i] + 1;
     }
   }
+  if (count < room && next_row < noting->batch->rows && set_insert(slots, bits, key_of(0)))
+    values[count] = 0;
 }
 
 bool note_first_values(Job *job, const Table *batch, MutableView first_values) {

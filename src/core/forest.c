@@ -7,6 +7,10 @@
 
 enum { TASK_ROWS = 16384, CENTRE_ROWS = 1023 };
 
+static int32_t own_trees(const ForestSettings *settings) {
+  return settings->end_tree - settings->first_tree;
+}
+
 static void describe_training(Forest *forest, const Dataset *set) {
   const ForestSettings *settings = &forest->settings;
   Objective objective = settings->objective;
@@ -19,12 +23,13 @@ static void describe_training(Forest *forest, const Dataset *set) {
   TreeShape shape = {objective.output_count, objective_planes(&objective)};
   forest->training =
       (Training){.sets = {*set},
+                 .shards = {{0, set->table.rows}},
                  .paging = forest->training.paging,
                  .objective = objective,
                  .planes = shape.channels,
                  .shape = shape,
                  .leaf_shape = shape,
-                 .trees_per_round = settings->trees,
+                 .trees_per_round = (int32_t)max_i64(1, own_trees(settings)),
                  .max_depth = settings->max_depth,
                  .max_cached_nodes = settings->max_cached_nodes,
                  .min_n = settings->min_n,
@@ -98,7 +103,7 @@ static bool prepare_planes(Forest *forest) {
   RESERVE(job, planes, rows * shape.channels);
   Weighing weighing = {forest, mutable_matrix(planes, rows, shape.channels)};
   TRY(parallel_for_long(job, divide_up(rows, TASK_ROWS), cells, weigh_labels, &weighing));
-  const uint32_t *counts = NULL;
+  uint32_t *counts = NULL;
   TRY(forest->backend->gradients(forest->engine, planes, &counts));
   job_free(job, planes);
   for (int64_t plane = 0; plane < shape.channels; plane++) {
@@ -129,6 +134,7 @@ static bool prepare_growth(Forest *forest) {
   CLEAR(forest->tree_outputs, forest->capacity.trees);
   RESERVE(job, forest->column_keys, forest->capacity.trees);
   RESERVE(job, forest->row_keys, forest->settings.trees);
+  for (int32_t t = 0; t < forest->settings.trees; t++) forest->row_keys[t] = draw_bag(forest, t);
   forest->harvester = (Harvester){.rule = {.penalty = no_penalty(), .ranges = forest->ranges},
                                   .ensemble = &forest->ensemble};
   forest->grower = (Grower){.job = job,
@@ -158,14 +164,16 @@ void forest_close(Forest *forest) {
   forest->engine = NULL;
 }
 
+static bool refuse_size(Job *job) {
+  return job_fail(job, "The forest would have too many nodes. Lower `trees`, or raise `min_n`.");
+}
+
 // Trees are much alike in size, so the first batch tells how much room all will need.
 static bool reserve_for_all(Forest *forest) {
   double times = 1.02 * forest->settings.trees / forest->grown;
   Ensemble *ensemble = &forest->ensemble;
-  if (times * (double)ensemble->variable_length > 1.1 * INT32_MAX) {
-    return job_fail(forest->job,
-                    "The forest would have too many nodes. Lower `trees`, or raise `min_n`.");
-  }
+  if (times * (double)ensemble->variable_length > 1.1 * INT32_MAX) return refuse_size(forest->job);
+  times *= (double)own_trees(&forest->settings) / forest->settings.trees;
 #define RESERVE_ARRAY(type, name) \
   RESERVE(forest->job, ensemble->name, (int64_t)(times * (double)ensemble->name##_length));
   ENSEMBLE_ARRAYS(RESERVE_ARRAY)
@@ -174,7 +182,7 @@ static bool reserve_for_all(Forest *forest) {
 
 bool forest_grow(Forest *forest) {
   const ForestSettings *settings = &forest->settings;
-  int32_t first = forest->grown, remaining = settings->trees - first;
+  int32_t first = settings->first_tree + forest->grown, remaining = settings->end_tree - first;
   Batch batch = {
       .trees = (int32_t)divide_up(remaining, divide_up(remaining, forest->capacity.trees)),
       .outputs = forest->tree_outputs,
@@ -185,13 +193,25 @@ bool forest_grow(Forest *forest) {
       .penalty = no_penalty(),
       .max_cat_group = settings->max_cat_group};
   for (int32_t t = 0; t < batch.trees; t++) {
-    forest->row_keys[first + t] = draw_bag(forest, first + t);
     forest->column_keys[t] = tree_key(settings->seed, FOR_COLUMNS, 0, first + t);
   }
   TRY(grow_trees(&forest->grower, &batch, forest->column_keys, 0));
   TRY(harvest_trees(&forest->harvester, &forest->grower));
   forest->grown += batch.trees;
-  return first > 0 || forest->grown == settings->trees || reserve_for_all(forest);
+  return first > settings->first_tree || batch.trees == remaining || reserve_for_all(forest);
+}
+
+bool forest_join(Forest *forest) {
+  Job *job = forest->job;
+  Ensemble *ensemble = &forest->ensemble;
+#define JOIN_ARRAY(type, name)                                           \
+  void *name = ensemble->name;                                           \
+  TRY(cluster_join(job, &name, &ensemble->name##_length, sizeof(type))); \
+  ensemble->name = name;
+  ENSEMBLE_ARRAYS(JOIN_ARRAY)
+  job->comm = NULL;
+  forest->grown = forest->settings.trees;
+  return ensemble->variable_length <= INT32_MAX || refuse_size(job);
 }
 
 bool forest_pack(const Forest *forest, Predictor *predictor) {

@@ -8,6 +8,8 @@ typedef struct {
   Objective objective;  // its link says whether labels are numbers, 0 and 1, or classes
   BinSettings bins;
   int32_t trees;
+  int32_t first_tree;  // this rank grows those from here
+  int32_t end_tree;
   int32_t max_depth;
   int32_t min_n;
   int32_t mtry;
@@ -27,7 +29,7 @@ typedef struct {
   ForestSettings settings;
 
   Ensemble ensemble;
-  int32_t grown;
+  int32_t grown;  // how many
 
   Training training;
   Forestry forestry;
@@ -57,6 +59,10 @@ void forest_close(Forest *forest);
 
 // Grows as many trees as the back end takes at once.
 bool forest_grow(Forest *forest);
+
+// Every rank has all the rows, and has grown its own trees. This gives it the others, and ends the
+// job's part in its cluster.
+bool forest_join(Forest *forest);
 
 // Packs the grown trees, with their keys.
 bool forest_pack(const Forest *forest, Predictor *predictor);

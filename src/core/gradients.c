@@ -6,8 +6,9 @@
 
 enum { MOST_CAP_PASSES = 40 };
 
+// Of all the ranks.
 static int64_t training_rows(const Booster *booster) {
-  return booster->training.sets[TRAINING_SET].table.rows;
+  return booster->training.shards[TRAINING_SET].total;
 }
 
 // A wide corner steadies a quantile but biases it. So, like a kernel's bandwidth, it narrows as
@@ -35,7 +36,8 @@ static bool measure_spreads(Booster *booster) {
 
 static bool host_gradients(Booster *booster) {
   const Objective *objective = &booster->training.objective;
-  int64_t rows = training_rows(booster), planes = objective_planes(objective);
+  int64_t rows = booster->training.sets[TRAINING_SET].table.rows,
+          planes = objective_planes(objective);
   RESERVE(booster->job, booster->host_planes, rows * planes);
   MutableView out = mutable_matrix(booster->host_planes, rows, planes);
   Ordering *ordering = &booster->orderings[TRAINING_SET];
@@ -48,11 +50,16 @@ static bool host_gradients(Booster *booster) {
   return booster->hooks.gradients(booster->job->owner, scores, out);
 }
 
-static bool scale_objective(Booster *booster, const uint32_t *counts) {
+static bool scale_planes(Booster *booster, uint32_t *counts, int32_t first, TreeShape planes) {
+  return cluster_sum_counts(booster->job, counts, (int64_t)planes.channels * EXPONENTS) &&
+         quantiser_scale(booster->job, counts, training_rows(booster), first, planes,
+                         booster->planes + first, &booster->gradient_scale);
+}
+
+static bool scale_objective(Booster *booster, uint32_t *counts) {
   const Objective *objective = &booster->training.objective;
-  TreeShape planes = {objective->output_count, objective_planes(objective)};
-  return quantiser_scale(booster->job, counts, training_rows(booster), 0, planes, booster->planes,
-                         &booster->gradient_scale);
+  return scale_planes(booster, counts, 0,
+                      (TreeShape){objective->output_count, objective_planes(objective)});
 }
 
 // Finds the cap at which the chances add up to the sample's size. Each pass shares what the capped
@@ -70,12 +77,13 @@ static bool reweigh_for_sampling(Booster *booster) {
   for (int32_t pass = 0; pass < MOST_CAP_PASSES; pass++) {
     SizeSum sum;
     TRY(booster->backend->sum_sizes(booster->engine, &sizing, &sum));
+    TRY(cluster_sum(booster->job, &sum.fixed, 1) && cluster_sum(booster->job, &sum.capped, 1));
     if (sum.fixed == 0 || (double)sum.capped >= wanted) break;
     double cap = (double)sum.fixed / sizing.sum_scale / (wanted - (double)sum.capped);
     if (cap >= sizing.cap) break;
     sizing.cap = cap;
   }
-  const uint32_t *counts = NULL;
+  uint32_t *counts = NULL;
   return booster->backend->reweigh(booster->engine, sizing.cap, &counts) &&
          scale_objective(booster, counts);
 }
@@ -90,11 +98,10 @@ static bool sketch_gradients(Booster *booster) {
     booster->sketch_factors[i] =
         (hash_with(key, (uint64_t)i) >> 63 ? 1 : -1) / sqrt(training->sketch);
   }
-  const uint32_t *counts = NULL;
+  uint32_t *counts = NULL;
   int32_t first = objective_planes(&training->objective);
   return booster->backend->sketch(booster->engine, booster->sketch_factors, &counts) &&
-         quantiser_scale(booster->job, counts, training_rows(booster), first, training->shape,
-                         booster->planes + first, &booster->gradient_scale);
+         scale_planes(booster, counts, first, training->shape);
 }
 
 bool prepare_gradients(Booster *booster, GradientUse use) {
@@ -102,7 +109,7 @@ bool prepare_gradients(Booster *booster, GradientUse use) {
   LossKind kind = settings->objective.kind;
   if (uses_spread(kind)) TRY(measure_spreads(booster));
   if (!is_row_loss(kind)) TRY(host_gradients(booster));
-  const uint32_t *counts = NULL;
+  uint32_t *counts = NULL;
   TRY(booster->backend->gradients(booster->engine, booster->host_planes, &counts));
   TRY(scale_objective(booster, counts));
   booster->has_chances =

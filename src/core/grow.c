@@ -79,7 +79,6 @@ static void plan_subtraction(Grower *grower, const GrowNode *node, Partition *pa
   hist_cache_claim(&grower->cache, node->slot);
   int32_t build = add_build(grower, node->left + light, child_may_split(grower, node, light));
   grower->builds[build].nodes[SIBLING] = histogram_of(grower, node->left + heavy, node->slot, true);
-  grower->parent_rows[build] = node->rows;
   partition->build[light] = build;
 }
 
@@ -90,7 +89,7 @@ static Partition *add_partition(Grower *grower, int32_t id) {
   *partition = (Partition){.tree = node->tree,
                            .node = id,
                            .left = node->left,
-                           .rows = node->rows,
+                           .rows = node->own_rows,
                            .feature = node->split.feature,
                            .position = node->split.position,
                            .missing_left = node->split.missing == MISSING_LEFT,
@@ -196,8 +195,12 @@ static bool read_answer(Grower *grower, int32_t build, int32_t which) {
   const NodeHistogram *histogram = &grower->builds[build].nodes[which];
   if (histogram->node == NONE) return true;
   GrowNode *node = &grower->nodes[histogram->node];
-  int32_t built_rows = grower->step.built_rows[build];
-  node->rows = which == BUILT ? built_rows : grower->parent_rows[build] - built_rows;
+  node->rows = grower->built_rows[build];
+  node->own_rows = grower->step.built_rows[build];
+  if (which == SIBLING) {
+    node->rows = grower->nodes[node->parent].rows - node->rows;
+    node->own_rows = grower->nodes[node->parent].own_rows - node->own_rows;
+  }
   int64_t answer = 2 * (int64_t)build + which;
   if (histogram->is_searched && node->rows < grower->training->min_n) {
     // Its draws may still reach `min_n`, and only the back end counts those.
@@ -211,6 +214,18 @@ static bool read_answer(Grower *grower, int32_t build, int32_t which) {
     hist_cache_release(&grower->cache, histogram->slot);
   } else {
     hist_cache_keep(&grower->cache, node->slot, histogram->node);
+  }
+  return true;
+}
+
+static bool read_answers(Grower *grower) {
+  int32_t builds = grower->step.build_count;
+  if (builds == 0) return true;
+  COPY(grower->built_rows, grower->step.built_rows, builds);
+  TRY(cluster_sum_counts(grower->job, (uint32_t *)grower->built_rows, builds));
+  RESERVE(grower->job, grower->pending, grower->pending_count + 2LL * builds);
+  for (int32_t build = 0; build < builds; build++) {
+    TRY(read_answer(grower, build, BUILT) && read_answer(grower, build, SIBLING));
   }
   return true;
 }
@@ -249,11 +264,11 @@ bool grow_trees(Grower *grower, const Batch *batch, const uint64_t *column_keys,
   grower->node_count = grower->pending_count = 0;
   grower->level_words = 0;
   RESERVE(job, grower->builds, MAX_STEP_BUILDS);
-  RESERVE(job, grower->parent_rows, MAX_STEP_BUILDS);
+  RESERVE(job, grower->built_rows, MAX_STEP_BUILDS);
   RESERVE(job, grower->nodes, batch->trees);
   RESERVE(job, grower->pending, batch->trees);
   TRY(constraints_plant(job, &grower->constraints, batch->trees));
-  double root_rows = (double)grower->training->sets[TRAINING_SET].table.rows *
+  double root_rows = (double)grower->training->shards[TRAINING_SET].total *
                      (double)batch->sample_rate / (double)EVERY_ROW;
   for (int32_t tree = 0; tree < batch->trees; tree++) {
     add_node(grower, tree, NONE, column_keys[tree]);
@@ -263,11 +278,7 @@ bool grow_trees(Grower *grower, const Batch *batch, const uint64_t *column_keys,
   TRY(grower->backend->plant(grower->engine, batch));
   while (grower->pending_count > 0) {
     TRY(plan_step(grower));
-    TRY(grower->backend->step(grower->engine, &grower->step));
-    RESERVE(job, grower->pending, grower->pending_count + 2 * (int64_t)grower->step.build_count);
-    for (int32_t build = 0; build < grower->step.build_count; build++) {
-      TRY(read_answer(grower, build, BUILT) && read_answer(grower, build, SIBLING));
-    }
+    TRY(grower->backend->step(grower->engine, &grower->step) && read_answers(grower));
     if (grower->pending_count == 0 && grower->training->max_leaves > 0)
       TRY(choose_best_first(grower));
     TRY(job_poll(job));

@@ -10,6 +10,7 @@ typedef struct {
   int32_t tree;
   int32_t depth;
   int32_t rows;
+  int32_t own_rows;   // those on this rank
   int32_t parent;     // NONE in a root
   int32_t left;       // NONE if it has no children; the right child is next to it
   int32_t slot;       // of its kept histogram, or NONE
@@ -44,7 +45,7 @@ typedef struct {
 
   Partition *partitions;
   Build *builds;
-  int32_t *parent_rows;  // [build]
+  int32_t *built_rows;  // [build] on all ranks
   int32_t *places;
   Step step;
 

@@ -212,10 +212,12 @@ bool harvest_trees(Harvester *harvester, const Grower *grower) {
                                      ensemble->cover_length, ensemble->levels_length};
   int32_t listed = number_nodes(harvester, grower);
   Leaves leaves = {grower->node_count, harvester->leaf_of_node, harvester->first_leaf};
-  const int64_t *leaf_sums = NULL;
+  int64_t *leaf_sums = NULL;
   // Subtrees bring their own sums.
   if (grower->subtree_count < harvester->first_leaf[trees]) {
     TRY(grower->backend->sum_leaves(grower->engine, &leaves, &leaf_sums));
+    TRY(cluster_sum(job, leaf_sums,
+                    (int64_t)harvester->first_leaf[trees] * grower->training->leaf_shape.channels));
   }
   return write_twigs(harvester, listed, leaf_sums) && write_trees(harvester);
 }

@@ -19,7 +19,7 @@ Capacity plan_capacity(const Training *training, int64_t trees, double cache_byt
   }
   double widest_level =
       smaller(ldexp(1, (int)min_i64(training->max_depth - 1, 40)),
-              (double)training->sets[TRAINING_SET].table.rows / (capacity.subtree_rows + 1.0));
+              (double)training->shards[TRAINING_SET].total / (capacity.subtree_rows + 1.0));
   if (training->max_leaves > 0)
     widest_level = smaller(4 * widest_level, 2.0 * training->max_leaves);
   // One more than are kept, to build a child beside its parent.

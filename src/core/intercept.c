@@ -39,31 +39,49 @@ static bool start_at_mean(Booster *booster, int32_t k) {
   return true;
 }
 
+// Sorts the labels less the offset. Each then has the weight of those up to it in place of its row.
+static bool sum_in_order(Ordering *ordering, int32_t k, int32_t target, double scale) {
+  const Dataset *set = ordering->set;
+  const double *labels = matrix_column(&set->labels, 0, target);
+  TRY(ordering_reserve(ordering));
+  ordering->count = 0;
+  for (int64_t row = 0; row < set->table.rows; row++) {
+    double residual = labels[row] - first_score(&set->offset, row, k, 0);
+    if (isnan(residual)) continue;
+    ordering->rows[ordering->count++] =
+        (KeyedRow){key_of(residual), to_fine(row_weight(set, row), scale, true)};
+  }
+  sort_rows(ordering->rows, ordering->spare, ordering->count);
+  for (int64_t i = 1; i < ordering->count; i++) ordering->rows[i].row += ordering->rows[i - 1].row;
+  return job_poll(ordering->job);
+}
+
+static int64_t weight_through(const void *context, uint64_t key) {
+  const Ordering *ordering = context;
+  int64_t count = 0;
+  for (int64_t span = ordering->count + 1; span > 1; span -= span / 2) {
+    count += ordering->rows[count + span / 2 - 1].key <= key ? span / 2 : 0;
+  }
+  return count > 0 ? ordering->rows[count - 1].row : 0;
+}
+
 // The weighted quantile of the label less the offset; halfway across a gap that it falls in.
 static bool start_at_quantile(Booster *booster, int32_t k, double level) {
-  const Dataset *set = &booster->training.sets[TRAINING_SET];
+  Job *job = booster->job;
   const Output *output = &booster->outputs[k];
   Ordering *ordering = &booster->orderings[TRAINING_SET];
-  TRY(ordering_reserve(ordering));
-  const double *labels = matrix_column(&set->labels, 0, output->target);
-  if (k == output->first || set->offset.shape.extent[1] > 1) {
-    ordering->count = 0;
-    for (int64_t row = 0; row < set->table.rows; row++) {
-      double residual = labels[row] - first_score(&set->offset, row, k, 0);
-      if (!isnan(residual)) ordering->rows[ordering->count++] = (KeyedRow){key_of(residual), row};
-    }
-    sort_rows(ordering->rows, ordering->spare, ordering->count);
+  if (k == output->first || ordering->set->offset.shape.extent[1] > 1) {
+    double scale = sum_scale(exponent_field(booster->observed[TRAINING_SET][k]), 1);
+    TRY(sum_in_order(ordering, k, output->target, scale));
   }
-  double wanted = level * booster->observed[TRAINING_SET][k], passed = 0;
-  int64_t at = 0;
-  for (; at < ordering->count - 1; at++) {
-    passed += row_weight(set, ordering->rows[at].row);
-    if (passed >= wanted) break;
-  }
-  int64_t next = at + (passed == wanted && at < ordering->count - 1);
-  booster->intercept[k] =
-      number_of(ordering->rows[at].key) / 2 + number_of(ordering->rows[next].key) / 2;
-  return job_poll(booster->job);
+  int64_t total = weight_through(ordering, UINT64_MAX);
+  TRY(cluster_sum(job, &total, 1));
+  int64_t wanted = clamp_i64((int64_t)(level * (double)total), 1, total);
+  uint64_t low = 0, high = 0;
+  TRY(cluster_select(job, weight_through, ordering, wanted, &low) &&
+      cluster_select(job, weight_through, ordering, min_i64(wanted + 1, total), &high));
+  booster->intercept[k] = number_of(low) / 2 + number_of(high) / 2;
+  return true;
 }
 
 static void centre_classes(Booster *booster) {
@@ -90,9 +108,10 @@ static bool newton_steps(Booster *booster, double *steps) {
     batch->sample_rate = EVERY_ROW;
     static const int32_t numbers[] = {0, 1};
     const Leaves root = {1, numbers, numbers};
-    const int64_t *sums = NULL;
+    int64_t *sums = NULL;
     TRY(booster->backend->plant(booster->engine, batch));
     TRY(booster->backend->sum_leaves(booster->engine, &root, &sums));
+    TRY(cluster_sum(booster->job, sums, shape.channels));
     for (int32_t k = 0; k < shape.outputs; k++) {
       int32_t hessian = hessian_channel(shape, k);
       double g = (double)sums[k] / batch->leaf_channels[k].fine_scale;

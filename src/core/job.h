@@ -14,12 +14,14 @@ enum { MOST_MAPPINGS = 2 };
 typedef enum { JOB_RUNNING, JOB_FAILED, JOB_STOPPED } JobStatus;
 
 typedef struct Allocation Allocation;
+typedef struct Comm Comm;
 
 // Only the main thread may use a job. A function that returns false has set its status.
 typedef struct {
   JobStatus status;
   char message[512];
   int32_t threads;
+  const Comm *comm;  // null unless its rows are spread over a cluster
   Allocation *allocations;
   Mapping mappings[MOST_MAPPINGS];
   int32_t mapping_count;

@@ -79,10 +79,10 @@ static bool score(const Monitor *monitor, int32_t index, int32_t set, double *va
     case METRIC_concordance:
       return concordance(ordering, first, objective->kind == LOSS_aft ? 1 : -1, value);
     case METRIC_ndcg:
-      return ndcg(ordering, first, value);
+      return ndcg(ordering, first, booster->observed[set][0], value);
     default:
       if (objective->kind == LOSS_cox) return cox_loss(ordering, first, value);
-      TRY(ndcg(ordering, first, value));
+      TRY(ndcg(ordering, first, booster->observed[set][0], value));
       *value = 1 - *value;
       return true;
   }
@@ -111,7 +111,7 @@ bool monitor_resume(Monitor *monitor, int32_t best_round, double best_value, dou
 
 bool monitor_record(Monitor *monitor) {
   const Booster *booster = monitor->booster;
-  int32_t sets = booster->training.sets[VALIDATION_SET].table.rows > 0 ? SETS : 1;
+  int32_t sets = booster->training.shards[VALIDATION_SET].total > 0 ? SETS : 1;
   RESERVE(booster->job, monitor->history,
           monitor->recorded + (int64_t)sets * monitor->metric_count);
   double *values = monitor->history + monitor->recorded;

@@ -51,6 +51,7 @@ bool order_by_group(Ordering *ordering) {
   sort_rows(ordering->rows, ordering->spare, rows);
   RESERVE(ordering->job, ordering->by_group, rows);
   for (int64_t i = 0; i < rows; i++) ordering->by_group[i] = (int32_t)ordering->rows[i].row;
+  RESERVE(ordering->job, ordering->group_start, 1);
   for (int64_t begin = 0; begin < rows; begin = end_of_tie(ordering->rows, begin, rows)) {
     RESERVE(ordering->job, ordering->group_start, ordering->group_count + 2);
     ordering->group_start[ordering->group_count++] = begin;

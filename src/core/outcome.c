@@ -1,6 +1,7 @@
 #include "outcome.h"
 
 #include "../maths/fixed.h"
+#include "cluster.h"
 #include "parallel.h"
 
 enum { TASK_ROWS = 65536 };
@@ -58,17 +59,17 @@ static bool reduce(Job *job, RowSum *sum, int64_t *result) {
   }
   job_free(job, sum->partial);
   sum->partial = NULL;
-  return true;
+  return sum->scale == 0 ? cluster_max(job, result) : cluster_sum(job, result, 1);
 }
 
 bool weighted_sum(Job *job, const Dataset *set, const Objective *objective, int32_t output,
                   Term term, double *total) {
   const Output *own = &objective->outputs[output];
   RowSum sum = {*set, term, output, own->target, output - own->first, 0, NULL};
-  int64_t top = 0, fixed = 0;
-  TRY(reduce(job, &sum, &top));
+  int64_t top = 0, fixed = 0, rows = set->table.rows;
+  TRY(cluster_sum(job, &rows, 1) && reduce(job, &sum, &top));
   if (top < EXPONENTS - 1) {
-    sum.scale = sum_scale((int32_t)top, set->table.rows);
+    sum.scale = sum_scale((int32_t)top, rows);
     TRY(reduce(job, &sum, &fixed));
     *total = (double)fixed / sum.scale;
     if (isfinite(*total)) return true;
@@ -77,11 +78,13 @@ bool weighted_sum(Job *job, const Dataset *set, const Objective *objective, int3
 }
 
 bool observed_weights(Job *job, const Dataset *set, const Objective *objective, double *weights) {
+  int64_t rows = set->table.rows;
+  TRY(cluster_sum(job, &rows, 1));
   for (int32_t k = 0; k < objective->output_count; k++) {
     if (k > 0 && (!set->has_masks || k > objective->outputs[k].first)) {
       weights[k] = weights[k - 1];
     } else if (!set->has_masks && !set->weights.data) {
-      weights[k] = (double)set->table.rows;
+      weights[k] = (double)rows;
     } else {
       TRY(weighted_sum(job, set, objective, k, TERM_ONE, &weights[k]));
     }

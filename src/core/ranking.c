@@ -1,6 +1,8 @@
 #include "ranking.h"
 
 #include "../maths/cell_loss.h"
+#include "../maths/fixed.h"
+#include "cluster.h"
 #include "parallel.h"
 
 #define LOG2 (LOG2_HIGH + LOG2_LOW)
@@ -120,18 +122,22 @@ bool rank_gradients(Ordering *ordering, const double *scores, const MutableView 
   return visit_groups(&ranking);
 }
 
-bool ndcg(Ordering *ordering, const double *scores, double *value) {
+bool ndcg(Ordering *ordering, const double *scores, double all_weight, double *value) {
   TRY(prepare_groups(ordering));
   const double *ideal = ordering->ideal_gains;
   Ranking ranking = {
       ordering, scores, NULL, NULL, ordering->ideal_gains + ordering->group_count, discounted_gain};
   TRY(visit_groups(&ranking));
-  double total = 0, weights = 0;
+  enum { GAINED, WEIGHT, SUMS };
+  int64_t sums[SUMS] = {0};
+  double scale = sum_scale(exponent_field(all_weight), 1);
   for (int64_t group = 0; group < ordering->group_count; group++) {
     double weight = row_weight(ordering->set, ordering->by_group[ordering->group_start[group]]);
-    total += weight * (ideal[group] > 0 ? ranking.results[group] / ideal[group] : 1);
-    weights += weight;
+    double share = ideal[group] > 0 ? ranking.results[group] / ideal[group] : 1;
+    sums[GAINED] += to_fine(weight * share, scale, false);
+    sums[WEIGHT] += to_fine(weight, scale, false);
   }
-  *value = total / weights;
+  TRY(cluster_sum(ordering->job, sums, SUMS));
+  *value = (double)sums[GAINED] / (double)sums[WEIGHT];
   return true;
 }

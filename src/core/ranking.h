@@ -7,6 +7,6 @@
 bool rank_gradients(Ordering *ordering, const double *scores, const MutableView *planes);
 
 // The weighted mean over groups. A group with nothing relevant scores 1.
-bool ndcg(Ordering *ordering, const double *scores, double *value);
+bool ndcg(Ordering *ordering, const double *scores, double all_weight, double *value);
 
 #endif

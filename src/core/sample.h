@@ -4,8 +4,13 @@
 
 #include "job.h"
 
-// Writes, in rising order, the `size` numbers below `rows` that have the smallest hashes.
-// Samples of parts of the data merge into the sample of the whole.
-bool sample_rows(Job *job, uint64_t key, int64_t rows, int64_t size, int32_t *chosen);
+typedef struct {
+  int32_t *rows;  // rising; the job's
+  int64_t count;
+} Sample;
+
+// Those of this rank's `rows` that are among the `size` whose joined numbers have the smallest
+// hashes.
+bool sample_rows(Job *job, uint64_t key, int64_t rows, int64_t size, Sample *sample);
 
 #endif

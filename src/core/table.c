@@ -1,5 +1,6 @@
 #include "table.h"
 
+#include "cluster.h"
 #include "parallel.h"
 
 // The first entry in `source_row` or a later one.
@@ -81,14 +82,18 @@ bool table_hash_columns(Job *job, const Table *table, int64_t first_row, uint64_
 
 bool table_hash(Job *job, const Table *table, uint64_t *hash) {
   uint64_t *hashes = NULL;
+  Shard shard;
+  TRY(cluster_shard(job, table->rows, &shard));
+  *hash = hash_with(*hash, (uint64_t)shard.total);
   RESERVE(job, hashes, table->column_count);
   CLEAR(hashes, table->column_count);
   // Stored rows are read a page at a time.
   int64_t at_once = table->store.cells ? table->store.page_rows : table->rows;
   for (int64_t first = 0; first < table->rows; first += at_once) {
     Table page = table_slice(*table, first, at_once);
-    TRY(table_hash_columns(job, &page, first, hashes));
+    TRY(table_hash_columns(job, &page, shard.first + first, hashes));
   }
+  TRY(cluster_sum(job, (int64_t *)hashes, table->column_count));
   for (int32_t j = 0; j < table->column_count; j++) *hash = hash_with(*hash, hashes[j]);
   job_free(job, hashes);
   return true;

@@ -111,7 +111,7 @@ bool table_next_run(const Table *table, int32_t column, Run *run);
 // Adds each column's values to its hash, as rows from `first_row` of a longer table.
 bool table_hash_columns(Job *job, const Table *table, int64_t first_row, uint64_t *hashes);
 
-// Mixes every value into `hash`, alike for a sparse table and its dense copy.
+// Mixes every value into `hash`, alike for a sparse table, its dense copy and its shards.
 bool table_hash(Job *job, const Table *table, uint64_t *hash);
 
 #endif

@@ -101,7 +101,7 @@ static bool cpu_open(Job *job, int32_t isa, const Training *training, Engine **o
   int64_t trees =
       training->forest
           ? min_i64(FOREST_CELLS_IN_FLIGHT / rows / training->shape.channels, MOST_FOREST_TREES)
-          : min_i64(ROWS_IN_FLIGHT / rows, MOST_TREES);
+          : min_i64(ROWS_IN_FLIGHT / max_i64(rows, 1), MOST_TREES);
   TRY(cpu_plan_pages(engine));
   *capacity =
       plan_capacity(training, engine->is_concatenated ? 1 : trees, CACHE_BYTES, SUBTREE_ROWS);

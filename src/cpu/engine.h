@@ -141,7 +141,10 @@ struct Engine {
   const double *leaf_values;
 
   Step *step;
+  bool clears;  // the step's histograms, before the page in hand is added
+  bool searches;
   int64_t *histograms;  // [slot]
+  int64_t *load;
   int32_t span_width;
   int64_t part_size;
   int64_t *parts;
@@ -237,9 +240,9 @@ bool cpu_concatenate(Engine *engine);
 bool cpu_move_riders(Engine *engine, Step *all);
 
 // gradient.c
-bool cpu_gradients(Engine *engine, const double *given, const uint32_t **exponent_counts);
-bool cpu_reweigh(Engine *engine, double cap, const uint32_t **exponent_counts);
-bool cpu_sketch(Engine *engine, const double *factors, const uint32_t **exponent_counts);
+bool cpu_gradients(Engine *engine, const double *given, uint32_t **exponent_counts);
+bool cpu_reweigh(Engine *engine, double cap, uint32_t **exponent_counts);
+bool cpu_sketch(Engine *engine, const double *factors, uint32_t **exponent_counts);
 bool cpu_sum_sizes(Engine *engine, const Sizing *sizing, SizeSum *sum);
 
 // measure.c
@@ -276,7 +279,7 @@ bool cpu_step(Engine *engine, Step *step);
 bool cpu_grow_subtrees(Engine *engine, Subtree *subtrees, int32_t count, int64_t **arena);
 
 // leaves.c
-bool cpu_sum_leaves(Engine *engine, const Leaves *leaves, const int64_t **sums);
+bool cpu_sum_leaves(Engine *engine, const Leaves *leaves, int64_t **sums);
 bool cpu_add_leaves(Engine *engine, const double *values);
 
 // shap.c

@@ -62,7 +62,7 @@ KERNEL void pass_block(void *context, int64_t task, int32_t thread) {
 }
 SIMD_TASK(pass_block);
 
-static bool run_pass(Pass pass, const uint32_t **exponent_counts) {
+static bool run_pass(Pass pass, uint32_t **exponent_counts) {
   const Engine *engine = pass.engine;
   const Job *job = engine->job;
   int32_t own_planes = objective_planes(&engine->training->objective);
@@ -82,15 +82,15 @@ static bool run_pass(Pass pass, const uint32_t **exponent_counts) {
   return true;
 }
 
-bool cpu_gradients(Engine *engine, const double *given, const uint32_t **exponent_counts) {
+bool cpu_gradients(Engine *engine, const double *given, uint32_t **exponent_counts) {
   return run_pass((Pass){engine, given ? PASS_GIVEN : PASS_LOSS, .values = given}, exponent_counts);
 }
 
-bool cpu_reweigh(Engine *engine, double cap, const uint32_t **exponent_counts) {
+bool cpu_reweigh(Engine *engine, double cap, uint32_t **exponent_counts) {
   return run_pass((Pass){engine, PASS_REWEIGH, .cap = cap}, exponent_counts);
 }
 
-bool cpu_sketch(Engine *engine, const double *factors, const uint32_t **exponent_counts) {
+bool cpu_sketch(Engine *engine, const double *factors, uint32_t **exponent_counts) {
   return run_pass((Pass){engine, PASS_SKETCH, .values = factors}, exponent_counts);
 }
 

@@ -44,7 +44,7 @@ static double batch_cells(const Engine *engine) {
   return (double)engine->all_rows * engine->batch->trees * engine->training->leaf_shape.channels;
 }
 
-bool cpu_sum_leaves(Engine *engine, const Leaves *leaves, const int64_t **sums) {
+bool cpu_sum_leaves(Engine *engine, const Leaves *leaves, int64_t **sums) {
   Job *job = engine->job;
   int64_t size =
       (int64_t)leaves->tree_start[engine->batch->trees] * engine->training->leaf_shape.channels;

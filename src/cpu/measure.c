@@ -52,11 +52,13 @@ bool cpu_measure(Engine *engine, int32_t set, const Measure *measure, double *su
   parallel_for(engine->job, blocks, 4 * (double)rows * (measure->end - measure->begin),
                measure_block_for[engine->isa], &total);
   for (int32_t b = 0; b < blocks; b++) top = max_i64(top, engine->block_sums[b].fixed);
+  TRY(cluster_max(engine->job, &top));
   *sum = INFINITY;
   if (top == EXPONENTS - 1) return true;
-  total.scale = sum_scale((int32_t)top, rows);
+  total.scale = sum_scale((int32_t)top, engine->training->shards[set].total);
   parallel_for(engine->job, blocks, (double)rows, add_values_for[engine->isa], &total);
   for (int32_t b = 0; b < blocks; b++) fixed += engine->block_sums[b].fixed;
+  TRY(cluster_sum(engine->job, &fixed, 1));
   *sum = (double)fixed / total.scale;
   return true;
 }

@@ -37,7 +37,7 @@ bool cpu_plan_pages(Engine *engine) {
     }
     if (set == TRAINING_SET) engine->training_blocks = engine->block_count;
   }
-  if (!engine->is_paged) {
+  if (!engine->is_paged && engine->page_count > 0) {
     engine->pages[0].end_block = engine->block_count;
     engine->page_count = 1;
   }

@@ -1,5 +1,6 @@
 // Cuts a step into tasks. A task builds and searches one span of one node while it is in cache.
 // A node too large for that to keep every thread busy is first built in parts, by blocks of rows.
+#include "../core/merge.h"
 #include "engine.h"
 
 enum { TASKS_PER_THREAD = 4, MIN_PART_ROWS = 2048, MERGE_SPAN = 4 };
@@ -108,7 +109,7 @@ KERNEL void run_search(void *context, int64_t index, int32_t thread) {
   int64_t *histogram =
       slot_histogram(engine, engine->step->builds[task->build].nodes[BUILT].slot) + offset;
   Page page = training_blocks(engine);
-  if (page.first_block == 0) CLEAR(histogram, size);
+  if (engine->clears) CLEAR(histogram, size);
   if (task->parts == 0 && engine->page_rows[task->build] > 0) {
     PartTask whole = {task->span, task->build, page.first_block, page.end_block};
     cpu_build_histogram(engine, &whole, histogram, thread);
@@ -119,7 +120,7 @@ KERNEL void run_search(void *context, int64_t index, int32_t thread) {
     SIMD_LOOP
     for (int64_t i = 0; i < size; i++) histogram[i] += part[i];
   }
-  if (page.end_block == engine->training_blocks) cpu_search_span(engine, task, thread);
+  if (engine->searches) cpu_search_span(engine, task, thread);
 }
 SIMD_TASK(run_search);
 
@@ -154,20 +155,56 @@ static bool reserve_answers(Engine *engine) {
   return true;
 }
 
-// The last page of training rows is searched too.
-static bool step_page(Engine *engine, Page page) {
+static bool run_tasks(Engine *engine, bool clears, bool searches) {
   int64_t answers = 2LL * engine->step->build_count;
-  engine->page = page;
-  cpu_partition_page(engine);
-  if (answers == 0 || page.first_block >= engine->training_blocks) return true;
   Plan plan = {0};
+  engine->clears = clears;
+  engine->searches = searches;
   TRY(plan_tasks(engine, &plan));
-  bool is_last = page.end_block >= engine->training_blocks;
   parallel_for(engine->job, plan.parts, plan.cells, run_part, engine);
   parallel_for(engine->job, plan.searches,
-               plan.cells + (double)(is_last * answers * histogram_size(engine->training)),
+               plan.cells + (double)(searches * answers * histogram_size(engine->training)),
                run_search_for[engine->isa], engine);
-  return !is_last || pick_splits(engine, &plan);
+  return !searches || pick_splits(engine, &plan);
+}
+
+// The last page of training rows is searched too, unless other ranks have more.
+static bool step_page(Engine *engine, Page page) {
+  engine->page = page;
+  cpu_partition_page(engine);
+  if (engine->step->build_count == 0 || page.first_block >= engine->training_blocks) return true;
+  return run_tasks(engine, page.first_block == 0,
+                   page.end_block >= engine->training_blocks && !engine->job->comm);
+}
+
+static bool step_pages(Engine *engine) {
+  if (engine->is_concatenated) return step_page(engine, (Page){0, engine->block_count});
+  if (engine->is_paged) store_traffic()->passes++;
+  for (int32_t page = 0; page < engine->page_count; page++) {
+    cpu_prefetch_page(engine, page + 1);
+    TRY((page == 0 || job_poll(engine->job)) && step_page(engine, engine->pages[page]));
+  }
+  return true;
+}
+
+static void move_load(const Engine *engine, const Load *load, bool is_back) {
+  int64_t *loaded = engine->load;
+  for (int32_t i = 0; i < load->count; loaded += load->pieces[i++].size) {
+    int64_t *own = engine->histograms + load->pieces[i].start;
+    COPY(is_back ? own : loaded, is_back ? loaded : own, load->pieces[i].size);
+  }
+}
+
+static bool search_with_ranks(Engine *engine) {
+  engine->page = (Page){0, 0};
+  if (engine->training_blocks == 0) TRY(run_tasks(engine, true, false));
+  RESERVE(engine->job, engine->load, LOAD_SUMS);
+  for (Load load = {0}; next_load(engine->training, engine->step, &load);) {
+    move_load(engine, &load, false);
+    TRY(cluster_sum(engine->job, engine->load, load.sums));
+    move_load(engine, &load, true);
+  }
+  return run_tasks(engine, false, true);
 }
 
 bool cpu_step(Engine *engine, Step *step) {
@@ -177,11 +214,6 @@ bool cpu_step(Engine *engine, Step *step) {
   step->splits = engine->splits;
   step->middles = engine->middles;
   step->level_sets = engine->level_sets;
-  if (engine->is_concatenated) return step_page(engine, (Page){0, engine->block_count});
-  if (engine->is_paged) store_traffic()->passes++;
-  for (int32_t page = 0; page < engine->page_count; page++) {
-    cpu_prefetch_page(engine, page + 1);
-    TRY((page == 0 || job_poll(engine->job)) && step_page(engine, engine->pages[page]));
-  }
-  return true;
+  return step_pages(engine) &&
+         (!engine->job->comm || step->build_count == 0 || search_with_ranks(engine));
 }

@@ -140,6 +140,7 @@ void GpuEngine::step(Step &step) {
     route_page(builds);
     if (builds.count > 0) build_histograms(builds);
   }
+  if (job->comm) merge_histograms(step);
   if (builds.count > 0) search(builds, step);
 }
 
@@ -181,13 +182,13 @@ Backend make_backend() {
   table.read_scores = [](Engine *engine, int32_t set, View *scores) {
     return guarded(gpu(engine).job, [&] { *scores = gpu(engine).read_scores(set); });
   };
-  table.gradients = [](Engine *engine, const double *given, const uint32_t **counts) {
+  table.gradients = [](Engine *engine, const double *given, uint32_t **counts) {
     return guarded(gpu(engine).job, [&] { *counts = gpu(engine).compute_gradients(given); });
   };
-  table.reweigh = [](Engine *engine, double cap, const uint32_t **counts) {
+  table.reweigh = [](Engine *engine, double cap, uint32_t **counts) {
     return guarded(gpu(engine).job, [&] { *counts = gpu(engine).reweigh(cap); });
   };
-  table.sketch = [](Engine *engine, const double *factors, const uint32_t **counts) {
+  table.sketch = [](Engine *engine, const double *factors, uint32_t **counts) {
     return guarded(gpu(engine).job, [&] { *counts = gpu(engine).sketch(factors); });
   };
   table.sum_sizes = [](Engine *engine, const Sizing *sizing, SizeSum *sum) {
@@ -208,7 +209,7 @@ Backend make_backend() {
   table.grow_subtrees = [](Engine *engine, Subtree *subtrees, int32_t count, int64_t **arena) {
     return guarded(gpu(engine).job, [&] { *arena = gpu(engine).grow_subtrees(subtrees, count); });
   };
-  table.sum_leaves = [](Engine *engine, const Leaves *leaves, const int64_t **sums) {
+  table.sum_leaves = [](Engine *engine, const Leaves *leaves, int64_t **sums) {
     return guarded(gpu(engine).job, [&] { *sums = gpu(engine).sum_leaves(*leaves); });
   };
   table.add_leaves = [](Engine *engine, const double *values) {

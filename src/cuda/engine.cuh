@@ -166,9 +166,9 @@ class GpuEngine {
   void read_gradients(double *planes);
 
   // gradient.cu
-  const uint32_t *compute_gradients(const double *given);
-  const uint32_t *reweigh(double cap);
-  const uint32_t *sketch(const double *factors);
+  uint32_t *compute_gradients(const double *given);
+  uint32_t *reweigh(double cap);
+  uint32_t *sketch(const double *factors);
   SizeSum sum_sizes(const Sizing &sizing);
 
   // measure.cu
@@ -188,7 +188,7 @@ class GpuEngine {
   int64_t *grow_subtrees(Subtree *subtrees, int32_t count);
 
   // leaves.cu
-  const int64_t *sum_leaves(const Leaves &leaves);
+  int64_t *sum_leaves(const Leaves &leaves);
   void add_leaves(const double *values);
 
   Job *const job;
@@ -207,7 +207,7 @@ class GpuEngine {
   StepBuilds step_pages(const Step &step, StepBuilds builds);
 
   // gradient.cu
-  const uint32_t *count_planes(int32_t first, int32_t count);
+  uint32_t *count_planes(int32_t first, int32_t count);
 
   // partition.cu
   StepBuilds send_step(const Step &step);
@@ -216,6 +216,7 @@ class GpuEngine {
   // histogram.cu
   void prepare_histograms();
   void build_histograms(const StepBuilds &builds);
+  void merge_histograms(const Step &step);
 
   // split.cu
   void prepare_search();
@@ -293,6 +294,7 @@ class GpuEngine {
   int64_t most_rows_ = 0;
   Buffer<int32_t> chunk_starts_;
   Buffer<int64_t> histograms_;
+  Pinned<int64_t> load_;
   int histogram_blocks_ = 0;  // that the device runs at once
 
   Buffer<int32_t> factors_;

@@ -72,7 +72,7 @@ __global__ void sketch_planes(Objective objective, MutableView gradients, const 
 
 }  // namespace
 
-const uint32_t *GpuEngine::count_planes(int32_t first, int32_t count) {
+uint32_t *GpuEngine::count_planes(int32_t first, int32_t count) {
   int64_t size = static_cast<int64_t>(count) * EXPONENTS;
   uint32_t *counts = stream_.cleared(exponents_, size);
   stream_.chain(count_exponents, dim3(striding_blocks(fit_.training_rows, THREADS, count), count),
@@ -80,7 +80,7 @@ const uint32_t *GpuEngine::count_planes(int32_t first, int32_t count) {
   return stream_.fetch(fetched_exponents_, counts, size);
 }
 
-const uint32_t *GpuEngine::compute_gradients(const double *given) {
+uint32_t *GpuEngine::compute_gradients(const double *given) {
 #define GRADIENT_KERNEL(name, start) row_gradients<LOSS_##name>,
   static constexpr void (*kernels[])(LossInput, MutableView) = {ROW_LOSSES(GRADIENT_KERNEL)};
   const Objective &objective = training_.objective;
@@ -104,13 +104,13 @@ SizeSum GpuEngine::sum_sizes(const Sizing &sizing) {
   return *stream_.fetch(fetched_size_sum_, sum, 1);
 }
 
-const uint32_t *GpuEngine::reweigh(double cap) {
+uint32_t *GpuEngine::reweigh(double cap) {
   stream_.launch(reweigh_planes, blocks_for(fit_.training_rows, THREADS), THREADS, 0,
                  training_.objective, gradients_, cap, chances_.data());
   return count_planes(0, objective_planes(&training_.objective));
 }
 
-const uint32_t *GpuEngine::sketch(const double *factors) {
+uint32_t *GpuEngine::sketch(const double *factors) {
   int64_t count = static_cast<int64_t>(training_.sketch) * training_.objective.output_count;
   stream_.launch(sketch_planes, blocks_for(fit_.training_rows, THREADS), THREADS, 0,
                  training_.objective, gradients_, stream_.send(constants_, factors, count),

@@ -354,12 +354,30 @@ void GpuEngine::build_histograms(const StepBuilds &builds) {
   if (fit_.page.first > 0) grid = 1;
   stream_.chain(plan_chunks, grid, PLAN_THREADS, 0, fit_, builds, chunking,
                 training_.binning.narrow_bins * fit_.shape.channels);
-  // So must a block that has a multiprocessor to itself.
+  // A block that has a multiprocessor to itself takes all its threads.
   int block = units * groups <= stream_.multiprocessors ? NARROW_THREADS : narrow_block(stream_);
   stream_.chain(narrow_kernel(block), checked_grid(units * groups), block, NARROW_SHARED_BYTES,
                 fit_, builds, chunking, groups);
   stream_.chain(build_singly, checked_grid(units * singles), THREADS, 0, fit_, builds, chunking,
                 singles);
+}
+
+// Through the host, which every MPI can read.
+void GpuEngine::merge_histograms(const Step &step) {
+  Load load{};
+  auto move_load = [&](bool is_back) {
+    int64_t *loaded = load_.reserve(LOAD_SUMS);
+    for (int32_t i = 0; i < load.count; loaded += load.pieces[i++].size) {
+      int64_t *own = fit_.histograms + load.pieces[i].start;
+      stream_.copy(is_back ? own : loaded, is_back ? loaded : own, load.pieces[i].size);
+    }
+  };
+  while (next_load(&training_, &step, &load)) {
+    move_load(false);
+    stream_.wait();
+    require(cluster_sum(job, load_.data(), load.sums));
+    move_load(true);
+  }
 }
 
 }  // namespace gbt

@@ -75,7 +75,7 @@ __global__ void add_values(Fit fit, Batch batch, const int32_t *leaf_of_node, co
 
 }  // namespace
 
-const int64_t *GpuEngine::sum_leaves(const Leaves &leaves) {
+int64_t *GpuEngine::sum_leaves(const Leaves &leaves) {
   leaf_parcel_.clear();
   size_t nodes = leaf_parcel_.add(leaves.leaf_of_node, leaves.node_count);
   size_t starts = leaf_parcel_.add(leaves.tree_start, batch_.trees + 1);

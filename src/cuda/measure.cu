@@ -28,11 +28,12 @@ __global__ void row_values(const __grid_constant__ LossInput input,
   if (threadIdx.x == 0) atomicMax(&sum->top_exponent, top);
 }
 
-__global__ void total_values(const double *values, int64_t rows, MeasureSum *sum) {
+__global__ void total_values(const double *values, int64_t rows, int64_t all_rows,
+                             MeasureSum *sum) {
   await_chain();
   using Reduce = cub::BlockReduce<int64_t, THREADS>;
   __shared__ Reduce::TempStorage storage;
-  double scale = sum_scale(sum->top_exponent, rows);
+  double scale = sum_scale(sum->top_exponent, all_rows);
   int64_t total = 0;
 #pragma unroll 4
   for (int64_t row = global_thread(); row < rows; row += grid_threads()) {
@@ -53,10 +54,19 @@ double GpuEngine::measure(int32_t set, const Measure &measure) {
   MeasureSum *sum = stream_.cleared(measure_sum_, 1);
   stream_.chain(kernels[measure.loss], blocks, THREADS, 0, loss_inputs_[set], measure,
                 row_values_.data(), sum);
-  stream_.chain(total_values, blocks, THREADS, 0, row_values_.data(), rows, sum);
+  if (job->comm) {
+    MeasureSum own = *stream_.fetch(fetched_measure_sum_, sum, 1);
+    int64_t top = own.top_exponent;
+    require(cluster_max(job, &top));
+    own.top_exponent = top;
+    stream_.send(measure_sum_, &own, 1);
+  }
+  int64_t all_rows = training_.shards[set].total;
+  stream_.chain(total_values, blocks, THREADS, 0, row_values_.data(), rows, all_rows, sum);
   MeasureSum fetched = *stream_.fetch(fetched_measure_sum_, sum, 1);
   if (fetched.top_exponent == EXPONENTS - 1) return INFINITY;
-  return static_cast<double>(fetched.fixed) / sum_scale(fetched.top_exponent, rows);
+  require(cluster_sum(job, &fetched.fixed, 1));
+  return static_cast<double>(fetched.fixed) / sum_scale(fetched.top_exponent, all_rows);
 }
 
 }  // namespace gbt

@@ -14,6 +14,7 @@
 
 extern "C" {
 #include "../core/fault.h"
+#include "../core/merge.h"
 #include "../core/parallel.h"
 #include "gpu.h"
 }
@@ -86,7 +87,8 @@ __device__ inline void await_chain() {
 }
 
 // A device, and a private stream on it. A small fit is bound by the time between its kernels, so
-// small copies are kernels too, which need no other engine, and a wait watches pinned memory.
+// small clears and fetches are kernels too, which need no other engine, and a wait watches pinned
+// memory.
 class Stream {
  public:
   explicit Stream(int32_t index);
@@ -122,7 +124,7 @@ class Stream {
 
   template <class T>
   T *send(Buffer<T> &buffer, const T *source, int64_t count) const {
-    send_bytes(buffer.reserve(count), source, count * sizeof(T));
+    copy(buffer.reserve(count), source, count);
     return buffer.data();
   }
 
@@ -134,7 +136,7 @@ class Stream {
 
   // Waits for the stream.
   template <class T>
-  const T *fetch(Pinned<T> &buffer, const T *source, int64_t count) const {
+  T *fetch(Pinned<T> &buffer, const T *source, int64_t count) const {
     fetch_bytes(buffer.reserve(count), source, count * sizeof(T));
     return buffer.data();
   }
@@ -161,7 +163,6 @@ class Stream {
     check(cudaLaunchKernelEx(&config, kernel, arguments...));
   }
 
-  void send_bytes(void *target, const void *source, size_t bytes) const;
   void clear_bytes(void *target, size_t bytes) const;
   void fetch_bytes(void *target, const void *source, size_t bytes) const;
 

@@ -1,4 +1,4 @@
-// A stream's set-up, and its small copies.
+// A stream's set-up, and its small clears and fetches.
 #include <atomic>
 #include <cstdlib>
 
@@ -10,29 +10,6 @@ namespace {
 constexpr int THREADS = 1024;
 constexpr size_t SMALL_BYTES = 1 << 15;
 constexpr int MOST_POLLS = 1 << 22;
-
-// Bytes that travel as a kernel's argument.
-template <size_t BYTES>
-struct Load {
-  uint4 words[BYTES / sizeof(uint4)];
-};
-
-template <size_t BYTES>
-__global__ void unload(uint4 *target, const __grid_constant__ Load<BYTES> load) {
-  await_chain();
-  target[threadIdx.x] = load.words[threadIdx.x];
-}
-
-// A buffer's room is a whole number of these words.
-template <size_t BYTES>
-bool send_as_argument(const Stream &stream, void *target, const void *source, size_t bytes) {
-  if (bytes > BYTES) return false;
-  Load<BYTES> load{};
-  memcpy(&load, source, bytes);
-  stream.chain(unload<BYTES>, 1, divide_up(bytes, sizeof(uint4)), 0, static_cast<uint4 *>(target),
-               load);
-  return true;
-}
 
 __global__ void clear_words(uint4 *target, int32_t count) {
   await_chain();
@@ -73,14 +50,6 @@ Stream::Stream(int32_t index) : device(index) {
 }
 
 Stream::~Stream() { cudaStreamDestroy(stream_); }
-
-void Stream::send_bytes(void *target, const void *source, size_t bytes) const {
-  if (bytes == 0 || send_as_argument<512>(*this, target, source, bytes) ||
-      send_as_argument<4000>(*this, target, source, bytes)) {
-    return;
-  }
-  copy(static_cast<char *>(target), static_cast<const char *>(source), bytes);
-}
 
 void Stream::clear_bytes(void *target, size_t bytes) const {
   if (bytes > SMALL_BYTES) return check(cudaMemsetAsync(target, 0, bytes, stream_));

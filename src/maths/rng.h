@@ -14,12 +14,19 @@ typedef enum {
   FOR_POINTS
 } Purpose;
 
+#define COUNTER_STEP 0x9E3779B97F4A7C15ULL
+
 // SplitMix64's output at `counter`. For one key, no two counters collide.
 MATHS uint64_t hash_with(uint64_t key, uint64_t counter) {
-  uint64_t x = key + (counter + 1) * 0x9E3779B97F4A7C15ULL;
+  uint64_t x = key + (counter + 1) * COUNTER_STEP;
   x = (x ^ (x >> 30)) * 0xBF58476D1CE4E5B9ULL;
   x = (x ^ (x >> 27)) * 0x94D049BB133111EBULL;
   return x ^ (x >> 31);
+}
+
+// The key under which row 0 has the hash of row `first`.
+MATHS uint64_t key_from_row(uint64_t key, int64_t first) {
+  return key + (uint64_t)first * COUNTER_STEP;
 }
 
 MATHS uint64_t purpose_key(uint64_t seed, Purpose purpose) {

@@ -26,6 +26,11 @@
   ENTRY(round_to_floats)  \
   ENTRY(hold_out)         \
   ENTRY(fingerprint)      \
+  ENTRY(cluster_start)    \
+  ENTRY(cluster_begin)    \
+  ENTRY(cluster_withdraw) \
+  ENTRY(cluster_stop)     \
+  ENTRY(cluster_share)    \
   ENTRY(cpu_info)         \
   ENTRY(gpu_info)         \
   ENTRY(probe_memory)     \

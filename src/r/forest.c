@@ -40,11 +40,12 @@ static bool forest(Call *call) {
   Forest *forest = &call->forest;
   SEXP settings = field(call->request, "settings");
   TRY(open_forest(call));
-  while (forest->grown < forest->settings.trees) {
+  while (forest->settings.first_tree + forest->grown < forest->settings.end_tree) {
     TRY(forest_grow(forest));
     asks(call, "after_batch", Rf_ScalarInteger(forest->grown));
   }
   forest_close(forest);
+  TRY(read_cluster(call) && forest_join(forest));
   add_result(call, "ensemble", write_ensemble(&forest->ensemble));
 
   add_result(call, "cat_smooth", new_doubles(forest->cat_smooth, forest->training.binning.count));

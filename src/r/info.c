@@ -1,4 +1,5 @@
 // The entries that describe this machine.
+#include "../comm/comm.h"
 #include "../core/parallel.h"
 #include "../cpu/cpu.h"
 #include "../cuda/gpu.h"
@@ -7,6 +8,7 @@
 static bool cpu_info(Call *call) {
   add_result(call, "threads", Rf_ScalarInteger(parallel_available()));
   add_result(call, "instruction_set", Rf_ScalarInteger((int)cpu_widest_isa()));
+  add_result(call, "mpi", Rf_ScalarLogical(comm_is_built()));
   add_result(call, "cuda_build", Rf_ScalarLogical(gpu_backend() != NULL));
   return true;
 }

@@ -85,7 +85,7 @@ bool open_booster(Call *call) {
   booster->hooks = r_hooks;
   booster->training.paging = read_paging(call->request);
   booster->backend = read_runtime(call, &booster->device);
-  return read_settings(job, call->request, &booster->settings) &&
+  return read_cluster(call) && read_settings(job, call->request, &booster->settings) &&
          read_dataset(job, field(call->request, "training"), &sets[TRAINING_SET]) &&
          read_dataset(job, field(call->request, "validation"), &sets[VALIDATION_SET]) &&
          booster_open(booster, sets);
@@ -99,6 +99,8 @@ bool open_forest(Call *call) {
   forest->backend = read_runtime(call, &forest->device);
   forest->settings = (ForestSettings){.bins = read_bins(request),
                                       .trees = int_field(list, "trees"),
+                                      .first_tree = int_field(request, "first_tree"),
+                                      .end_tree = int_field(request, "end_tree"),
                                       .max_depth = int_field(list, "tree_depth"),
                                       .min_n = int_field(list, "min_n"),
                                       .mtry = int_field(list, "mtry"),

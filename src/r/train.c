@@ -39,6 +39,14 @@ static SEXP write_fit(const Monitor *monitor) {
   return fit;
 }
 
+// Whether the function of that name says to stop, on any rank.
+static bool is_told_to_stop(Call *call, const char *name, SEXP argument, bool *stops) {
+  int64_t is_told = asks(call, name, argument);
+  TRY(cluster_max(&call->job, &is_told));
+  *stops |= is_told != 0;
+  return true;
+}
+
 static bool train(Call *call) {
   Booster *booster = &call->booster;
   Monitor monitor;
@@ -50,8 +58,8 @@ static bool train(Call *call) {
     stops = booster->round >= last_round || monitor_says_stop(&monitor);
     if (!stops && asks(call, "wants_checkpoint", R_NilValue))
       asks(call, "checkpoint", write_fit(&monitor));
-    stops |=
-        asks(call, "after_round", new_doubles(monitor.history + before, monitor.recorded - before));
+    SEXP values = new_doubles(monitor.history + before, monitor.recorded - before);
+    TRY(is_told_to_stop(call, "after_round", values, &stops));
   }
   add_result(call, "fit", write_fit(&monitor));
   return true;
@@ -79,7 +87,7 @@ static bool goes_on(void *unused) { return (void)unused, true; }
 static bool train_in_step(Call *call) {
   Job *job = &call->job;
   Stretch stretch = {NULL, 0};
-  TRY(open_parts(call, field(call->request, "fits")));
+  TRY(read_cluster(call) && open_parts(call, field(call->request, "fits")));
   int32_t count = call->part_count, last_round = int_field(call->request, "trees");
   RESERVE(job, stretch.monitors, count);
   job->threads = int_field(call->request, "side_by_side");
@@ -98,7 +106,7 @@ static bool train_in_step(Call *call) {
     SEXP values = Rf_allocMatrix(REALSXP, (int)recorded, count);
     for (int32_t i = 0; i < count; i++)
       COPY(REAL(values) + i * recorded, stretch.monitors[i].history, recorded);
-    stops = asks(call, "after_stretch", values);
+    TRY(is_told_to_stop(call, "after_stretch", values, &stops));
   }
   for (int32_t i = 0; i < count; i++) add_result(call, "fit", write_fit(&stretch.monitors[i]));
   return check_parts(call);
@@ -119,11 +127,11 @@ static bool fingerprint(Call *call) {
   SEXP tables = field(call->request, "tables");
   int32_t device = 0;
   read_runtime(call, &device);
+  TRY(read_cluster(call));
   uint64_t hash = 0;
   for (int32_t i = 0; i < Rf_length(tables); i++) {
     Table table;
     TRY(read_table(&call->job, VECTOR_ELT(tables, i), &table));
-    hash = hash_with(hash, (uint64_t)table.rows);
     TRY(table_hash(&call->job, &table, &hash));
   }
   char text[17];
@@ -133,12 +141,14 @@ static bool fingerprint(Call *call) {
 }
 DEFINE_ENTRY(fingerprint)
 
-// Which of `rows` rows are held out for validation, from 0.
+// Which of a rank's `rows` rows, from 0, are among the `size` that are held out for validation.
 static bool hold_out(Call *call) {
-  int32_t size = int_field(call->request, "size");
-  SEXP chosen = add_result(call, "rows", Rf_allocVector(INTSXP, size));
-  return sample_rows(&call->job, purpose_key(seed_field(call->request), FOR_VALIDATION),
-                     int_field(call->request, "rows"), size, INTEGER(chosen));
+  Sample sample;
+  TRY(read_cluster(call) &&
+      sample_rows(&call->job, purpose_key(seed_field(call->request), FOR_VALIDATION),
+                  int_field(call->request, "rows"), int_field(call->request, "size"), &sample));
+  add_result(call, "rows", new_ints(sample.rows, sample.count));
+  return true;
 }
 DEFINE_ENTRY(hold_out)
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "../comm/comm.h"
 #include "../core/outcome.h"
 #include "../cpu/cpu.h"
 #include "../cuda/gpu.h"
@@ -147,9 +148,9 @@ bool read_table(Job *job, SEXP source, Table *table) {
     SEXP swap = VECTOR_ELT(field(source, "swaps"), i);
     TRY(read_column(job, field(swap, "values"), 0, rows, &columns[int_field(swap, "column") - 1]));
   }
-  if (!table->selected) return true;
-  table->rows = Rf_xlength(field(source, "selected"));
-  return slots == R_NilValue || invert_selection(job, rows, table);
+  if (table->selected) table->rows = Rf_xlength(field(source, "selected"));
+  if (table->rows == 0) table->store.cells = NULL;
+  return !table->selected || slots == R_NilValue || invert_selection(job, rows, table);
 }
 
 bool read_dataset(Job *job, SEXP source, Dataset *set) {
@@ -185,6 +186,11 @@ const Backend *read_runtime(Call *call, int32_t *device) {
   bool is_gpu = field(runtime, "gpu") != R_NilValue;
   *device = int_field(runtime, is_gpu ? "gpu" : "instruction_set");
   return is_gpu ? gpu_backend() : &cpu_backend;
+}
+
+bool read_cluster(Call *call) {
+  if (field(call->request, "cluster") != R_NilValue) call->job.comm = comm_world(&call->job);
+  return job_ok(&call->job);
 }
 
 bool asks(const Call *call, const char *name, SEXP argument) {

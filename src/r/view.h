@@ -29,6 +29,9 @@ const char *store_path(SEXP store);
 // Applies the request's `runtime`: sets the job's threads, and picks a back end and its device.
 const Backend *read_runtime(Call *call, int32_t *device);
 
+// Makes the job span the ranks, if the request has a `cluster`.
+bool read_cluster(Call *call);
+
 // Calls an R function of the request, if it is there, and says whether it gave TRUE.
 bool asks(const Call *call, const char *name, SEXP argument);
 

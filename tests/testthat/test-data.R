@@ -46,7 +46,7 @@ test_that("outcomes are joined as rbind() joins them", {
   expect_refusal(gbt_data(source, "y"), "must declare the same levels")
   expect_refusal(gbt_data(source, "x"), "must declare the same levels")
   parts[[1]]$y <- 1:2
-  expect_refusal(gbt_data(source, "y"), "text in some batches and numbers in others")
+  expect_refusal(gbt_data(source, "y"), "text in some batches or ranks, and numbers in others")
   expect_refusal(gbt_data(source, "x"), "in earlier batches it held numbers")
 
   skip_if_not_installed("survival")

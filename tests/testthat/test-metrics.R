@@ -118,3 +118,21 @@ test_that("a metric that does not fit the outcome is refused", {
   expect_refusal(scored(data$number, "rsme", "cpu"), "Did you mean \"rmse\"?")
   expect_refusal(scored(1:400 < 50, "auc", "cpu"), "no value on the validation rows")
 })
+
+test_on_devices("areas under curves of many tied and weighted rows are exact", function(device) {
+  data <- mixed_data(40000, wide_levels = 10)
+  fit <- function(...) {
+    plain_fit(data$x, data$binary, weights = data$weights, trees = 3, metric = c("auc", "pr_auc"),
+              ...)
+  }
+  model <- fit(device = device, threads = 2)
+  expect_identical(model, fit(device = "cpu", threads = 1))
+  is_second <- as.integer(data$binary) == 2
+  masses <- rowsum(cbind(is_second, !is_second) * data$weights,
+                   rank(-predict(model, data$x, type = "link"), ties.method = "min"))
+  found <- cumsum(masses[, 1])
+  expect_equal(utils::tail(model$history$value, 2) * max(found), tolerance = 1e-12, c(
+    sum(masses[, 2] * (found - masses[, 1] / 2)) / sum(masses[, 2]),
+    sum(masses[, 1] * found / cumsum(rowSums(masses)))
+  ))
+})

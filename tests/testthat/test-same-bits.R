@@ -98,3 +98,16 @@ test_on_devices("of two identical columns the first is chosen", function(device)
     expect_true(all(as.data.frame(fit)$variable %in% c(names(small$x), NA)))
   }
 })
+
+test_that("a card with less shared memory gives the same bits", {
+  need_cuda()
+  data <- mixed_data(3e5, wide_levels = 10)
+  x <- data.matrix(data$x[rep(1:7, 6)])
+  results <- lapply(c(NA, 100, 64, 8), function(kilobytes) {
+    withr::local_envvar(GBT_CUDA_SHARED_KB = kilobytes)
+    device <- if (is.na(kilobytes)) "cpu" else "cuda"
+    fit <- plain_fit(unname(x), data$number, trees = 2, tree_depth = 9, device = device)
+    list(fit, predict(fit, x, device = device), gbt_shap(fit, x[1:200, ], device = device))
+  })
+  for (capped in results[-1]) expect_identical(capped, results[[1]])
+})
