@@ -9,7 +9,7 @@ gbt_control(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
   leaf_smooth = NULL, max_step = NULL, intercept = NULL, parallel_trees = 1,
   sampling = c("uniform", "gradient"), mtry_by = c("node", "level", "tree"),
   sketch = NULL, max_cached_nodes = NULL, concat_pages = FALSE,
-  device_memory = NULL, callback = NULL, checkpoint = NULL)
+  device_memory = NULL, callback = NULL, checkpoint = NULL, cluster = NULL)
 }
 \arguments{
   \item{...}{Must be empty.}
@@ -54,6 +54,7 @@ gbt_control(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
     round, or less often if that would take over a twentieth of the time. The same call resumes from
     it to the same model, or returns that model if the fit had ended. A call with other data or
     settings is an error; R functions are compared by their code alone.}
+  \item{cluster}{From \code{\link{gbt_mpi}}: learn from the rows of all the ranks of an MPI job.}
 }
 \value{A list of class \code{gbt_control}.}
 \examples{

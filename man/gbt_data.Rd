@@ -9,7 +9,8 @@ The models are \code{\link{identical}} to those from one data frame.
 }
 \usage{
 gbt_data(x, y = NULL, ..., weights = NULL, offset = NULL, groups = NULL,
-  max_bins = NULL, reference = NULL, cache_dir = NULL, page_rows = NULL)
+  max_bins = NULL, reference = NULL, cache_dir = NULL, page_rows = NULL,
+  cluster = NULL)
 \method{print}{gbt_data}(x, ...)
 \method{dim}{gbt_data}(x)
 }
@@ -24,6 +25,8 @@ gbt_data(x, y = NULL, ..., weights = NULL, offset = NULL, groups = NULL,
   \item{cache_dir}{A folder for the cache file. Without one the bins stay in memory, except that over
     1 GB of them from batches go to \code{\link{tempdir}()}.}
   \item{page_rows}{The rows of a page. By default a page on disk has 256 MB, and memory is one page.}
+  \item{cluster}{From \code{\link{gbt_mpi}}: bin this rank's rows with the cuts and levels of all the
+    ranks' rows. A source is then read three times.}
 }
 \details{
 A source is read twice, and must give the same rows in the same order; anything else is an error. Sort

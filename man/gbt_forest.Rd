@@ -30,7 +30,8 @@ gbt_forest(x, y, ..., trees = 500, mtry = NULL, mtry_prop = NULL, min_n = NULL,
     the draws. With a data frame they are looked up in it first.}
   \item{seed, device, threads, verbose}{As in \code{\link{gbt_train}}.}
   \item{control}{From \code{\link{gbt_control}}. A forest takes \code{max_bins}, \code{max_onehot},
-    \code{max_cat_group}, \code{cat_smooth} and \code{max_cached_nodes}.}
+    \code{max_cat_group}, \code{cat_smooth}, \code{max_cached_nodes}, \code{concat_pages},
+    \code{device_memory} and \code{cluster}.}
 }
 \details{
 With \eqn{p} predictors, the defaults are:

@@ -23,6 +23,7 @@ A list of class \code{gbt_info}:
   \item{reason}{Why no GPU is usable, or \code{NA}.}
   \item{threads}{The default number of threads.}
   \item{instruction_set}{The instructions that the CPU path uses.}
+  \item{mpi}{Whether the package was built with MPI, for \code{\link{gbt_mpi}}.}
 }
 \examples{
 gbt_info()
