@@ -9,10 +9,18 @@ fewest_pilot_rows <- 20
 target_scales <- function(outcome, set) {
   if (outcome$kind != "targets" || outcome$link != "identity") return(1)
   wanted <- max(0, 1e4 - count_before(set$cluster, NROW(set$labels)))
-  spreads <- apply(join_rows(set$cluster, utils::head(set$labels, wanted)), 2, stats::sd, na.rm = TRUE)
+  first <- join_rows(set$cluster, utils::head(set$labels, wanted))
+  spreads <- apply(first, 2, stats::sd, na.rm = TRUE)
   is_known <- is.finite(spreads) & spreads > 0
   is_even <- !any(is_known) || max(spreads[is_known]) <= 4 * min(spreads[is_known])
   if (is_even) 1 else ifelse(is_known, 2^round(log2(spreads)), 1)
+}
+
+# The power of two nearest the weights' geometric mean. Whole logarithms add up alike in any order.
+weight_unit <- function(set) {
+  if (is.null(set$weights)) return(1)
+  total <- joined_count(set$cluster, sum(floor(log2(set$weights) + 0.5)))
+  2^floor(total / set$joined_rows + 0.5)
 }
 
 auto_settings <- function(given, outcome, set, columns) {
@@ -34,9 +42,13 @@ auto_settings <- function(given, outcome, set, columns) {
     split_noise = 1, leaf_smooth = min(40, ceiling(rows / 10))
   )
   # The gradients of a quantile are little more than signs, and its value for few rows is noise.
-  if (outcome$loss != "quantile") return(settings)
-  utils::modifyList(settings, list(min_child_weight = min(10, max(1, rows / 100)),
-                                   learn_rate = max(rate, 0.05), split_noise = 0))
+  if (outcome$loss == "quantile") {
+    settings <- utils::modifyList(settings, list(min_child_weight = min(10, max(1, rows / 100)),
+                                                 learn_rate = max(rate, 0.05), split_noise = 0))
+  }
+  # Or weights that add up to 1 would leave nothing to outweigh the penalties.
+  weighed <- c("min_child_weight", "l2", "cat_smooth")
+  replace(settings, weighed, lapply(settings[weighed], `*`, weight_unit(set)))
 }
 
 chooses_rounds <- function(plan, call) {

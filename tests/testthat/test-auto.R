@@ -14,6 +14,15 @@ test_that("the recorded settings give the same trees without the preset", {
   expect_output(print(fit), "split_noise = 1")
 })
 
+test_that("the unit of the weights changes no prediction", {
+  for (y in list(data$number, data$classes)) {
+    predictions <- lapply(2^c(0, -40, 20), function(unit) {
+      predict(auto_fit(data$x, y, weights = data$weights * unit), data$x)
+    })
+    expect_length(unique(predictions), 1)
+  }
+})
+
 test_that("noise gets few rounds, and a signal many", {
   expect_lt(auto_fit(data$x, data$weights)$best_iter, 30)
   expect_gt(auto_fit(data$x, data$number)$best_iter, 30)
