@@ -84,6 +84,7 @@ lacks_events <- function(set, outcome) {
 }
 
 check_trainable <- function(set, outcome, label) {
+  check_magnitudes(set, label)
   if (set$has_masks) {
     empty <- which(!has_labels(set))
     if (length(empty) > 0) {

@@ -42,6 +42,7 @@ cell of an outcome with several columns is masked. A class with no rows keeps it
   Levels of a factor \tab 10,000,000 \cr
   Outputs \tab 30,000 \cr
   Bins of a number \tab 65,535 \cr
+  Outcome and weights \tab The largest of each, and their product, must reach 1e-280, unless the outcome is all 0 \cr
   Depth \tab None, but a model has at most 2,147,483,647 nodes
 }
 An allocation that would take gbt past the machine's physical memory is an error. A container's lower

@@ -12,6 +12,12 @@ test_on_devices("extreme values and labels are recovered", function(device) {
   }
 })
 
+test_on_devices("the smallest labels and weights that are taken are resolved", function(device) {
+  x <- column(rep(1:3, 50))
+  fit <- plain_fit(x, (x[, 1] - 1) * 1e-140, weights = rep(1e-140, 150), device = device)
+  expect_equal(predict(fit, x) * 1e140, x[, 1] - 1)
+})
+
 test_on_devices("one huge label or weight leaves the others fitted", function(device) {
   for (rows in c(100, 5000)) {
     x <- column(c(0, rep_len(1:10, rows - 1)))

@@ -53,6 +53,9 @@ test_that("rows with no outcome are left out, with one warning", {
 test_that("bad outcomes and weights are refused", {
   expect_refusal(plain_fit(x, 1:5), "`y` has 5 values, but the predictors have 6 rows")
   expect_refusal(plain_fit(x, c(1, 2, Inf, 4, -Inf, 6)), "row 3 is Inf")
+  expect_refusal(plain_fit(x, 1:6 * 1e-300), "`y` is within 1e-280 of 0")
+  expect_refusal(small_forest(x, 1:6, weights = rep(1e-300, 6)), "`weights` is within 1e-280 of 0")
+  expect_refusal(plain_fit(x, 1:6 * 1e-200, weights = rep(1e-200, 6)), "`y` times `weights`")
   expect_refusal(plain_fit(x, rep(NA_real_, 6)), "missing in every row")
   expect_refusal(plain_fit(x, rep("a", 6)), "at least two classes")
   expect_refusal(plain_fit(x, as.list(1:6)), "must be numbers")
