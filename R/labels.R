@@ -8,9 +8,10 @@ refuse_row <- function(is_bad, values, label, rule) {
         format(values[cells[which.min(rows)]]), ".")
 }
 
-check_range <- function(y, range, label, purpose) {
-  if (is.null(range)) return(invisible())
-  if (min(y, Inf, na.rm = TRUE) < range$lowest || max(y, -Inf, na.rm = TRUE) > range$highest) {
+label_range <- function(y) native(C_label_range, list(values = y))
+
+check_range <- function(y, range, label, purpose, found = label_range(y)) {
+  if (!is.null(range) && (found$lowest < range$lowest || found$highest > range$highest)) {
     refuse_row(y < range$lowest | y > range$highest, y, label, paste(range$words, "for", purpose))
   }
 }
@@ -23,7 +24,7 @@ class_labels <- function(y, levels, label) {
   if (length(unknown) > 0) {
     abort(label, " has the class ", quoted(unknown[1]), ", which the training outcome lacks.")
   }
-  (match(level_labels(y), levels) - 1)[y]
+  native(C_class_labels, list(codes = y, classes = match(level_labels(y), levels) - 1))$labels
 }
 
 # Targets are matched by name where they have the model's names, and otherwise by position.
@@ -42,9 +43,9 @@ numeric_labels <- function(outcome, y, label) {
   order <- target_order(outcome, y, label)
   y <- as_doubles(y)
   if (is.unsorted(order)) y <- y[, order]
-  # The sum is a quick way to see that every cell is finite.
-  if (!is.finite(sum(y))) refuse_row(is.infinite(y), y, label, "finite")
-  check_range(y, losses[[outcome$loss]]$labels, label, paste("the", outcome$loss, "loss"))
+  found <- label_range(y)
+  if (found$lowest == -Inf || found$highest == Inf) refuse_row(is.infinite(y), y, label, "finite")
+  check_range(y, losses[[outcome$loss]]$labels, label, paste("the", outcome$loss, "loss"), found)
   y
 }
 

@@ -1,7 +1,7 @@
 # The objects and their headers, for Makevars and Makevars.win.
 
 R_OBJECTS = init.o r/cluster.o r/data.o r/floats.o r/forest.o r/guard.o r/hooks.o r/info.o \
-  r/model.o r/predict.o r/probe.o r/settings.o r/train.o r/view.o
+  r/labels.o r/model.o r/predict.o r/probe.o r/settings.o r/train.o r/view.o
 CORE_OBJECTS = core/best_first.o core/binning.o core/boost.o core/byte_model.o core/calibration.o \
   core/cluster.o core/constraints.o core/cox.o core/cuts.o core/fault.o core/few_rows.o \
   core/forest.o core/gradients.o core/grow.o core/harvest.o core/hist_cache.o core/intercept.o \

@@ -204,10 +204,11 @@ bool forest_grow(Forest *forest) {
 bool forest_join(Forest *forest) {
   Job *job = forest->job;
   Ensemble *ensemble = &forest->ensemble;
-#define JOIN_ARRAY(type, name)                                           \
-  void *name = ensemble->name;                                           \
-  TRY(cluster_join(job, &name, &ensemble->name##_length, sizeof(type))); \
-  ensemble->name = name;
+  void *joined = NULL;
+#define JOIN_ARRAY(type, name)                                             \
+  joined = ensemble->name;                                                 \
+  TRY(cluster_join(job, &joined, &ensemble->name##_length, sizeof(type))); \
+  ensemble->name = joined;
   ENSEMBLE_ARRAYS(JOIN_ARRAY)
   job->comm = NULL;
   forest->grown = forest->settings.trees;

@@ -58,10 +58,7 @@ static bool sum_in_order(Ordering *ordering, int32_t k, int32_t target, double s
 
 static int64_t weight_through(const void *context, uint64_t key) {
   const Ordering *ordering = context;
-  int64_t count = 0;
-  for (int64_t span = ordering->count + 1; span > 1; span -= span / 2) {
-    count += ordering->rows[count + span / 2 - 1].key <= key ? span / 2 : 0;
-  }
+  int64_t count = count_at_most(ordering->rows, sizeof *ordering->rows, ordering->count, key);
   return count > 0 ? ordering->rows[count - 1].row : 0;
 }
 

@@ -2,21 +2,47 @@
 
 #include "../maths/rng.h"
 #include "cluster.h"
+#include "parallel.h"
 #include "sort.h"
+
+enum { WORD_ROWS = 64, TASK_WORDS = 1024 };
+
+typedef struct {
+  uint64_t key;
+  uint64_t rate;
+  int64_t rows;
+  uint64_t *words;  // a bit for each row
+} Marking;
+
+static void mark_rows(void *context, int64_t task, int32_t thread) {
+  (void)thread;
+  const Marking marking = *(const Marking *)context;
+  int64_t end = min_i64((task + 1) * TASK_WORDS, divide_up(marking.rows, WORD_ROWS));
+  for (int64_t word = task * TASK_WORDS; word < end; word++) {
+    uint64_t bits = 0;
+    int64_t first = word * WORD_ROWS;
+    for (int64_t row = min_i64(first + WORD_ROWS, marking.rows) - 1; row >= first; row--) {
+      bits += bits + row_is_sampled(marking.key, row, marking.rate);
+    }
+    marking.words[word] = bits;
+  }
+}
 
 // Lists the rows whose hash falls in the lowest `share` of the range.
 static bool shortlist(Job *job, uint64_t key, int64_t rows, double share, Sample *listed) {
-  uint64_t rate = (uint64_t)(smaller(share, 1) * (double)EVERY_ROW);
-  int64_t room = 0;
+  Marking marking = {key, (uint64_t)(smaller(share, 1) * (double)EVERY_ROW), rows, NULL};
+  int64_t words = divide_up(rows, WORD_ROWS), count = 0;
+  RESERVE(job, marking.words, words);
+  parallel_for(job, divide_up(words, TASK_WORDS), (double)rows, mark_rows, &marking);
+  for (int64_t word = 0; word < words; word++) count += __builtin_popcountll(marking.words[word]);
+  RESERVE(job, listed->rows, count);
   listed->count = 0;
-  for (int64_t row = 0; row < rows; row++) {
-    if (!row_is_sampled(key, row, rate)) continue;
-    if (listed->count == room) {
-      room = 2 * room + 1024;
-      RESERVE(job, listed->rows, room);
+  for (int64_t word = 0; word < words; word++) {
+    for (uint64_t bits = marking.words[word]; bits != 0; bits &= bits - 1) {
+      listed->rows[listed->count++] = (int32_t)(word * WORD_ROWS + __builtin_ctzll(bits));
     }
-    listed->rows[listed->count++] = (int32_t)row;
   }
+  job_free(job, marking.words);
   return true;
 }
 
@@ -27,11 +53,7 @@ typedef struct {
 
 static int64_t count_through(const void *context, uint64_t key) {
   const Hashes *hashes = context;
-  int64_t count = 0;
-  for (int64_t span = hashes->count + 1; span > 1; span -= span / 2) {
-    count += hashes->rising[count + span / 2 - 1] <= key ? span / 2 : 0;
-  }
-  return count;
+  return count_at_most(hashes->rising, sizeof *hashes->rising, hashes->count, key);
 }
 
 bool sample_rows(Job *job, uint64_t key, int64_t rows, int64_t size, Sample *sample) {

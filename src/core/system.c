@@ -1,10 +1,13 @@
 #include "system.h"
 
+#include <stdint.h>
 #include <stdlib.h>
 
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
+
+enum { HUGE_PAGE = 2 << 20, LARGE = 2 * HUGE_PAGE };
 
 #ifdef _WIN32
 #include <malloc.h>
@@ -27,21 +30,23 @@ double system_memory(void) {
   return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 }
 
-enum { HUGE_PAGE = 2 << 20 };
-
 void *system_allocate(size_t bytes) {
   void *memory = NULL;
-  int is_large = bytes >= 2 * (size_t)HUGE_PAGE;
-  if (posix_memalign(&memory, is_large ? HUGE_PAGE : CACHE_LINE, bytes) != 0) return NULL;
-#ifdef MADV_HUGEPAGE
-  // Histograms gather rows from all over an array, which would miss the TLB with small pages.
-  if (is_large) madvise(memory, bytes, MADV_HUGEPAGE);
-#endif
+  if (posix_memalign(&memory, bytes < LARGE ? CACHE_LINE : HUGE_PAGE, bytes) != 0) return NULL;
+  system_prefer_huge_pages(memory, bytes);
   return memory;
 }
 
 void system_free(void *memory) { free(memory); }
 #endif
+
+void system_prefer_huge_pages(void *memory, size_t bytes) {
+#ifdef MADV_HUGEPAGE
+  size_t unaligned = -(uintptr_t)memory % HUGE_PAGE;
+  if (bytes >= LARGE) madvise((char *)memory + unaligned, bytes - unaligned, MADV_HUGEPAGE);
+#endif
+  (void)memory, (void)bytes;
+}
 
 void system_trim(void) {
 #ifdef __GLIBC__

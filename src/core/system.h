@@ -10,6 +10,10 @@ enum { CACHE_LINE = 64 };
 void *system_allocate(size_t bytes);
 void system_free(void *memory);
 
+// For memory not yet touched. Huge pages take fewer faults to fill, and fewer TLB misses to gather
+// from.
+void system_prefer_huge_pages(void *memory, size_t bytes);
+
 // The bytes of physical memory.
 double system_memory(void);
 

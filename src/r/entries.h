@@ -24,6 +24,8 @@
   ENTRY(seal_store)       \
   ENTRY(trim_memory)      \
   ENTRY(round_to_floats)  \
+  ENTRY(class_labels)     \
+  ENTRY(label_range)      \
   ENTRY(hold_out)         \
   ENTRY(fingerprint)      \
   ENTRY(cluster_start)    \

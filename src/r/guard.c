@@ -3,6 +3,8 @@
 #include <R_ext/Utils.h>
 #include <setjmp.h>
 
+#include "../core/system.h"
+
 static SEXP check_interrupt(void *unused) {
   (void)unused;
   R_CheckUserInterrupt();
@@ -85,4 +87,11 @@ SEXP guarded_call(Body body, SEXP request) {
       job_ok(&call.job) ? Rf_PairToVectorList(CDR(call.result)) : Rf_mkString(call.job.message);
   UNPROTECT(3);
   return result;
+}
+
+SEXP add_large_result(Call *call, const char *name, SEXP value) {
+  bool is_double = TYPEOF(value) == REALSXP;
+  system_prefer_huge_pages(is_double ? (void *)REAL(value) : (void *)INTEGER(value),
+                           (size_t)Rf_xlength(value) * (is_double ? sizeof(double) : sizeof(int)));
+  return add_result(call, name, value);
 }

@@ -41,4 +41,7 @@ bool call_back(Call *call, SEXP (*body)(void *), void *data);
 // Adds to the call's results, which protects it.
 SEXP add_result(Call *call, const char *name, SEXP value);
 
+// The same for new integers or doubles, which may be many, and will all be written.
+SEXP add_large_result(Call *call, const char *name, SEXP value);
+
 #endif

@@ -44,7 +44,7 @@ static bool predict(Call *call) {
   int32_t columns = wants_leaves ? predictor.tree_count
                                  : predictor.outputs * (int32_t)max_i64(1, voting.level_count);
   int32_t spare = columns == 1 && int_field(call->request, "has_complement");
-  SEXP result = add_result(
+  SEXP result = add_large_result(
       call, "values",
       Rf_allocMatrix(wants_leaves ? INTSXP : REALSXP, (int)rows.table.rows, columns + spare));
   if (Rf_xlength(result) == 0) return pack_model(call, &model, &predictor);
@@ -84,7 +84,7 @@ static bool shap(Call *call) {
       read_predictor(call, &model, &predictor));
   int64_t cells = (int64_t)table.column_count * (request.has_pairs ? table.column_count : 1) *
                   predictor.outputs;
-  SEXP values = add_result(call, "values", Rf_allocVector(REALSXP, table.rows * cells));
+  SEXP values = add_large_result(call, "values", Rf_allocVector(REALSXP, table.rows * cells));
   SEXP baseline = add_result(call, "baseline", Rf_allocVector(REALSXP, predictor.outputs));
   return explain(&request, &table, mutable_matrix(REAL(values), table.rows, cells), REAL(baseline));
 }
