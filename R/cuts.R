@@ -31,7 +31,9 @@ meet_values <- function(survey, table, call) {
   taken <- which(utils::tail(is_kept, count))
   table$selected <- if (is.null(table$selected)) taken else table$selected[taken]
   slots <- c(which(!is_kept[old]), length(old) + seq_len(added))
-  if (added > 0) survey$sample <- rbind(survey$sample, matrix(NA_real_, added, length(table$places)))
+  if (added > 0) {
+    survey$sample <- rbind(survey$sample, matrix(NA_real_, added, length(table$places)))
+  }
   survey$sample[slots, ] <- table_values(table, call$runtime)
   survey$keys[slots] <- drawn$keys[taken]
 }
@@ -68,5 +70,5 @@ table_cuts <- function(table, schema, call) {
 
 plan_cuts <- function(plan, call) {
   table_cuts(plan$sets$train$table, plan$schema,
-             list(max_bins = plan$settings$max_bins, runtime = call$runtime, cluster = call$cluster))
+             c(plan$settings["max_bins"], list(runtime = call$runtime, cluster = call$cluster)))
 }

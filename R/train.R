@@ -109,8 +109,9 @@ train_request <- function(plan, call) {
   rows <- NROW(sets$train$labels)
   is_custom <- outcome$loss == "custom"
   outputs <- output_count(outcome) * settings$parallel_trees
-  cells <- (table_cells(sets$train$table) + 10 * rows) * outputs
-  bins <- min(table_cells(sets$train$table), length(plan$schema$names) * settings$max_bins) * outputs
+  own_cells <- table_cells(sets$train$table)
+  cells <- (own_cells + 10 * rows) * outputs
+  bins <- min(own_cells, length(plan$schema$names) * settings$max_bins) * outputs
   searched <- bins * min(2^settings$tree_depth, settings$max_leaves, rows / 8)
   runtime <- settle_device(call$runtime, settings$trees * (cells + searched) * 3e-9,
                            settings$trees * (4e-4 + cells * 1e-11))

@@ -1,5 +1,10 @@
-# The tests' helpers are loaded so that lintr knows their names.
+# testthat and the tests' helpers are loaded so that lintr knows their names.
+library(testthat)
 for (helper in Sys.glob("tests/testthat/helper-*.R")) source(helper)
-lints <- lintr::lint_dir(".", exclusions = as.list(dir(".", "^[.][a-z]", all.files = TRUE)))
+# The tests' scripts get their variables from whatever runs them.
+scripts <- Sys.glob("tests/testthat/scripts/*.R")
+exclusions <- c(as.list(dir(".", "^[.][a-z]", all.files = TRUE)),
+                sapply(scripts, function(script) list(object_usage_linter = Inf), simplify = FALSE))
+lints <- lintr::lint_dir(".", exclusions = exclusions)
 print(lints)
 quit(status = as.integer(length(lints) > 0))

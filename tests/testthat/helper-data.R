@@ -62,3 +62,11 @@ fit_request <- function(x, y, device = "cpu", weights = NULL, ..., loss = NULL, 
   plan_fit(input, list(given = list(seed = 1, ...), preset = "xgboost", loss = check_loss(loss),
                        runtime = check_runtime(device, 2)))$request
 }
+
+# `arguments` and `...` may also hold those of gbt_control().
+train_with <- function(arguments, ...) {
+  arguments[names(list(...))] <- list(...)
+  is_control <- names(arguments) %in% names(formals(gbt_control))
+  do.call(gbt_train,
+          c(arguments[!is_control], list(control = do.call(gbt_control, arguments[is_control]))))
+}

@@ -23,7 +23,7 @@ run_ranks <- function(script, size, devices = "cpu", folder = withr::local_tempd
     "--oversubscribe --bind-to none -n", size, file.path(R.home("bin"), "Rscript"),
     "scripts/ranks.R", script, shQuote(folder), devices
   ))
-  expect(ended == status, paste(c(paste("mpirun ended with", ended), readLines(log)), collapse = "\n"))
+  expect_equal(ended, status, info = paste(readLines(log), collapse = "\n"))
   lapply(list.files(folder, "^rank", full.names = TRUE), readRDS)
 }
 

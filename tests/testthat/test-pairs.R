@@ -8,14 +8,14 @@ source(test_path("scripts", "pairs.R"), local = TRUE)
 train_in_parts <- function(arguments, ...) {
   if (!is.null(arguments$checkpoint)) arguments$checkpoint <- withr::local_tempfile()
   if (!is.null(arguments$init)) {
-    return(train(arguments, ..., trees = 1,
-                 init = train(arguments, ..., trees = 1, init = NULL, checkpoint = NULL)))
+    first <- train_with(arguments, ..., trees = 1, init = NULL, checkpoint = NULL)
+    return(train_with(arguments, ..., trees = 1, init = first))
   }
   if (!is.null(arguments$checkpoint)) {
-    tryCatch(train(arguments, ..., callback = function(...) stop("cut off")),
+    tryCatch(train_with(arguments, ..., callback = function(...) stop("cut off")),
              simpleError = identity)
   }
-  train(arguments, ...)
+  train_with(arguments, ...)
 }
 
 broken_invariants <- function(fit, arguments) {
@@ -48,9 +48,9 @@ test_on_devices("every pair of features works together, or is refused", function
       next
     }
     fit <- train_in_parts(arguments, device = device, threads = 2)
-    plain <- train(arguments, device = "cpu", threads = 1, init = NULL, checkpoint = NULL,
-                   max_cached_nodes = NULL,
-                   x = if (isS4(arguments$x)) Matrix::as.matrix(arguments$x) else arguments$x)
+    plain <- train_with(arguments, device = "cpu", threads = 1, init = NULL, checkpoint = NULL,
+                        max_cached_nodes = NULL,
+                        x = if (isS4(arguments$x)) Matrix::as.matrix(arguments$x) else arguments$x)
     broken <- c(broken_invariants(fit, arguments), if (!identical(fit, plain)) "same bits")
     faults <- c(faults, sprintf("%s: %s", name, broken))
   }
@@ -61,7 +61,7 @@ test_on_devices("every loss has its pinned hash", function(device) {
   hashes <- vapply(names(outcomes), function(outcome) {
     arguments <- arguments_of(c(outcome, "weights", "offset", "gradient", "sketch", "max_leaves",
                                 "stopping"))
-    fit <- train(arguments, device = device)
+    fit <- train_with(arguments, device = device)
     hash_of(fit$ensemble, fit$history$value,
             predict(fit, frame, offset = arguments$offset, device = device))
   }, "")

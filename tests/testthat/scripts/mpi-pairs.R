@@ -9,7 +9,7 @@ layouts <- list(c(900, 2500), c(0, 1000), c(rows, rows), c(20, 20))
 train_shard <- function(arguments, own, ...) {
   by_row <- intersect(names(arguments), c("x", "y", "weights", "offset", "groups"))
   arguments[by_row] <- lapply(arguments[by_row], take_rows, own)
-  train(arguments, ..., cluster = cluster, device = device)
+  train_with(arguments, ..., cluster = cluster, device = device)
 }
 
 # Each size of cluster takes its own third of the pairs.
@@ -19,9 +19,11 @@ for (i in seq(cluster$size, length(pairs), by = 3)) {
   arguments <- arguments_of(pairs[[i]])
   own <- shard(rows, layouts[[i %% length(layouts) + 1]])
   if (!is.null(arguments$init)) {
-    arguments$init <- suppressWarnings(train(arguments, init = NULL, checkpoint = NULL))
+    arguments$init <- suppressWarnings(train_with(arguments, init = NULL, checkpoint = NULL))
   }
   path <- if (!is.null(arguments$checkpoint)) file.path(folder, paste0("checkpoint", i))
-  found[[name]] <- suppressWarnings(identical(train_shard(arguments, own, checkpoint = path),
-                                              train(arguments, checkpoint = NULL, device = "cpu")))
+  found[[name]] <- suppressWarnings(identical(
+    train_shard(arguments, own, checkpoint = path),
+    train_with(arguments, checkpoint = NULL, device = "cpu")
+  ))
 }

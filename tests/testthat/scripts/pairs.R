@@ -63,10 +63,3 @@ arguments_of <- function(pair) {
   }
   arguments
 }
-
-train <- function(arguments, ...) {
-  arguments[names(list(...))] <- list(...)
-  is_control <- names(arguments) %in% names(formals(gbt_control))
-  do.call(gbt_train,
-          c(arguments[!is_control], list(control = do.call(gbt_control, arguments[is_control]))))
-}

@@ -1,0 +1,69 @@
+# One schema for the columns of all ranks.
+
+check_same_names <- function(schemas) {
+  ranks <- which(lengths(schemas) > 0)
+  all <- unique(unlist(lapply(schemas, `[[`, "names")))
+  for (rank in ranks) {
+    absent <- setdiff(all, schemas[[rank]]$names)
+    if (length(absent) == 0) next
+    abort("The ranks disagree on the columns: rank ", rank - 1, " lacks ",
+          listed(ticked(absent)), ".")
+  }
+  check_agreement(lapply(schemas, function(schema) {
+    if (!is.null(schema)) list(`whether the columns have names` = schema$is_named)
+  }))
+  check_agreement(lapply(schemas, function(schema) {
+    terms <- lapply(c(schema$recipe$calls, schema$recipe$offsets), deparse1, control = "exact")
+    if (!is.null(schema)) list(`the formula's terms` = sort(unlist(terms, use.names = FALSE)))
+  }), "Give each the same formula, with no term, such as `scale(x)`, that learns from its rows.")
+}
+
+# `views` has each rank's `kind` and `levels` of a column, and whether it `is_blank` there.
+join_column <- function(views, name) {
+  is_telling <- vapply(views, function(view) isFALSE(view$is_blank), NA)
+  if (!any(is_telling)) {
+    kinds <- vapply(views, function(view) view$kind %||% NA_character_, "")
+    return(views[[c(which(kinds != "number"), which(!is.na(kinds)))[1]]])
+  }
+  topics <- paste(c("the type of column", "the levels of the ordered column"), ticked(name))
+  check_agreement(Map(function(view, is_telling) {
+    if (!is_telling) return(NULL)
+    levels <- if (view$kind == "ordered") view$levels
+    stats::setNames(list(kind_descriptions[[view$kind]], levels), topics)
+  }, views, is_telling))
+  column <- views[[which(is_telling)[1]]]
+  if (column$kind == "factor") {
+    labels <- as.character(unlist(lapply(views[is_telling], `[[`, "levels")))
+    column$levels <- sort(unique(labels), method = "radix")
+  }
+  column
+}
+
+# `schema` is NULL on a rank with no rows.
+join_schemas <- function(cluster, schema, is_blank) {
+  shared <- from_ranks(cluster, list(schema = schema, is_blank = is_blank))
+  schemas <- lapply(shared, `[[`, "schema")
+  check_same_names(schemas)
+  joined <- Find(Negate(is.null), schemas)
+  places <- lapply(schemas, function(schema) match(joined$names, schema$names))
+  typed <- unlist(lapply(schemas, function(schema) schema$names[schema$kinds != "number"]))
+  for (j in which(joined$names %in% typed)) {
+    column <- join_column(Map(function(own, places) {
+      at <- places[j]
+      if (!is.na(at)) {
+        list(kind = own$schema$kinds[at], levels = own$schema$levels[[at]],
+             is_blank = own$is_blank[at])
+      }
+    }, shared, places), joined$names[j])
+    joined$kinds[j] <- column$kind
+    joined$levels[j] <- list(column$levels)
+  }
+  joined
+}
+
+# The same, from raw columns.
+joined_schema <- function(cluster, schema, raw) {
+  are_blank <- if (is.list(raw$cells)) vapply(raw$cells, is_blank, NA) else
+    logical(length(raw$names))
+  join_schemas(cluster, if (raw$rows > 0) schema, are_blank)
+}
