@@ -6,7 +6,10 @@
 #include "../maths/portable.h"
 #include "comm.h"
 
-enum { MOST_AT_ONCE = 1 << 28, REASON_BYTES = 448, REDUCTIONS = MOST_OF_INT64 + 1 };
+enum { MOST_AT_ONCE = 1 << 28, REASON_BYTES = 448 };
+
+// The kinds of exchange after the reductions. There is a broadcast for each root.
+enum { SHARED_SUMS = MOST_OF_INT64 + 1, BROADCASTS };
 
 // What a rank is about to do, unless it is an exchange, which is never negative.
 enum { WITHDRAWS = -1, ENDS = -2 };
@@ -35,7 +38,7 @@ static Ballot vote(int64_t intent, char *reason) {
 
 static bool agree_to(Job *job, int64_t kind, int64_t count) {
   char reason[REASON_BYTES] = "";
-  Ballot ballot = vote(count * (REDUCTIONS + world.size) + kind, reason);
+  Ballot ballot = vote(count * (BROADCASTS + world.size) + kind, reason);
   has_failed = ballot.intent != -ballot.negated_intent;
   if (!has_failed) return true;
   if (ballot.first_absent == world.size) {
@@ -58,8 +61,14 @@ static bool reduce(Job *job, Reduction reduction, void *values, int64_t count) {
   return true;
 }
 
+static bool share_sums(Job *job, int64_t *values, const int32_t *shares) {
+  TRY(agree_to(job, SHARED_SUMS, shares[0]));
+  MPI_Reduce_scatter(MPI_IN_PLACE, values, shares, MPI_UINT64_T, MPI_SUM, ranks);
+  return true;
+}
+
 static bool broadcast(Job *job, int32_t root, void *bytes, int64_t count) {
-  TRY(agree_to(job, REDUCTIONS + root, count));
+  TRY(agree_to(job, BROADCASTS + root, count));
   for (int64_t done = 0; done < count; done += MOST_AT_ONCE) {
     MPI_Bcast((char *)bytes + done, (int)min_i64(count - done, MOST_AT_ONCE), MPI_BYTE, root,
               ranks);
@@ -91,7 +100,7 @@ bool comm_start(Job *job) {
   MPI_Comm_dup(MPI_COMM_WORLD, &ranks);
   // The handler that Rmpi sets would let a failed exchange pass for a result.
   MPI_Comm_set_errhandler(ranks, MPI_ERRORS_ARE_FATAL);
-  world = (Comm){.reduce = reduce, .broadcast = broadcast};
+  world = (Comm){.reduce = reduce, .share_sums = share_sums, .broadcast = broadcast};
   MPI_Comm_rank(ranks, &world.rank);
   MPI_Comm_size(ranks, &world.size);
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, leave, &key, NULL);

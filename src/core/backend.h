@@ -157,8 +157,8 @@ typedef struct {
 
   // Samples rows into the roots and quantises their gradients. The round's stay as they are.
   bool (*plant)(Engine *engine, const Batch *batch);
-  // Partitions, builds, adds up over the ranks, subtracts and searches. On a single rank it waits
-  // for the device once, and only after builds.
+  // Partitions and builds. Then, for this rank's features, adds up over the ranks, subtracts and
+  // searches. On a single rank it waits for the device once, and only after builds.
   bool (*step)(Engine *engine, Step *step);
   // If steps leave the riders, takes them through all the partitions of the batch, in one pass.
   bool (*move_riders)(Engine *engine, Step *all);
@@ -223,6 +223,9 @@ static inline SearchRule search_rule(const Training *training, const Batch *batc
                      batch->bias};
   return rule;
 }
+
+// The ranks take the dense features in turn, so that any run of a histogram is shared evenly.
+MATHS int32_t place_owner(int32_t place, int32_t ranks) { return ranks == 1 ? 0 : place % ranks; }
 
 MATHS int32_t feature_words(int32_t features) { return (features + 31) / 32; }
 

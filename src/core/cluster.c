@@ -21,7 +21,16 @@ bool cluster_sum_counts(Job *job, uint32_t *counts, int64_t count) {
   return reduce(job, SUM_OF_INT32, counts, count);
 }
 
-bool cluster_max(Job *job, int64_t *value) { return reduce(job, MOST_OF_INT64, value, 1); }
+bool cluster_maxima(Job *job, int64_t *values, int64_t count) {
+  return reduce(job, MOST_OF_INT64, values, count);
+}
+
+bool cluster_share_sums(Job *job, int64_t *values, const int32_t *shares) {
+  for (int32_t rank = 0; rank < job->comm->size; rank++) {
+    *cluster_summed_bytes() += (double)shares[rank] * sizeof *values;
+  }
+  return job->comm->share_sums(job, values, shares);
+}
 
 // Each rank's start, and the total.
 static bool find_starts(Job *job, int64_t items, int64_t **starts) {

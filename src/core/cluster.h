@@ -7,18 +7,24 @@
 
 typedef enum { SUM_OF_INT64, SUM_OF_INT32, MOST_OF_INT64 } Reduction;
 
-// Both fail, on every rank, if any rank has withdrawn.
+// All fail, on every rank, if any rank has withdrawn.
 struct Comm {
   int32_t rank;
   int32_t size;
   bool (*reduce)(Job *job, Reduction reduction, void *values, int64_t count);
+  bool (*share_sums)(Job *job, int64_t *values, const int32_t *shares);
   bool (*broadcast)(Job *job, int32_t root, void *bytes, int64_t count);
 };
 
 // These replace each value with that of all the ranks. Sums wrap around.
 bool cluster_sum(Job *job, int64_t *values, int64_t count);
 bool cluster_sum_counts(Job *job, uint32_t *counts, int64_t count);
-bool cluster_max(Job *job, int64_t *value);
+bool cluster_maxima(Job *job, int64_t *values, int64_t count);
+static inline bool cluster_max(Job *job, int64_t *value) { return cluster_maxima(job, value, 1); }
+
+// Sums values that are the ranks' `shares`, one after another. Each gets only its own, at the
+// start.
+bool cluster_share_sums(Job *job, int64_t *values, const int32_t *shares);
 
 // Where a rank's items lie among those of all.
 typedef struct {

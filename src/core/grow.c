@@ -222,7 +222,8 @@ static bool read_answers(Grower *grower) {
   int32_t builds = grower->step.build_count;
   if (builds == 0) return true;
   COPY(grower->built_rows, grower->step.built_rows, builds);
-  TRY(cluster_sum_counts(grower->job, (uint32_t *)grower->built_rows, builds));
+  TRY(cluster_sum_counts(grower->job, (uint32_t *)grower->built_rows, builds) &&
+      find_winners(grower->job, grower->training, &grower->step, &grower->winners));
   RESERVE(grower->job, grower->pending, grower->pending_count + 2LL * builds);
   for (int32_t build = 0; build < builds; build++) {
     TRY(read_answer(grower, build, BUILT) && read_answer(grower, build, SIBLING));

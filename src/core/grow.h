@@ -5,6 +5,7 @@
 #include "backend.h"
 #include "constraints.h"
 #include "hist_cache.h"
+#include "winners.h"
 
 typedef struct {
   int32_t tree;
@@ -48,6 +49,7 @@ typedef struct {
   int32_t *built_rows;  // [build] on all ranks
   int32_t *places;
   Step step;
+  Winners winners;
 
   Subtree *subtrees;  // of the nodes left over, in their order
   int32_t subtree_count;

@@ -1,28 +1,39 @@
-// Cuts the histograms that a step has built into loads, for the ranks to add up. Loads depend on
-// the step alone, so that ranks agree on them whatever their devices.
+// Adds up the histograms that the ranks have built. A feature's sums go only to the rank that
+// searches it. They travel in loads, which depend on the step alone, so that ranks agree on them
+// whatever their devices.
 #ifndef GBT_CORE_MERGE_H
 #define GBT_CORE_MERGE_H
 
 #include "backend.h"
 
-enum { LOAD_SUMS = 1 << 17, LOAD_PIECES = 512 };
+enum { LOAD_SUMS = 1 << 17, PIECE_SUMS = 1 << 11, LOAD_PIECES = 1 << 12 };
 
-// Some of the array of all slots.
 typedef struct {
-  int64_t start;
-  int64_t size;
+  int64_t start;  // in the array of all slots
+  int32_t size;
+  int32_t at;  // in the load
+  int32_t owner;
 } LoadPiece;
 
-// Zero it to start.
+// The back end lends it `sums` and both lists of pieces, and moves the sums in and out.
 typedef struct {
-  LoadPiece pieces[LOAD_PIECES];
+  int64_t *sums;
+  LoadPiece *pieces;
   int32_t count;
-  int64_t sums;
-  int64_t part;  // the next: a build, or one of its sampled places
-  int64_t done;  // of that part
+  LoadPiece *own_pieces;
+  int32_t own_count;
+  int32_t *shares;  // [rank] of the sums
+  int64_t part;     // the next: a place of a build
+  int64_t done;     // of that part
 } Load;
 
-// False at the end.
-bool next_load(const Training *training, const Step *step, Load *load);
+// Before each step's loads.
+bool start_loads(Job *job, Load *load);
+
+// Lists the next `pieces`. False at the end.
+bool next_load(const Job *job, const Training *training, const Step *step, Load *load);
+
+// Replaces the sums with the totals of `own_pieces`.
+bool sum_load(Job *job, Load *load);
 
 #endif

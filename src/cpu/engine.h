@@ -2,6 +2,7 @@
 #ifndef GBT_CPU_ENGINE_H
 #define GBT_CPU_ENGINE_H
 
+#include "../core/merge.h"
 #include "../core/sort.h"
 #include "../maths/factor.h"
 #include "divide.h"
@@ -144,7 +145,7 @@ struct Engine {
   bool clears;  // the step's histograms, before the page in hand is added
   bool searches;
   int64_t *histograms;  // [slot]
-  int64_t *load;
+  Load load;
   int32_t span_width;
   int64_t part_size;
   int64_t *parts;

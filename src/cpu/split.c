@@ -105,7 +105,9 @@ KERNEL void search_span(void *context, int64_t unused, int32_t thread) {
   const Engine *engine = ((const SearchRequest *)context)->engine;
   SearchTask *task = ((const SearchRequest *)context)->task;
   task->best[BUILT] = task->best[SIBLING] = no_split();
+  const Comm *comm = engine->job->comm;
   for (int32_t place = task->span.begin; place < task->span.end; place++) {
+    if (comm && place_owner(place, comm->size) != comm->rank) continue;
     accumulate_feature(engine, &engine->step->builds[task->build], stored_feature(engine, place));
     for (int32_t which = BUILT; which <= SIBLING; which++) {
       search_feature(engine, task, which, engine->training->binning.stored[place],

@@ -1,6 +1,5 @@
 // Cuts a step into tasks. A task builds and searches one span of one node while it is in cache.
 // A node too large for that to keep every thread busy is first built in parts, by blocks of rows.
-#include "../core/merge.h"
 #include "engine.h"
 
 enum { TASKS_PER_THREAD = 4, MIN_PART_ROWS = 2048, MERGE_SPAN = 4 };
@@ -187,24 +186,29 @@ static bool step_pages(Engine *engine) {
   return true;
 }
 
-static void move_load(const Engine *engine, const Load *load, bool is_back) {
-  int64_t *loaded = engine->load;
-  for (int32_t i = 0; i < load->count; loaded += load->pieces[i++].size) {
-    int64_t *own = engine->histograms + load->pieces[i].start;
-    COPY(is_back ? own : loaded, is_back ? loaded : own, load->pieces[i].size);
+static bool merge_histograms(Engine *engine) {
+  Job *job = engine->job;
+  Load *load = &engine->load;
+  RESERVE(job, load->sums, LOAD_SUMS);
+  RESERVE(job, load->pieces, LOAD_PIECES);
+  RESERVE(job, load->own_pieces, LOAD_PIECES);
+  TRY(start_loads(job, load));
+  while (next_load(job, engine->training, engine->step, load)) {
+    for (const LoadPiece *piece = load->pieces; piece < load->pieces + load->count; piece++) {
+      COPY(load->sums + piece->at, engine->histograms + piece->start, piece->size);
+    }
+    TRY(sum_load(job, load));
+    for (const LoadPiece *own = load->own_pieces; own < load->own_pieces + load->own_count; own++) {
+      COPY(engine->histograms + own->start, load->sums + own->at, own->size);
+    }
   }
+  return true;
 }
 
 static bool search_with_ranks(Engine *engine) {
   engine->page = (Page){0, 0};
   if (engine->training_blocks == 0) TRY(run_tasks(engine, true, false));
-  RESERVE(engine->job, engine->load, LOAD_SUMS);
-  for (Load load = {0}; next_load(engine->training, engine->step, &load);) {
-    move_load(engine, &load, false);
-    TRY(cluster_sum(engine->job, engine->load, load.sums));
-    move_load(engine, &load, true);
-  }
-  return run_tasks(engine, false, true);
+  return merge_histograms(engine) && run_tasks(engine, false, true);
 }
 
 bool cpu_step(Engine *engine, Step *step) {

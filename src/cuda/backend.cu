@@ -53,6 +53,8 @@ GpuEngine::GpuEngine(Job *owner, int32_t device, const Training &training)
   fit_.ordinary_limit = training.ordinary_limit;
   fit_.column_draw = training.column_draw;
   fit_.sampled_places = sampled_places(&training);
+  fit_.rank = job->comm ? job->comm->rank : 0;
+  fit_.ranks = job->comm ? job->comm->size : 1;
   fit_.feature_count = training.binning.count;
   fit_.dense = training.binning.dense;
   fit_.narrow = training.binning.narrow;

@@ -35,6 +35,8 @@ struct Fit {
   int32_t ordinary_limit;
   ColumnDraw column_draw;
   int32_t sampled_places;
+  int32_t rank;
+  int32_t ranks;
 
   const Feature *features;
   const int32_t *stored;
@@ -216,6 +218,8 @@ class GpuEngine {
   // histogram.cu
   void prepare_histograms();
   void build_histograms(const StepBuilds &builds);
+
+  // merge.cu
   void merge_histograms(const Step &step);
 
   // split.cu
@@ -294,7 +298,9 @@ class GpuEngine {
   int64_t most_rows_ = 0;
   Buffer<int32_t> chunk_starts_;
   Buffer<int64_t> histograms_;
-  Pinned<int64_t> load_;
+  Load load_{};
+  Pinned<int64_t> load_sums_;
+  Pinned<LoadPiece> load_pieces_;
   int histogram_blocks_ = 0;  // that the device runs at once
 
   Buffer<int32_t> factors_;

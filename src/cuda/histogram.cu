@@ -362,22 +362,4 @@ void GpuEngine::build_histograms(const StepBuilds &builds) {
                 singles);
 }
 
-// Through the host, which every MPI can read.
-void GpuEngine::merge_histograms(const Step &step) {
-  Load load{};
-  auto move_load = [&](bool is_back) {
-    int64_t *loaded = load_.reserve(LOAD_SUMS);
-    for (int32_t i = 0; i < load.count; loaded += load.pieces[i++].size) {
-      int64_t *own = fit_.histograms + load.pieces[i].start;
-      stream_.copy(is_back ? own : loaded, is_back ? loaded : own, load.pieces[i].size);
-    }
-  };
-  while (next_load(&training_, &step, &load)) {
-    move_load(false);
-    stream_.wait();
-    require(cluster_sum(job, load_.data(), load.sums));
-    move_load(true);
-  }
-}
-
 }  // namespace gbt

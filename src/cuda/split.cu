@@ -66,10 +66,13 @@ __global__ void __launch_bounds__(2 * WARPS * WARP, IS_PLAIN ? 16 / WARPS : 2)
   }
   const Build &build = step.builds[blockIdx.y].build;
   int32_t index = fit.stored[blockIdx.x], warp = threadIdx.x / WARP;
-  if (fit.sampled_places > 0 && blockIdx.x > 0 &&
-      !column_is_sampled(&fit.column_draw, build.nodes[BUILT].column_key, index)) {
-    if (threadIdx.x < WARPS)
-      search.candidates_of(2 * blockIdx.y, blockIdx.x)[threadIdx.x] = no_split();
+  bool is_built = fit.sampled_places == 0 || blockIdx.x == 0 ||
+                  column_is_sampled(&fit.column_draw, build.nodes[BUILT].column_key, index);
+  if (!is_built || place_owner(blockIdx.x, fit.ranks) != fit.rank) {
+    if (threadIdx.x < 2 * WARPS) {
+      search.candidates_of(2 * blockIdx.y + threadIdx.x / WARPS, blockIdx.x)[threadIdx.x % WARPS] =
+          no_split();
+    }
     return;
   }
   Feature feature = fit.features[index];
@@ -166,6 +169,7 @@ __global__ void __launch_bounds__(THREADS)
     const Build &build = step.builds[answer / 2].build;
     if (!step.may_split(fit, answer, index)) continue;
     Feature feature = fit.features[index];
+    if (place_owner(feature.place, fit.ranks) != fit.rank) continue;
     SearchRule rule = node_rule(search.rule, build.tree, answer);
     rule.cat_smooth = feature.smoothing;
     Ladder levels = node_ladder(fit, build.nodes[answer % 2], feature), ladder;
@@ -229,12 +233,14 @@ __global__ void __launch_bounds__(THREADS)
   best = block_best(best, storage);
   SearchRule rule = node_rule(search.rule, listed.build.tree, answer);
   if (threadIdx.x == 0) {
-    Ladder ladder = node_ladder(fit, node, fit.features[fit.stored[0]]);
-    best.parent += parent_score(&rule, &ladder);
-    const Feature &feature = fit.features[best.score == NO_SCORE ? 0 : best.feature];
-    if (best.score != NO_SCORE && feature.kind == FEATURE_NUMERIC && feature.width > 0) {
-      ladder = node_ladder(fit, node, feature);
-      best.position = ladder_cut(&rule, &ladder, best.position);
+    if (best.score != NO_SCORE) {
+      const Feature &feature = fit.features[best.feature];
+      Ladder ladder =
+          node_ladder(fit, node, feature.width > 0 ? feature : fit.features[fit.stored[0]]);
+      best.parent += parent_score(&rule, &ladder);
+      if (feature.kind == FEATURE_NUMERIC && feature.width > 0) {
+        best.position = ladder_cut(&rule, &ladder, best.position);
+      }
     }
     answers.splits[answer] = winner = best;
   }
