@@ -1,4 +1,4 @@
-# Also without OpenMP, as on macOS.
+# As on macOS, which has no OpenMP.
 CC = clang
 SHLIB_OPENMP_CFLAGS =
 CFLAGS = -O2 -Wall -Wextra -Wpedantic -Werror -Wno-pass-failed

@@ -5,11 +5,11 @@ instruction_sets <- c("portable", "avx2", "avx512")
 process <- new.env(parent = emptyenv())
 
 .onLoad <- function(libname, pkgname) {
-  # The package may be first loaded in a fork, of a process in which another has used OpenMP.
+  # The package may be first loaded in a fork, of a process in which another has used CUDA.
   is_child <- if (isNamespaceLoaded("parallel")) asNamespace("parallel")$isChild
   process$id <- if (!is.null(is_child) && is_child()) 0L else Sys.getpid()
   process$cpu <- native(C_cpu_info)
-  process$cores <- min(process$cpu$threads, container_cores())
+  process$cores <- min(process$cpu$threads, container_cores(), environment_cores())
   when_loaded("parsnip", register_parsnip)
   when_loaded("mlr3", register_mlr3)
 }
@@ -25,7 +25,13 @@ container_cores <- function(limit = "/sys/fs/cgroup/cpu.max") {
   if (is.na(quota[1])) Inf else ceiling(quota[1] / quota[2])
 }
 
-# OpenMP hangs, and CUDA fails, in the fork of a process that has used them.
+# Schedulers and users limit the threads of every library through OpenMP's variables.
+environment_cores <- function() {
+  limits <- strtoi(sub(",.*", "", Sys.getenv(c("OMP_NUM_THREADS", "OMP_THREAD_LIMIT"))), 10)
+  min(limits[limits > 0], Inf, na.rm = TRUE)
+}
+
+# A fork lacks its parent's threads, and CUDA fails in it.
 is_forked <- function() Sys.getpid() != process$id
 
 default_threads <- function() {

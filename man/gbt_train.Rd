@@ -62,7 +62,7 @@ gbt_train(x, y, ..., loss = NULL, quantiles = NULL,
   \item{device}{\code{"auto"} takes a GPU if one is usable and the job gains from it.
     \code{"cuda"}, or \code{"cuda:1"} for the second GPU, is an error without one.}
   \item{threads}{By default \code{getOption("gbt.threads")}, or else the cores that this process may
-    use. A forked child always uses one.}
+    use, up to \env{OMP_NUM_THREADS} and \env{OMP_THREAD_LIMIT}. A forked child always uses one.}
   \item{verbose}{Whether to show a progress bar.}
   \item{control}{Rarer settings, from \code{\link{gbt_control}}.}
 }

@@ -1,4 +1,4 @@
-// Loops over threads. Without OpenMP they run on the calling one.
+// Loops over threads.
 #ifndef GBT_CORE_PARALLEL_H
 #define GBT_CORE_PARALLEL_H
 
@@ -6,9 +6,6 @@
 
 // `thread` is below the job's count, and selects scratch memory.
 typedef void (*Task)(void *context, int64_t task, int32_t thread);
-
-// The threads that this process may use.
-int32_t parallel_available(void);
 
 // Lowers the job's threads to what repeated passes over this many cells can keep busy.
 void parallel_throttle(Job *job, double cells);

@@ -1,3 +1,4 @@
+#define _GNU_SOURCE
 #include "system.h"
 
 #include <stdint.h>
@@ -19,15 +20,26 @@ double system_memory(void) {
   return (double)status.ullTotalPhys;
 }
 
+int system_processors(void) { return (int)GetActiveProcessorCount(ALL_PROCESSOR_GROUPS); }
+
 void *system_allocate(size_t bytes) { return _aligned_malloc(bytes, CACHE_LINE); }
 void system_free(void *memory) { _aligned_free(memory); }
 
 #else
+#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 double system_memory(void) {
   return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+}
+
+int system_processors(void) {
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return (int)sysconf(_SC_NPROCESSORS_ONLN);
 }
 
 void *system_allocate(size_t bytes) {

@@ -14,6 +14,16 @@ void system_free(void *memory);
 // from.
 void system_prefer_huge_pages(void *memory, size_t bytes);
 
+// Those that this process may run on.
+int system_processors(void);
+
+// One turn of a busy wait, which leaves the core to its other thread.
+static inline void system_pause(void) {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#endif
+}
+
 // The bytes of physical memory.
 double system_memory(void);
 

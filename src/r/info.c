@@ -1,12 +1,12 @@
 // The entries that describe this machine.
 #include "../comm/comm.h"
-#include "../core/parallel.h"
+#include "../core/system.h"
 #include "../cpu/cpu.h"
 #include "../cuda/gpu.h"
 #include "view.h"
 
 static bool cpu_info(Call *call) {
-  add_result(call, "threads", Rf_ScalarInteger(parallel_available()));
+  add_result(call, "threads", Rf_ScalarInteger(system_processors()));
   add_result(call, "instruction_set", Rf_ScalarInteger((int)cpu_widest_isa()));
   add_result(call, "mpi", Rf_ScalarLogical(comm_is_built()));
   add_result(call, "cuda_build", Rf_ScalarLogical(gpu_backend() != NULL));

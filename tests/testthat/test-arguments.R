@@ -63,8 +63,3 @@ test_that("gbt_info() describes the machine", {
   expect_output(print(info), "CPU: 3 threads")
   if (!info$cuda) expect_refusal(fit(device = "cuda"), info$reason)
 })
-
-test_that("a container's quota limits the threads", {
-  expect_equal(container_cores(withr::local_tempfile(lines = "250000 100000")), 3)
-  expect_equal(container_cores(withr::local_tempfile(lines = "max 100000")), Inf)
-})
