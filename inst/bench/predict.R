@@ -1,15 +1,17 @@
 # Times prediction and SHAP beside the peers.
 #
-#   Rscript predict.R cpu|cuda [gbt] [xgboost] [lightgbm] [catboost]
+#   Rscript predict.R cpu|cuda [libraries=gbt,xgboost] [threads=2] [runs=3]
 
 here <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 bench <- new.env()
-for (file in c("workloads.R", "learners.R", "python.R")) sys.source(file.path(here, file), bench)
+for (file in c("options.R", "workloads.R", "learners.R", "python.R")) {
+  sys.source(file.path(here, file), bench)
+}
 
-arguments <- commandArgs(trailingOnly = TRUE)
-device <- match.arg(arguments[1], c("cpu", "cuda"))
-libraries <- if (length(arguments) > 1) arguments[-1] else names(bench$learners)
-threads <- if (device == "cpu") 2 else gbt::gbt_info()$threads
+device <- bench$device()
+known <- names(bench$learners)
+libraries <- match.arg(bench$option("libraries", known), known, TRUE)
+threads <- bench$threads()
 
 work <- switch(device, cpu = bench$workloads$cpu$small,
                cuda = bench$workload(1e7, 28, 8, 500, "binary"))
@@ -25,7 +27,7 @@ explainers <- list(
 )
 
 median_seconds <- function(run, calls = 1) {
-  stats::median(replicate(3, system.time(for (i in seq_len(calls)) run())[["elapsed"]])) / calls
+  bench$median_seconds(function() for (i in seq_len(calls)) run()) / calls
 }
 
 for (library in if (device == "cpu") libraries else intersect(libraries, "gbt")) {

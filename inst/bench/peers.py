@@ -1,4 +1,4 @@
-"""Trains one peer on the GPU for run.R: prints its time and memory, and writes its predictions."""
+"""Trains one peer for run.R: prints its time and GPU memory, and writes its predictions."""
 
 import json
 import sys
@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,8 @@ class Workload:
     outputs: int
     leaves: str
     levels: list[int]
+    device: str
+    threads: int
 
     @property
     def factor_columns(self) -> list[int]:
@@ -37,7 +40,6 @@ class Workload:
 
 
 def train_xgboost(work: Workload, x: Matrix, y: Matrix) -> Model:
-    import cupy
     import xgboost
 
     objectives = {
@@ -49,21 +51,24 @@ def train_xgboost(work: Workload, x: Matrix, y: Matrix) -> Model:
         "objective": objectives[work.task],
         "eta": LEARN_RATE,
         "max_depth": work.depth,
-        "device": "cuda",
+        "device": work.device,
+        "nthread": work.threads,
     }
     if work.task == "classes":
         params["num_class"] = work.outputs
     if work.leaves == "vector":
         params["multi_strategy"] = "multi_output_tree"
     # Its fastest ingest is from an array that is already on the device.
+    arrays = import_module("cupy" if work.device == "cuda" else "numpy")
     matrix = xgboost.QuantileDMatrix(
-        cupy.asarray(x),
-        cupy.asarray(y),
+        arrays.asarray(x),
+        arrays.asarray(y),
         feature_types=["q"] * work.columns + ["c"] * len(work.levels),
         enable_categorical=True,
+        nthread=work.threads,
     )
     fit = xgboost.train(params, matrix, work.rounds)
-    return lambda rows: fit.inplace_predict(cupy.asarray(rows)).get()
+    return lambda rows: fit.inplace_predict(arrays.asarray(rows)).tolist()
 
 
 def leafwise_params(work: Workload) -> dict[str, Any]:
@@ -77,7 +82,8 @@ def leafwise_params(work: Workload) -> dict[str, Any]:
         "min_data_in_leaf": 1,
         "min_sum_hessian_in_leaf": 1,
         "lambda_l2": 1,
-        "device_type": "cuda",
+        "device_type": work.device,
+        "num_threads": work.threads,
         "verbosity": -1,
     }
 
@@ -129,7 +135,8 @@ def train_catboost(work: Workload, x: Matrix, y: Matrix) -> Model:
         "bootstrap_type": "No",
         "boosting_type": "Plain",
         "leaf_estimation_iterations": 1,
-        "task_type": "GPU",
+        "task_type": "GPU" if work.device == "cuda" else "CPU",
+        "thread_count": work.threads,
         "logging_level": "Silent",
         "allow_writing_files": False,
     }
@@ -174,13 +181,14 @@ def main(library: str, folder: Path, work: Workload) -> None:
     train = LEARNERS[library]
     train(replace(work, rounds=1), x[:WARM_UP_ROWS].copy(), y[:WARM_UP_ROWS].copy())
     readings: list[int] = []
-    watch_device_memory(readings)
+    if work.device == "cuda":
+        watch_device_memory(readings)
     start = time.perf_counter()
     model = train(work, x, y)
     seconds = time.perf_counter() - start
     predicted = model(np.fromfile(folder / "test").reshape(columns, -1).T)
     np.asarray(predicted, dtype=np.float64).T.tofile(folder / "predicted")
-    print(seconds, max(readings) - readings[0])
+    print(seconds, max(readings) - readings[0] if readings else "NA")
 
 
 if __name__ == "__main__":
