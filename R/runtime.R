@@ -95,11 +95,13 @@ check_runtime <- function(device, threads, cluster = NULL) {
   runtime
 }
 
-# Settles `device = "auto"` from rough times: the GPU's, and that of one CPU thread. A job that is
-# shorter than CUDA's start never touches it. docs/benchmarks.md has the measurements.
-settle_device <- function(runtime, cpu_seconds, gpu_seconds) {
+# Settles `device = "auto"` from rough times: the GPU's, that of one CPU thread, and the least to
+# which threads can bring it. A job that is shorter than CUDA's start never touches it.
+# docs/benchmarks.md has the measurements.
+settle_device <- function(runtime, cpu_seconds, gpu_seconds, least_cpu_seconds = 0) {
   start_seconds <- if (isTRUE(process$has_started_cuda)) 0.02 else 0.3
-  gains <- cpu_seconds / runtime$threads^0.75 > start_seconds + gpu_seconds
+  threaded <- max(cpu_seconds / runtime$threads^0.75, min(cpu_seconds, least_cpu_seconds))
+  gains <- threaded > start_seconds + gpu_seconds
   if (runtime$is_auto && gains && inspect_gpu(own_gpu(runtime))$usable) {
     runtime$gpu <- own_gpu(runtime)
   }

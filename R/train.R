@@ -114,7 +114,7 @@ train_request <- function(plan, call) {
   bins <- min(own_cells, length(plan$schema$names) * settings$max_bins) * outputs
   searched <- bins * min(2^settings$tree_depth, settings$max_leaves, rows / 8)
   runtime <- settle_device(call$runtime, settings$trees * (cells + searched) * 3e-9,
-                           settings$trees * (4e-4 + cells * 1e-11))
+                           settings$trees * (4e-4 + cells * 1e-11), settings$trees * 1e-3)
   # A rank with no rows only searches the others' sums.
   if (rows == 0) runtime$gpu <- NULL
   list(
