@@ -66,7 +66,7 @@ static void take_tasks(int32_t thread) {
   for (int64_t left; (left = unclaimed--) > 0; done++) {
     loop.task(loop.context, loop.end - left, thread);
   }
-  if (done > 0 && (unfinished -= done) == 0 && thread > 0) wake();
+  if (done > 0 && atomic_fetch_sub(&unfinished, done) == done && thread > 0) wake();
 }
 
 static void *help(void *own) {
