@@ -32,3 +32,20 @@ test_that("unloading the library ends its threads", {
                    stdout = TRUE, timeout = 120)
   expect_equal(added, "3 0")
 })
+
+test_that("`device = \"auto\"` weighs the threads against the GPU's start", {
+  takes_gpu <- function(threads, started, ..., is_auto = TRUE, usable = TRUE) {
+    settle <- settle_device
+    environment(settle) <- list2env(list(process = list(has_started_cuda = started),
+                                         own_gpu = function(runtime) 0,
+                                         inspect_gpu = function(gpu) list(usable = usable)))
+    !is.null(settle(list(threads = threads, is_auto = is_auto), ...)$gpu)
+  }
+  expect_true(takes_gpu(1, TRUE, cpu_seconds = 0.2, gpu_seconds = 0.04))
+  expect_false(takes_gpu(1, FALSE, cpu_seconds = 0.2, gpu_seconds = 0.04))
+  expect_false(takes_gpu(16, TRUE, cpu_seconds = 0.2, gpu_seconds = 0.04))
+  expect_true(takes_gpu(16, TRUE, cpu_seconds = 0.2, gpu_seconds = 0.04, least_cpu_seconds = 0.1))
+  expect_false(takes_gpu(1, TRUE, cpu_seconds = 0.01, gpu_seconds = 0.04, least_cpu_seconds = 0.1))
+  expect_false(takes_gpu(1, TRUE, cpu_seconds = 100, gpu_seconds = 1, is_auto = FALSE))
+  expect_false(takes_gpu(1, TRUE, cpu_seconds = 100, gpu_seconds = 1, usable = FALSE))
+})
