@@ -12,6 +12,7 @@ enum {
   MAX_BLOCK_ROWS = 32768,
   CHUNK_ROWS = 1024,  // gathered at a time for histograms
   VECTOR_LANES = 8,
+  PAIR_STRIDE = BYTE_BINS + 8,  // keeps the same bin of different features in different cache sets
   PREFETCH_AHEAD = 16
 };
 
@@ -224,6 +225,13 @@ static inline int64_t *slot_histogram(const Engine *engine, int32_t slot) {
   return engine->histograms + slot * histogram_size(engine->training);
 }
 
+// Extends the sign of the high half without a 64-bit arithmetic shift, which AVX2 lacks.
+KERNEL int64_t pair_gradient(uint64_t pair) {
+  return (int64_t)(pair >> 32 ^ 0x80000000) - 0x80000000LL;
+}
+
+KERNEL int64_t pair_hessian(uint64_t pair) { return (int64_t)(pair & 0xFFFFFFFF); }
+
 static inline SearchRule answer_rule(const Engine *engine, int64_t answer) {
   const Step *step = engine->step;
   return node_rule(search_rule(engine->training, engine->batch, step->bounds),
@@ -257,14 +265,17 @@ bool cpu_plant(Engine *engine, const Batch *batch);
 bool cpu_prepare_partitions(Engine *engine);
 void cpu_partition_page(Engine *engine);
 
-// histogram.c: adds the rows of part->build that lie in its blocks to `histogram`, the span's.
+// histogram.c: sums the rows of part->build that lie in its blocks into `histogram`, the span's. If
+// it may, and they fit, it leaves them as pairs, [feature][PAIR_STRIDE], which it returns.
+typedef enum { ADDS, REPLACES, MAY_LEAVE_PAIRS } Filling;
 bool cpu_prepare_histograms(Engine *engine);
-void cpu_build_histogram(const Engine *engine, const PartTask *part, int64_t *histogram,
-                         int32_t thread);
+uint64_t *cpu_build_histogram(const Engine *engine, const PartTask *part, int64_t *histogram,
+                              Filling filling, int32_t thread);
 
-// split.c: turns a built span into running sums, subtracts for the sibling, and searches both.
+// split.c: turns a built span into running sums, subtracts for the sibling, and searches both. It
+// zeroes any `pairs`.
 bool cpu_prepare_search(Engine *engine);
-void cpu_search_span(const Engine *engine, SearchTask *task, int32_t thread);
+void cpu_search_span(const Engine *engine, SearchTask *task, uint64_t *pairs, int32_t thread);
 void cpu_finish_split(const Engine *engine, int32_t build, int32_t which);
 
 // sparse.c: the search starts from the dense features' best splits.

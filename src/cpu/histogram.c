@@ -1,13 +1,15 @@
 // Builds histograms. Ordinary rows go to 32-bit accumulators, which are flushed before they can
 // overflow; large ones, and features built one at a time, go straight to the 64-bit histogram.
+#include "../core/system.h"
 #include "engine.h"
 
 enum {
   PAIR_SPAN = 64,               // features of a task, with two channels
   VECTOR_SPAN_BYTES = 1 << 18,  // of its accumulators, with more
   TILE = 8,                     // features whose accumulators stay in the first-level cache
-  PAIR_STRIDE = BYTE_BINS + 8,  // keeps the same bin of different features in different cache sets
-  STRIP_ROWS = 16,
+  STRIP_ROWS = 32,
+  LINE_SUMS = CACHE_LINE / sizeof(int64_t),
+  STRIP_SUMS = 4 * LINE_SUMS,
   // A staged chunk holds its rows' pairs, then each tile's bins.
   STAGE_STRIDE = CHUNK_ROWS + 8,
   STAGE_SIZE = (1 + PAIR_SPAN / TILE) * STAGE_STRIDE
@@ -19,6 +21,10 @@ typedef struct {
   const Engine *engine;
   Span span;
   int64_t *histogram;
+  bool must_clear;
+  const int64_t *sibling;
+  int64_t fetched;
+  int64_t size;
   const int32_t *coarse;
   const Scratch *scratch;
   int32_t gathered;
@@ -54,6 +60,11 @@ bool cpu_prepare_histograms(Engine *engine) {
   return true;
 }
 
+KERNEL void open_histogram(Builder *builder) {
+  if (builder->must_clear) CLEAR(builder->histogram, builder->size);
+  builder->must_clear = false;
+}
+
 KERNEL int64_t *feature_sums(const Builder *builder, const Feature *feature) {
   const Engine *engine = builder->engine;
   return builder->histogram + histogram_offset(feature, engine->training->shape.channels, 0) -
@@ -75,8 +86,9 @@ KERNEL void add_cells(const Builder *builder, int64_t channels, int64_t lanes,
 }
 
 // Those of the gathered rows from `first` to `end`.
-KERNEL void add_directly(const Builder *builder, int32_t first, int32_t end) {
+KERNEL void add_directly(Builder *builder, int32_t first, int32_t end) {
   const Engine *engine = builder->engine;
+  open_histogram(builder);
   for (int32_t place = builder->span.begin; place < builder->span.end; place++) {
     const Feature *feature = stored_feature(engine, place);
     if (engine->lanes == 2 && feature->width == 1) {
@@ -89,7 +101,7 @@ KERNEL void add_directly(const Builder *builder, int32_t first, int32_t end) {
 }
 
 // One 64-bit add serves both channels: the hessian is never negative, so it takes the low half.
-KERNEL void stage_rows(const Builder *builder, int32_t begin, int32_t end, int32_t tiles) {
+KERNEL void stage_rows(Builder *builder, int32_t begin, int32_t end, int32_t tiles) {
   const Engine *engine = builder->engine;
   const int64_t *restrict rows = builder->scratch->rows, *restrict cell_rows =
                                                              builder->scratch->cell_rows;
@@ -106,7 +118,9 @@ KERNEL void stage_rows(const Builder *builder, int32_t begin, int32_t end, int32
     __builtin_prefetch(cells + ahead * stride + (int64_t)tiles * TILE - 1);
     int32_t g = coarse[2 * row], h = coarse[2 * row + 1];
     staged[i] = (uint64_t)g << 32 | (uint32_t)h;
-    for (int64_t t = 0; t < tiles; t++) {
+#pragma GCC unroll 8
+    for (int64_t t = 0; t < PAIR_SPAN / TILE; t++) {
+      if (t == tiles) break;
       memcpy(staged + (t + 1) * STAGE_STRIDE + i, own + t * TILE, TILE);
     }
     if (__builtin_expect(is_large(g, limit) || h > limit, 0)) {
@@ -125,6 +139,17 @@ KERNEL void add_strip(uint64_t *restrict sums, const uint64_t *restrict pairs,
   }
 }
 
+// The additions leave the memory idle, so they fetch the histograms that the search will need.
+KERNEL void fetch_histograms(Builder *builder) {
+  if (builder->fetched >= builder->size) return;
+#pragma GCC unroll 8
+  for (int64_t i = 0; i < STRIP_SUMS; i += LINE_SUMS) {
+    __builtin_prefetch(builder->histogram + builder->fetched + i, 0, 2);
+    __builtin_prefetch(builder->sibling + builder->fetched + i, 0, 2);
+  }
+  builder->fetched += STRIP_SUMS;
+}
+
 // Sums the chunk that was staged last time, tile by tile. Between its strips the gathered rows are
 // staged, a few at a time, so that the wait for their memory hides behind the additions.
 KERNEL void add_pairs(Builder *builder) {
@@ -138,6 +163,7 @@ KERNEL void add_pairs(Builder *builder) {
       int32_t end = (int32_t)min_i64(staged + share, builder->gathered);
       stage_rows(builder, staged, end, tiles);
       staged = end;
+      fetch_histograms(builder);
       const uint8_t *bins = (const uint8_t *)(ready + (t + 1) * STAGE_STRIDE + first);
       // A constant width lets the compiler unroll the row.
 #define TILE_OF(n)                                  \
@@ -167,15 +193,14 @@ KERNEL void flush_pairs(uint64_t *restrict pairs, int64_t *restrict g, int64_t *
                         int32_t bins) {
   SIMD_LOOP
   for (int32_t bin = 0; bin < bins; bin++) {
-    // Extends the sign of the high half without a 64-bit arithmetic shift, which AVX2 lacks.
-    g[bin] += (int64_t)(pairs[bin] >> 32 ^ 0x80000000) - 0x80000000LL;
-    h[bin] += (int64_t)(pairs[bin] & 0xFFFFFFFF);
+    g[bin] += pair_gradient(pairs[bin]);
+    h[bin] += pair_hessian(pairs[bin]);
     pairs[bin] = 0;
   }
 }
 
 // With many channels the SIMD lane is the channel, and a row's bin is read once for all of them.
-KERNEL void add_vectors(const Builder *builder) {
+KERNEL void add_vectors(Builder *builder) {
   const Engine *engine = builder->engine;
   const int64_t *rows = builder->scratch->rows, *cell_rows = builder->scratch->cell_rows;
   int64_t lanes = engine->lanes, vectors = lanes / VECTOR_LANES;
@@ -207,6 +232,7 @@ KERNEL void add_vectors(const Builder *builder) {
 KERNEL void flush(Builder *builder) {
   const Engine *engine = builder->engine;
   int64_t channels = engine->training->shape.channels, lanes = engine->lanes;
+  open_histogram(builder);
   for (int64_t j = 0; j < builder->span.end - builder->span.begin; j++) {
     const Feature *feature = stored_feature(engine, builder->span.begin + (int32_t)j);
     int64_t *sums = feature_sums(builder, feature);
@@ -225,9 +251,13 @@ KERNEL void flush(Builder *builder) {
   builder->unflushed = 0;
 }
 
+KERNEL bool is_accumulated(const Engine *engine, Span span) {
+  return span.begin < engine->training->binning.narrow && !engine->step->places;
+}
+
 KERNEL void add_gathered(Builder *builder) {
   const Engine *engine = builder->engine;
-  if (builder->span.begin >= engine->training->binning.narrow || engine->step->places) {
+  if (!is_accumulated(engine, builder->span)) {
     add_directly(builder, 0, builder->gathered);
   } else {
     if (builder->unflushed + CHUNK_ROWS > FLUSH_ROWS) flush(builder);
@@ -246,21 +276,29 @@ typedef struct {
   const Engine *engine;
   const PartTask *part;
   int64_t *histogram;
+  Filling filling;
+  bool is_in_pairs;
 } BuildRequest;
 
 KERNEL void build_part(void *context, int64_t task, int32_t thread) {
   (void)task;
-  const BuildRequest *request = context;
+  BuildRequest *request = context;
   const Engine *engine = request->engine;
   const PartTask *part = request->part;
   const Build *build = &engine->step->builds[part->build];
   Builder builder = {.engine = engine,
                      .span = part->span,
                      .histogram = request->histogram,
+                     .must_clear = request->filling != ADDS,
                      .coarse = engine->coarse + build->tree * engine->training_rows * engine->lanes,
                      .scratch = &engine->scratch[thread],
                      .filling = engine->scratch[thread].stages,
                      .ready = engine->scratch[thread].stages + STAGE_SIZE};
+  builder.size = span_size(engine, part->span);
+  builder.sibling =
+      request->filling == MAY_LEAVE_PAIRS && build->nodes[SIBLING].node != NONE
+          ? slot_histogram(engine, build->nodes[SIBLING].slot) + span_offset(engine, part->span)
+          : builder.histogram;
   const int32_t *cell_rows = engine->sources[TRAINING_SET].cell_rows;
   for (int32_t b = part->first_block; b < part->end_block; b++) {
     Segment segment = node_segments(engine, b, build->nodes[BUILT].node)[SAMPLED];
@@ -279,13 +317,18 @@ KERNEL void build_part(void *context, int64_t task, int32_t thread) {
     }
   }
   while (builder.gathered + builder.ready_rows > 0) add_gathered(&builder);
+  request->is_in_pairs = request->filling == MAY_LEAVE_PAIRS && builder.must_clear &&
+                         engine->lanes == 2 && is_accumulated(engine, part->span);
+  if (request->is_in_pairs) return;
+  open_histogram(&builder);
   if (builder.unflushed > 0) flush(&builder);
 }
 SIMD_TASK(build_part);
 
-void cpu_build_histogram(const Engine *engine, const PartTask *part, int64_t *histogram,
-                         int32_t thread) {
-  BuildRequest request = {engine, part, NULL};
+uint64_t *cpu_build_histogram(const Engine *engine, const PartTask *part, int64_t *histogram,
+                              Filling filling, int32_t thread) {
+  BuildRequest request = {.engine = engine, .part = part, .filling = filling};
   request.histogram = histogram;
   build_part_for[engine->isa](&request, 0, thread);
+  return request.is_in_pairs ? engine->scratch[thread].accumulators : NULL;
 }

@@ -28,8 +28,9 @@ KERNEL int64_t count_hopes(const SearchRule *rule, const Ladder *ladder, Missing
   double parent = is_noisy ? parent_score(rule, ladder) * (1 - 0x1p-44) : 0;
   double needed = bar * (1 - 0x1p-40) - parent;
   int64_t hopes = 0;
+  // The padding repeats the totals, and saves the loop its scalar end.
 #pragma omp simd reduction(+ : hopes)
-  for (int64_t i = 0; i < ladder->last; i++) {
+  for (int64_t i = 0; i < ladder->stride; i++) {
     double g = left_g(&rungs, i), h = left_h(&rungs, i);
     double right_g = rungs.g_total - g, left = h + l2, right = rungs.h_total - h + l2;
     double both = left * right, reach = g * g * right + right_g * right_g * left;
@@ -76,11 +77,36 @@ KERNEL void search_feature(const Engine *engine, SearchTask *task, int32_t which
   for (int32_t i = 0; i < found.left_count; i++) set_add(set, (uint32_t)found.left[i].level);
 }
 
-KERNEL void accumulate_feature(const Engine *engine, const Build *build, const Feature *feature) {
+// One running sum serves both channels. The next feature's histograms are fetched meanwhile.
+KERNEL void accumulate_pairs(uint64_t *restrict pairs, int64_t *restrict built,
+                             const int64_t *sibling, int64_t bins) {
+  uint64_t running = 0;
+  for (int64_t bin = 0; bin < bins; bin += 4) {
+    __builtin_prefetch(built + 2 * (bins + bin), 0, 2);
+    __builtin_prefetch(sibling + 2 * (bins + bin), 0, 2);
+    pairs[bin] = running += pairs[bin];
+    pairs[bin + 1] = running += pairs[bin + 1];
+    pairs[bin + 2] = running += pairs[bin + 2];
+    pairs[bin + 3] = running += pairs[bin + 3];
+  }
+  SIMD_LOOP
+  for (int64_t bin = 0; bin < bins; bin++) {
+    built[bin] = pair_gradient(pairs[bin]);
+    built[bins + bin] = pair_hessian(pairs[bin]);
+    pairs[bin] = 0;
+  }
+}
+
+KERNEL void accumulate_feature(const Engine *engine, const Build *build, const Feature *feature,
+                               uint64_t *pairs) {
   int64_t channels = engine->training->shape.channels, bins = padded_bins(feature);
   int64_t offset = histogram_offset(feature, (int32_t)channels, 0);
-  int64_t *restrict built = slot_histogram(engine, build->nodes[BUILT].slot) + offset;
-  for (int64_t c = 0; c < channels; c++) {
+  bool has_sibling = build->nodes[SIBLING].node != NONE;
+  int64_t *built = slot_histogram(engine, build->nodes[BUILT].slot) + offset;
+  int64_t *sibling =
+      has_sibling ? slot_histogram(engine, build->nodes[SIBLING].slot) + offset : built;
+  if (pairs) accumulate_pairs(pairs, built, sibling, bins);
+  for (int64_t c = 0; c < channels && !pairs; c++) {
     int64_t *sums = built + c * bins, running = 0;
     for (int64_t bin = 0; bin < bins; bin += 4) {
       sums[bin] = running += sums[bin];
@@ -89,8 +115,7 @@ KERNEL void accumulate_feature(const Engine *engine, const Build *build, const F
       sums[bin + 3] = running += sums[bin + 3];
     }
   }
-  if (build->nodes[SIBLING].node == NONE) return;
-  int64_t *restrict sibling = slot_histogram(engine, build->nodes[SIBLING].slot) + offset;
+  if (!has_sibling) return;
   SIMD_LOOP
   for (int64_t i = 0; i < channels * bins; i++) sibling[i] -= built[i];
 }
@@ -98,17 +123,21 @@ KERNEL void accumulate_feature(const Engine *engine, const Build *build, const F
 typedef struct {
   const Engine *engine;
   SearchTask *task;
+  uint64_t *pairs;
 } SearchRequest;
 
 KERNEL void search_span(void *context, int64_t unused, int32_t thread) {
   (void)unused;
   const Engine *engine = ((const SearchRequest *)context)->engine;
   SearchTask *task = ((const SearchRequest *)context)->task;
+  uint64_t *pairs = ((const SearchRequest *)context)->pairs;
   task->best[BUILT] = task->best[SIBLING] = no_split();
   const Comm *comm = engine->job->comm;
   for (int32_t place = task->span.begin; place < task->span.end; place++) {
     if (comm && place_owner(place, comm->size) != comm->rank) continue;
-    accumulate_feature(engine, &engine->step->builds[task->build], stored_feature(engine, place));
+    accumulate_feature(engine, &engine->step->builds[task->build], stored_feature(engine, place),
+                       pairs);
+    if (pairs) pairs += PAIR_STRIDE;
     for (int32_t which = BUILT; which <= SIBLING; which++) {
       search_feature(engine, task, which, engine->training->binning.stored[place],
                      &engine->scratch[thread]);
@@ -117,8 +146,9 @@ KERNEL void search_span(void *context, int64_t unused, int32_t thread) {
 }
 SIMD_TASK(search_span);
 
-void cpu_search_span(const Engine *engine, SearchTask *task, int32_t thread) {
-  SearchRequest request = {engine, task};
+void cpu_search_span(const Engine *engine, SearchTask *task, uint64_t *pairs, int32_t thread) {
+  SearchRequest request = {engine, task, NULL};
+  request.pairs = pairs;
   search_span_for[engine->isa](&request, 0, thread);
 }
 

@@ -96,9 +96,8 @@ static bool plan_tasks(Engine *engine, Plan *plan) {
 
 static void run_part(void *context, int64_t task, int32_t thread) {
   const Engine *engine = context;
-  CLEAR(engine->parts + task * engine->part_size, span_size(engine, engine->part_tasks[task].span));
   cpu_build_histogram(engine, &engine->part_tasks[task], engine->parts + task * engine->part_size,
-                      thread);
+                      REPLACES, thread);
 }
 
 KERNEL void run_search(void *context, int64_t index, int32_t thread) {
@@ -108,10 +107,13 @@ KERNEL void run_search(void *context, int64_t index, int32_t thread) {
   int64_t *histogram =
       slot_histogram(engine, engine->step->builds[task->build].nodes[BUILT].slot) + offset;
   Page page = training_blocks(engine);
-  if (engine->clears) CLEAR(histogram, size);
+  uint64_t *pairs = NULL;
   if (task->parts == 0 && engine->page_rows[task->build] > 0) {
     PartTask whole = {task->span, task->build, page.first_block, page.end_block};
-    cpu_build_histogram(engine, &whole, histogram, thread);
+    Filling filling = !engine->clears ? ADDS : engine->searches ? MAY_LEAVE_PAIRS : REPLACES;
+    pairs = cpu_build_histogram(engine, &whole, histogram, filling, thread);
+  } else if (engine->clears) {
+    CLEAR(histogram, size);
   }
   for (int32_t p = task->first_part; p < task->first_part + task->parts; p++) {
     const int64_t *part = engine->parts + p * engine->part_size + offset -
@@ -119,7 +121,7 @@ KERNEL void run_search(void *context, int64_t index, int32_t thread) {
     SIMD_LOOP
     for (int64_t i = 0; i < size; i++) histogram[i] += part[i];
   }
-  if (engine->searches) cpu_search_span(engine, task, thread);
+  if (engine->searches) cpu_search_span(engine, task, pairs, thread);
 }
 SIMD_TASK(run_search);
 
