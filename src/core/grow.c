@@ -67,6 +67,7 @@ static NodeHistogram histogram_of(const Grower *grower, int32_t node, int32_t sl
 static int32_t add_build(Grower *grower, int32_t node, bool search) {
   Build *build = &grower->builds[grower->step.build_count];
   build->tree = grower->nodes[node].tree;
+  build->is_deepest = !has_room_below(grower, &grower->nodes[node]);
   build->nodes[BUILT] = histogram_of(grower, node, hist_cache_take(&grower->cache), search);
   build->nodes[SIBLING] = (NodeHistogram){.node = NONE, .slot = NONE};
   return grower->step.build_count++;

@@ -267,10 +267,10 @@ void cpu_partition_page(Engine *engine);
 
 // histogram.c: sums the rows of part->build that lie in its blocks into `histogram`, the span's. If
 // it may, and they fit, it leaves them as pairs, [feature][PAIR_STRIDE], which it returns.
-typedef enum { ADDS, REPLACES, MAY_LEAVE_PAIRS } Filling;
+typedef enum { ADDS, REPLACES, MAY_LEAVE_PAIRS } BuildMode;
 bool cpu_prepare_histograms(Engine *engine);
 uint64_t *cpu_build_histogram(const Engine *engine, const PartTask *part, int64_t *histogram,
-                              Filling filling, int32_t thread);
+                              BuildMode mode, int32_t thread);
 
 // split.c: turns a built span into running sums, subtracts for the sibling, and searches both. It
 // zeroes any `pairs`.

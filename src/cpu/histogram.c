@@ -17,14 +17,19 @@ enum {
 
 typedef int32_t Lanes __attribute__((vector_size(VECTOR_LANES * sizeof(int32_t)), may_alias));
 
+// The histograms that the search will need, and how far they have been fetched.
+typedef struct {
+  const int64_t *sums[2];
+  int64_t size;
+  int64_t done;
+} Fetch;
+
 typedef struct {
   const Engine *engine;
   Span span;
   int64_t *histogram;
   bool must_clear;
-  const int64_t *sibling;
-  int64_t fetched;
-  int64_t size;
+  Fetch fetch;
   const int32_t *coarse;
   const Scratch *scratch;
   int32_t gathered;
@@ -61,7 +66,7 @@ bool cpu_prepare_histograms(Engine *engine) {
 }
 
 KERNEL void open_histogram(Builder *builder) {
-  if (builder->must_clear) CLEAR(builder->histogram, builder->size);
+  if (builder->must_clear) CLEAR(builder->histogram, span_size(builder->engine, builder->span));
   builder->must_clear = false;
 }
 
@@ -139,15 +144,26 @@ KERNEL void add_strip(uint64_t *restrict sums, const uint64_t *restrict pairs,
   }
 }
 
-// The additions leave the memory idle, so they fetch the histograms that the search will need.
-KERNEL void fetch_histograms(Builder *builder) {
-  if (builder->fetched >= builder->size) return;
+KERNEL Fetch plan_fetch(const Engine *engine, const PartTask *part, const int64_t *histogram,
+                        BuildMode mode) {
+  const Build *build = &engine->step->builds[part->build];
+  Fetch fetch = {{histogram, histogram}, span_size(engine, part->span), 0};
+  if (mode != MAY_LEAVE_PAIRS || build->nodes[SIBLING].node == NONE) return fetch;
+  fetch.sums[SIBLING] =
+      slot_histogram(engine, build->nodes[SIBLING].slot) + span_offset(engine, part->span);
+  if (build->is_deepest) fetch.sums[BUILT] = fetch.sums[SIBLING];
+  return fetch;
+}
+
+// The additions leave the memory idle, so a few lines are fetched with each strip.
+KERNEL void fetch_some(Fetch *fetch) {
+  if (fetch->done >= fetch->size) return;
 #pragma GCC unroll 8
   for (int64_t i = 0; i < STRIP_SUMS; i += LINE_SUMS) {
-    __builtin_prefetch(builder->histogram + builder->fetched + i, 0, 2);
-    __builtin_prefetch(builder->sibling + builder->fetched + i, 0, 2);
+    __builtin_prefetch(fetch->sums[BUILT] + fetch->done + i, 0, 2);
+    __builtin_prefetch(fetch->sums[SIBLING] + fetch->done + i, 0, 2);
   }
-  builder->fetched += STRIP_SUMS;
+  fetch->done += STRIP_SUMS;
 }
 
 // Sums the chunk that was staged last time, tile by tile. Between its strips the gathered rows are
@@ -163,7 +179,7 @@ KERNEL void add_pairs(Builder *builder) {
       int32_t end = (int32_t)min_i64(staged + share, builder->gathered);
       stage_rows(builder, staged, end, tiles);
       staged = end;
-      fetch_histograms(builder);
+      fetch_some(&builder->fetch);
       const uint8_t *bins = (const uint8_t *)(ready + (t + 1) * STAGE_STRIDE + first);
       // A constant width lets the compiler unroll the row.
 #define TILE_OF(n)                                  \
@@ -276,7 +292,7 @@ typedef struct {
   const Engine *engine;
   const PartTask *part;
   int64_t *histogram;
-  Filling filling;
+  BuildMode mode;
   bool is_in_pairs;
 } BuildRequest;
 
@@ -289,16 +305,12 @@ KERNEL void build_part(void *context, int64_t task, int32_t thread) {
   Builder builder = {.engine = engine,
                      .span = part->span,
                      .histogram = request->histogram,
-                     .must_clear = request->filling != ADDS,
+                     .must_clear = request->mode != ADDS,
+                     .fetch = plan_fetch(engine, part, request->histogram, request->mode),
                      .coarse = engine->coarse + build->tree * engine->training_rows * engine->lanes,
                      .scratch = &engine->scratch[thread],
                      .filling = engine->scratch[thread].stages,
                      .ready = engine->scratch[thread].stages + STAGE_SIZE};
-  builder.size = span_size(engine, part->span);
-  builder.sibling =
-      request->filling == MAY_LEAVE_PAIRS && build->nodes[SIBLING].node != NONE
-          ? slot_histogram(engine, build->nodes[SIBLING].slot) + span_offset(engine, part->span)
-          : builder.histogram;
   const int32_t *cell_rows = engine->sources[TRAINING_SET].cell_rows;
   for (int32_t b = part->first_block; b < part->end_block; b++) {
     Segment segment = node_segments(engine, b, build->nodes[BUILT].node)[SAMPLED];
@@ -317,7 +329,7 @@ KERNEL void build_part(void *context, int64_t task, int32_t thread) {
     }
   }
   while (builder.gathered + builder.ready_rows > 0) add_gathered(&builder);
-  request->is_in_pairs = request->filling == MAY_LEAVE_PAIRS && builder.must_clear &&
+  request->is_in_pairs = request->mode == MAY_LEAVE_PAIRS && builder.must_clear &&
                          engine->lanes == 2 && is_accumulated(engine, part->span);
   if (request->is_in_pairs) return;
   open_histogram(&builder);
@@ -326,8 +338,8 @@ KERNEL void build_part(void *context, int64_t task, int32_t thread) {
 SIMD_TASK(build_part);
 
 uint64_t *cpu_build_histogram(const Engine *engine, const PartTask *part, int64_t *histogram,
-                              Filling filling, int32_t thread) {
-  BuildRequest request = {.engine = engine, .part = part, .filling = filling};
+                              BuildMode mode, int32_t thread) {
+  BuildRequest request = {.engine = engine, .part = part, .mode = mode};
   request.histogram = histogram;
   build_part_for[engine->isa](&request, 0, thread);
   return request.is_in_pairs ? engine->scratch[thread].accumulators : NULL;

@@ -1,4 +1,5 @@
 // Searches histograms for splits.
+#include "../core/system.h"
 #include "engine.h"
 
 bool cpu_prepare_search(Engine *engine) {
@@ -55,7 +56,7 @@ KERNEL bool is_hopeless(const SearchRule *rule, const Ladder *ladder, double bar
 }
 
 KERNEL void search_feature(const Engine *engine, SearchTask *task, int32_t which, int32_t index,
-                           const Scratch *scratch) {
+                           const int64_t *sums, const Scratch *scratch) {
   const Training *training = engine->training;
   const Build *build = &engine->step->builds[task->build];
   const NodeHistogram *node = &build->nodes[which];
@@ -64,6 +65,7 @@ KERNEL void search_feature(const Engine *engine, SearchTask *task, int32_t which
   const Feature *feature = &training->binning.features[index];
   SearchRule rule = answer_rule(engine, answer);
   Ladder ladder = feature_ladder(slot_histogram(engine, node->slot), feature, rule.shape.channels);
+  ladder.sums = sums;
   if (feature->kind == FEATURE_NUMERIC) {
     if (is_hopeless(&rule, &ladder, task->best[which].score)) return;
     search_ladder(warp_team(), &rule, &ladder, index, &task->best[which]);
@@ -97,27 +99,45 @@ KERNEL void accumulate_pairs(uint64_t *restrict pairs, int64_t *restrict built,
   }
 }
 
-KERNEL void accumulate_feature(const Engine *engine, const Build *build, const Feature *feature,
-                               uint64_t *pairs) {
-  int64_t channels = engine->training->shape.channels, bins = padded_bins(feature);
-  int64_t offset = histogram_offset(feature, (int32_t)channels, 0);
-  bool has_sibling = build->nodes[SIBLING].node != NONE;
-  int64_t *built = slot_histogram(engine, build->nodes[BUILT].slot) + offset;
-  int64_t *sibling =
-      has_sibling ? slot_histogram(engine, build->nodes[SIBLING].slot) + offset : built;
-  if (pairs) accumulate_pairs(pairs, built, sibling, bins);
-  for (int64_t c = 0; c < channels && !pairs; c++) {
-    int64_t *sums = built + c * bins, running = 0;
-    for (int64_t bin = 0; bin < bins; bin += 4) {
-      sums[bin] = running += sums[bin];
-      sums[bin + 1] = running += sums[bin + 1];
-      sums[bin + 2] = running += sums[bin + 2];
-      sums[bin + 3] = running += sums[bin + 3];
-    }
+KERNEL void accumulate_sums(int64_t *sums, int64_t bins) {
+  int64_t running = 0;
+  for (int64_t bin = 0; bin < bins; bin += 4) {
+    sums[bin] = running += sums[bin];
+    sums[bin + 1] = running += sums[bin + 1];
+    sums[bin + 2] = running += sums[bin + 2];
+    sums[bin + 3] = running += sums[bin + 3];
   }
-  if (!has_sibling) return;
-  SIMD_LOOP
-  for (int64_t i = 0; i < channels * bins; i++) sibling[i] -= built[i];
+}
+
+// Of histograms that are not kept, the step later reads only the first feature and the best.
+KERNEL void search_place(const Engine *engine, SearchTask *task, int32_t place, uint64_t *pairs,
+                         const Scratch *scratch) {
+  const Build *build = &engine->step->builds[task->build];
+  const Feature *feature = stored_feature(engine, place);
+  int32_t channels = engine->training->shape.channels;
+  int32_t index = engine->training->binning.stored[place];
+  int32_t nodes = build->nodes[SIBLING].node == NONE ? 1 : 2;
+  int64_t bins = padded_bins(feature), size = channels * bins;
+  _Alignas(CACHE_LINE) int64_t passing[2][4 * BYTE_BINS];  // with room for what is prefetched
+  int64_t *stored[2], *sums[2];
+  for (int32_t which = BUILT; which <= SIBLING; which++) {
+    stored[which] = slot_histogram(engine, build->nodes[which < nodes ? which : BUILT].slot) +
+                    histogram_offset(feature, channels, 0);
+    sums[which] = pairs && build->is_deepest ? passing[which] : stored[which];
+  }
+  if (pairs) accumulate_pairs(pairs, sums[BUILT], stored[SIBLING], bins);
+  for (int64_t c = 0; c < channels && !pairs; c++) accumulate_sums(sums[BUILT] + c * bins, bins);
+  if (nodes == 2) {
+    const int64_t *parent = stored[SIBLING], *built = sums[BUILT];
+    int64_t *sibling = sums[SIBLING];
+    SIMD_LOOP
+    for (int64_t i = 0; i < size; i++) sibling[i] = parent[i] - built[i];
+  }
+  for (int32_t which = BUILT; which < nodes; which++) {
+    search_feature(engine, task, which, index, sums[which], scratch);
+    bool is_read_later = place == 0 || task->best[which].feature == index;
+    if (sums[which] != stored[which] && is_read_later) COPY(stored[which], sums[which], size);
+  }
 }
 
 typedef struct {
@@ -135,13 +155,8 @@ KERNEL void search_span(void *context, int64_t unused, int32_t thread) {
   const Comm *comm = engine->job->comm;
   for (int32_t place = task->span.begin; place < task->span.end; place++) {
     if (comm && place_owner(place, comm->size) != comm->rank) continue;
-    accumulate_feature(engine, &engine->step->builds[task->build], stored_feature(engine, place),
-                       pairs);
+    search_place(engine, task, place, pairs, &engine->scratch[thread]);
     if (pairs) pairs += PAIR_STRIDE;
-    for (int32_t which = BUILT; which <= SIBLING; which++) {
-      search_feature(engine, task, which, engine->training->binning.stored[place],
-                     &engine->scratch[thread]);
-    }
   }
 }
 SIMD_TASK(search_span);

@@ -110,8 +110,8 @@ KERNEL void run_search(void *context, int64_t index, int32_t thread) {
   uint64_t *pairs = NULL;
   if (task->parts == 0 && engine->page_rows[task->build] > 0) {
     PartTask whole = {task->span, task->build, page.first_block, page.end_block};
-    Filling filling = !engine->clears ? ADDS : engine->searches ? MAY_LEAVE_PAIRS : REPLACES;
-    pairs = cpu_build_histogram(engine, &whole, histogram, filling, thread);
+    BuildMode mode = !engine->clears ? ADDS : engine->searches ? MAY_LEAVE_PAIRS : REPLACES;
+    pairs = cpu_build_histogram(engine, &whole, histogram, mode, thread);
   } else if (engine->clears) {
     CLEAR(histogram, size);
   }
