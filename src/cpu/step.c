@@ -2,7 +2,7 @@
 // A node too large for that to keep every thread busy is first built in parts, by blocks of rows.
 #include "engine.h"
 
-enum { TASKS_PER_THREAD = 4, MIN_PART_ROWS = 2048, MERGE_SPAN = 4 };
+enum { TASKS_PER_THREAD = 4, MIN_PART_ROWS = 2048, AMPLE_PART_ROWS = 32768, MERGE_SPAN = 4 };
 
 // Those of the page in hand.
 static Page training_blocks(const Engine *engine) {
@@ -48,6 +48,8 @@ static bool plan_span(Engine *engine, int32_t build, Span span, Plan *plan) {
   int32_t parts =
       (int32_t)min_i64((int64_t)ceil((double)rows * (span.end - span.begin) / plan->fair_share),
                        min_i64(rows / MIN_PART_ROWS, blocks));
+  // A part costs about as much as MIN_PART_ROWS more rows, so a thread gets several only if ample.
+  parts = (int32_t)clamp_i64(rows / AMPLE_PART_ROWS, divide_up(parts, TASKS_PER_THREAD), parts);
   if (parts == 1) parts = 0;
   int32_t width = parts > 0 ? MERGE_SPAN : span.end - span.begin;
   for (int32_t begin = span.begin; begin < span.end; begin += width) {
