@@ -40,11 +40,14 @@ first_call <- function() {
   as.numeric(system2(file.path(R.home("bin"), "Rscript"), c("-e", shQuote(code)), stdout = TRUE))
 }
 
-report <- function(name, seconds) cat(sprintf("%-17s %8.3f s\n", name, seconds))
+report <- function(name, seconds) cat(sprintf("%-17s %8.3f s\n", name, seconds), sep = "")
 report("first_call", stats::median(replicate(bench$runs(), first_call())))
 invisible(gbt::gbt_train(mpg ~ ., mtcars, trees = 2, device = device, verbose = FALSE))
-for (name in bench$option("cases", names(cases))) {
-  changes <- eval(cases[[name]])
-  arguments <- replace(plain, names(changes), changes)
-  report(name, bench$median_seconds(function() do.call(gbt::gbt_train, arguments)))
-}
+chosen <- bench$option("cases", names(cases))
+arguments <- lapply(cases[chosen], function(case) {
+  changes <- eval(case)
+  replace(plain, names(changes), changes)
+})
+report(chosen, bench$seconds_in_turns(chosen, function(name) {
+  do.call(gbt::gbt_train, arguments[[name]])
+}))

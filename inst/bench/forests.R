@@ -1,15 +1,14 @@
 # Times gbt_forest() beside ranger: training, prediction, and the size of the saved model.
 #
-#   Rscript forests.R cpu|cuda [gbt] [ranger]
+#   Rscript forests.R cpu|cuda [libraries=gbt,ranger] [threads=2] [runs=3]
 
 here <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 bench <- new.env()
-sys.source(file.path(here, "workloads.R"), bench)
+for (file in c("options.R", "workloads.R")) sys.source(file.path(here, file), bench)
 
-arguments <- commandArgs(trailingOnly = TRUE)
-device <- match.arg(arguments[1], c("cpu", "cuda"))
-libraries <- if (length(arguments) > 1) arguments[-1] else c("gbt", "ranger")
-threads <- if (device == "cpu") 2 else gbt::gbt_info()$threads
+device <- bench$device()
+libraries <- bench$option("libraries", c("gbt", "ranger"))
+threads <- bench$threads()
 
 work <- switch(device, cpu = bench$workload(1e5, 50, Inf, 10),
                cuda = bench$workload(1e6, 50, 16, 20))
@@ -39,9 +38,9 @@ learners <- list(
   )
 )
 
-# The median time of three runs, with the last one's value.
+# The median time of the runs, with the last one's value.
 timed <- function(run) {
-  seconds <- numeric(3)
+  seconds <- numeric(bench$runs())
   for (i in seq_along(seconds)) seconds[i] <- system.time(value <- run())[["elapsed"]]
   list(value = value, seconds = stats::median(seconds))
 }

@@ -26,20 +26,23 @@ explainers <- list(
   lightgbm = function(fit) predict(fit, explained, type = "contrib")
 )
 
-median_seconds <- function(run, calls = 1) {
-  bench$median_seconds(function() for (i in seq_len(calls)) run()) / calls
+timed <- if (device == "cpu") libraries else intersect(libraries, "gbt")
+models <- sapply(timed, simplify = FALSE, function(library) {
+  if (library == "gbt") bench$train_gbt(work, data$train, threads, device) else
+    bench$learners[[library]](work, data$train, threads)
+})
+
+report <- function(name, unit, libraries, job) {
+  if (length(libraries) == 0) return()
+  seconds <- bench$seconds_in_turns(libraries, job)
+  cat(sprintf("%-8s %-9s %.3f %s\n", name, libraries, seconds, unit), sep = "")
 }
 
-for (library in if (device == "cpu") libraries else intersect(libraries, "gbt")) {
-  model <- if (library == "gbt") bench$train_gbt(work, data$train, threads, device) else
-    bench$learners[[library]](work, data$train, threads)
-  fit <- environment(model)$fit
-  explain <- explainers[[library]]
-  cat(sprintf("%-9s batch %.3f s   one row %.3f ms   SHAP %.3f s\n", library,
-              median_seconds(function() model(batch)),
-              1000 * median_seconds(function() model(row), 1000),
-              if (is.null(explain)) NA else median_seconds(function() explain(fit))))
-}
+report("batch", "s", timed, function(library) models[[library]](batch))
+report("one row", "ms", timed, function(library) for (i in 1:1000) models[[library]](row))
+report("SHAP", "s", intersect(timed, names(explainers)), function(library) {
+  explainers[[library]](environment(models[[library]])$fit)
+})
 
 if (device == "cuda" && "xgboost" %in% libraries) {
   invisible(system2("python3", shQuote(c(file.path(here, "xgboost_predict.py"),
