@@ -1,0 +1,25 @@
+# Draws the README's chart from the last column of the training times in docs/benchmarks.md.
+
+page <- readLines("docs/benchmarks.md")
+
+read_ratios <- function(heading) {
+  below <- page[-seq_len(match(heading, page))]
+  table <- below[grep("^[|]", below)[1]:length(below)]
+  cells <- strsplit(table[3:(match("", table) - 1)], " *[|] *")
+  structure(as.numeric(vapply(cells, tail, "", 1)), names = vapply(cells, `[`, "", 2))
+}
+
+draw_ratios <- function(ratios, title) {
+  ratios <- sort(ratios)
+  places <- barplot(ratios, horiz = TRUE, las = 1, xlim = c(0, 11), axes = FALSE,
+                    col = "#2f6f9f", border = NA)
+  title(title, adj = 0, cex.main = 1)
+  text(ratios, places, sprintf("%.1f", ratios), pos = 4)
+}
+
+png("man/figures/speed.png", width = 1400, height = 560, res = 160)
+par(mfrow = c(1, 2), mar = c(0.5, 8, 1.5, 0.5), oma = c(0, 0, 2, 0))
+draw_ratios(read_ratios("### One H100, with 16 Xeon cores"), "One H100")
+draw_ratios(read_ratios("### Two threads of a Xeon with AVX-512"), "Two CPU threads")
+mtext("Training: times faster than the fastest peer", outer = TRUE, line = 0.5)
+invisible(dev.off())
