@@ -23,8 +23,10 @@ data_summary <- function(model) {
          if (factors > 0) paste0(" (", counted(factors, "factor"), ")"))
 }
 
+# Names and labels may hold line breaks, or bytes that are not characters.
 write_fields <- function(title, fields) {
-  writeLines(c(title, paste0("  ", format(paste0(names(fields), ":")), " ", fields)))
+  labels <- format(paste0(encodeString(names(fields)), ":"))
+  writeLines(c(title, paste0("  ", labels, " ", encodeString(fields))))
 }
 
 print.gbt_forest <- function(x, ...) {

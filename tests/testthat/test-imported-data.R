@@ -94,7 +94,9 @@ test_that("odd labels and names stay text", {
     expect_equal(predict(fit, frame), y)
     expect_error(predict(fit, data.frame(other = 1)), class = "gbt_error")
     expect_output(print(summary(fit)), "100.0%")
+    expect_true(all(validUTF8(capture.output(summary(fit)))))
     expect_output(print(fit <- plain_fit(column(y), labels)), "3 classes")
+    expect_true(all(validUTF8(capture.output(fit))))
     expect_identical(as.character(predict(fit, column(y), "class")), enc2utf8(labels))
   }
   withr::local_options(cli.progress_show_after = 0, cli.progress_handlers_only = "cli")
