@@ -85,7 +85,7 @@ meet_levels <- function(survey, read, usable) {
 hash_rows <- function(tally, table, call) {
   request <- list(table = table, first = tally$rows, runtime = call$runtime,
                   hashes = tally$hashes %||% raw(8 * length(table$places)))
-  tally$hashes <- native(C_hash_batch, request)$hashes
+  tally$hashes <- native("hash_batch", request)$hashes
   tally$rows <- tally$rows + table$rows
   check_limit(tally$rows, "rows", "The source")
 }
@@ -211,5 +211,5 @@ bin_batches <- function(given, columns_in, call) {
 # What the batches took would otherwise stay with the process through the fit.
 give_back_memory <- function() {
   gc()
-  native(C_trim_memory)
+  native("trim_memory")
 }

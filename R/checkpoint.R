@@ -19,7 +19,7 @@ read_checkpoint <- function(path) {
 }
 
 hash_tables <- function(tables, runtime, cluster = NULL) {
-  native(C_fingerprint, list(tables = unname(tables), runtime = runtime, cluster = cluster))$hash
+  native("fingerprint", list(tables = unname(tables), runtime = runtime, cluster = cluster))$hash
 }
 
 model_hash <- function(model, runtime) {

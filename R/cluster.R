@@ -2,7 +2,7 @@
 
 gbt_mpi <- function() {
   if (is_forked() && process$cpu$mpi) abort("MPI does not work in a forked process.")
-  place <- native(C_cluster_start, list(cluster = TRUE))
+  place <- native("cluster_start", list(cluster = TRUE))
   if (is.null(process$cluster)) {
     reg.finalizer(process, stop_mpi, onexit = TRUE)
     process$cluster <- structure(c(place, together(place, host_share(place))),
@@ -11,7 +11,7 @@ gbt_mpi <- function() {
   process$cluster
 }
 
-stop_mpi <- function(unused) if (!is_forked()) native(C_cluster_stop)
+stop_mpi <- function(unused) if (!is_forked()) native("cluster_stop")
 
 # A launcher may have bound each rank to some of its host's cores, or to none.
 host_share <- function(cluster) {
@@ -41,9 +41,9 @@ control_cluster <- function(control) {
 # If `code` ends early on any rank, it ends in an error on all.
 together <- function(cluster, code) {
   if (is.null(cluster)) return(code)
-  native(C_cluster_begin)
+  native("cluster_begin")
   reason <- "it was interrupted."
-  on.exit(if (!is.null(reason)) native(C_cluster_withdraw, list(reason = reason)))
+  on.exit(if (!is.null(reason)) native("cluster_withdraw", list(reason = reason)))
   withCallingHandlers(error = function(error) reason <<- conditionMessage(error), {
     force(code)
     from_ranks(cluster, NULL)
@@ -58,7 +58,7 @@ is_first_rank <- function(cluster) is.null(cluster) || cluster$rank == 0
 from_ranks <- function(cluster, value) {
   if (is.null(cluster)) return(list(value))
   request <- list(cluster = cluster, bytes = serialize(value, NULL, xdr = FALSE))
-  lapply(unname(native(C_cluster_share, request)), unserialize)
+  lapply(unname(native("cluster_share", request)), unserialize)
 }
 
 # Only that rank evaluates `value`.

@@ -10,7 +10,7 @@ warn <- function(...) {
 
 # A native entry takes one named list, and gives another or the reason that it failed.
 native <- function(entry, request = list()) {
-  result <- .Call(dontCheck(entry), request)
+  result <- .Call(C_enter, entry, request)
   if (is.character(result)) abort(result)
   result
 }

@@ -1,13 +1,13 @@
 # Cuts of data that is seen in parts: batches, or the shards of ranks. A survey is an environment.
 
 learn_cuts <- function(table, schema, call, first_values = NULL) {
-  native(C_learn_cuts, list(table = table, levels = level_counts(schema), runtime = call$runtime,
+  native("learn_cuts", list(table = table, levels = level_counts(schema), runtime = call$runtime,
                             settings = call["max_bins"], first_values = first_values))
 }
 
 note_first_values <- function(noted, table, call) {
   values <- noted %||% matrix(NA_real_, call$max_bins + 1, length(table$places))
-  native(C_first_values, list(table = table, runtime = call$runtime, values = values))$values
+  native("first_values", list(table = table, runtime = call$runtime, values = values))$values
 }
 
 is_among_smallest <- function(keys, size) {
@@ -21,7 +21,7 @@ meet_values <- function(survey, table, call) {
   count <- length(table$selected %||% seq_len(table$rows))
   if (count == 0) return(invisible())
   survey$first_values <- note_first_values(survey$first_values, table, call)
-  drawn <- native(C_sample_keys, list(first = survey$first + survey$usable, count = count,
+  drawn <- native("sample_keys", list(first = survey$first + survey$usable, count = count,
                                       max_bins = call$max_bins))
   survey$usable <- survey$usable + count
   survey$size <- drawn$size

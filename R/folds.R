@@ -42,7 +42,7 @@ assign_folds <- function(folds, part, outcome, seed) {
   } else {
     list(-tabulate(match(ids[kept], units)))
   }
-  luck <- native(C_shuffle, list(rows = length(units), draw = 0, seed = seed))$order
+  luck <- native("shuffle", list(rows = length(units), draw = 0, seed = seed))$order
   dealt <- unique(c(units[do.call(order, c(unname(strata), list(luck)))], ids))
   rep_len(c(seq_len(count), if (!is.null(part$groups)) count:1), length(dealt))[match(ids, dealt)]
 }
@@ -99,7 +99,7 @@ run_in_step <- function(plans, stride, after_stretch) {
   requests <- lapply(plans, `[[`, "request")
   side_by_side <- fits_side_by_side(requests)
   if (side_by_side > 1) for (i in seq_along(requests)) requests[[i]]$runtime$threads <- 1
-  native(C_train_in_step, list(fits = requests, trees = plans[[1]]$settings$trees, stride = stride,
+  native("train_in_step", list(fits = requests, trees = plans[[1]]$settings$trees, stride = stride,
                                side_by_side = side_by_side, after_stretch = after_stretch,
                                cluster = requests[[1]]$cluster))
 }

@@ -124,7 +124,7 @@ grow_forest <- function(input, call) {
   }
   request <- c(forest_request(plan, call), list(cuts = cuts))
   if (call$verbose) request$after_batch <- tree_reporter(request$end_tree, environment())
-  fit <- native(C_forest, request)
+  fit <- native("forest", request)
   if (is.null(call$given[["cat_smooth"]])) {
     plan$settings$cat_smooth <- stats::setNames(fit$cat_smooth,
                                                 plan$schema$names)[request$levels > 0]

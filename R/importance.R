@@ -40,7 +40,7 @@ importance_frame <- function(model, type, importance) {
 }
 
 gain_importance <- function(model) {
-  gain <- native(C_node_sums, list(model = native_model(model, model$best_iter)))$gain
+  gain <- native("node_sums", list(model = native_model(model, model$best_iter)))$gain
   # A leading zero for the leaves and each variable lists them all.
   variables <- c(-1L, seq_along(model$schema$names) - 1L)
   totals <- rowsum(c(numeric(length(variables)), gain),
@@ -100,7 +100,7 @@ permutation_importance <- function(model, table, given, repeats, runtime) {
   }
   kept <- part$kept %||% seq_len(table$rows)
   orders <- lapply(seq_len(repeats), function(draw) {
-    native(C_shuffle, list(rows = length(kept), draw = draw, seed = model$settings$seed %||%
+    native("shuffle", list(rows = length(kept), draw = draw, seed = model$settings$seed %||%
                              0))$order
   })
   before <- error_of(table)
@@ -117,7 +117,7 @@ permutation_importance <- function(model, table, given, repeats, runtime) {
 }
 
 column_values <- function(table, column, runtime) {
-  c(native(C_table_values, list(table = table, runtime = runtime, column = column))$values)
+  c(native("table_values", list(table = table, runtime = runtime, column = column))$values)
 }
 
 # Gives a function of raw scores, for which smaller is better.

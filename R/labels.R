@@ -8,7 +8,7 @@ refuse_row <- function(is_bad, values, label, rule) {
         format(values[cells[which.min(rows)]]), ".")
 }
 
-label_range <- function(y) native(C_label_range, list(values = y))
+label_range <- function(y) native("label_range", list(values = y))
 
 check_range <- function(y, range, label, purpose, found = label_range(y)) {
   if (!is.null(range) && (found$lowest < range$lowest || found$highest > range$highest)) {
@@ -24,7 +24,7 @@ class_labels <- function(y, levels, label) {
   if (length(unknown) > 0) {
     abort(label, " has the class ", quoted(unknown[1]), ", which the training outcome lacks.")
   }
-  native(C_class_labels, list(codes = y, classes = match(level_labels(y), levels) - 1))$labels
+  native("class_labels", list(codes = y, classes = match(level_labels(y), levels) - 1))$labels
 }
 
 # Targets are matched by name where they have the model's names, and otherwise by position.

@@ -86,7 +86,7 @@ is_reward <- function(kind) kind %in% c("auc", "pr_auc", "ndcg", "concordance")
 score_natively <- function(outcome, set, scores, metrics, runtime) {
   set$table <- matrix_table(logical(NROW(scores)))
   set$offset <- scores
-  native(C_score, list(
+  native("score", list(
     training = set, objective = native_objective(outcome), metrics = metrics, levels = 0L,
     intercept = numeric(output_count(outcome)), runtime = runtime[c("threads", "instruction_set")],
     settings = c(replace(xgboost_preset, c("leaves", "tree_depth"), list("vector", 1)), seed = 0)

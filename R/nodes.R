@@ -39,10 +39,10 @@ one_tree <- function(model, tree) {
 
 node_table <- function(x, tree = NULL) {
   packed <- native_model(x)
-  sums <- native(C_node_sums, list(model = packed))
+  sums <- native("node_sums", list(model = packed))
   if (!is.null(tree)) {
     packed[c("ensemble", "trees")] <- list(one_tree(x, tree), 1)
-    sums <- native(C_node_sums, list(model = packed))
+    sums <- native("node_sums", list(model = packed))
   }
   ensemble <- packed$ensemble
   is_leaf <- ensemble$variable < 0

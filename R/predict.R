@@ -89,5 +89,5 @@ predict_natively <- function(model, rows, what, rounds, runtime, has_complement 
     runtime, cpu_seconds = count * walks * 1e-8,
     gpu_seconds = count * (length(rows$table$places) * 5e-10 + walks * 5e-11)
   )
-  native(C_predict, request)$values
+  native("predict", request)$values
 }

@@ -8,7 +8,7 @@ process <- new.env(parent = emptyenv())
   # The package may be first loaded in a fork, of a process in which another has used CUDA.
   is_child <- if (isNamespaceLoaded("parallel")) asNamespace("parallel")$isChild
   process$id <- if (!is.null(is_child) && is_child()) 0L else Sys.getpid()
-  process$cpu <- native(C_cpu_info)
+  process$cpu <- native("cpu_info")
   process$cores <- min(process$cpu$threads, container_cores(), environment_cores())
   when_loaded("parsnip", register_parsnip)
   when_loaded("mlr3", register_mlr3)
@@ -63,7 +63,7 @@ inspect_gpu <- function(index) {
   if (is_forked()) {
     return(list(count = 0L, usable = FALSE, reason = "CUDA does not work in a forked process"))
   }
-  gpu <- native(C_gpu_info, list(device = index))
+  gpu <- native("gpu_info", list(device = index))
   if (gpu$usable) process$has_started_cuda <- TRUE
   if (gpu$count > 0 && index >= gpu$count) {
     gpu$reason <- paste0("this machine has ", counted(gpu$count, "GPU"), ", numbered from 0")

@@ -36,12 +36,12 @@ shap_natively <- function(model, table, rounds, interactions, runtime) {
   nodes <- length(model$ensemble$variable) * leaf_width(model) * if (interactions) 4 else 1
   request$runtime <- settle_device(runtime, cpu_seconds = table$rows * nodes * 3e-9,
                                    gpu_seconds = nodes * (1e-6 + table$rows * 1e-11))
-  native(C_shap, request)
+  native("shap", request)
 }
 
 # Each cell as the trees see it: a number, or a level's code.
 table_values <- function(table, runtime) {
-  native(C_table_values, list(table = table, runtime = runtime))$values
+  native("table_values", list(table = table, runtime = runtime))$values
 }
 
 bare_values <- function(shap) array(shap, dim(shap), dimnames(shap))

@@ -39,7 +39,7 @@ choose_page_rows <- function(given, rows, stride, is_on_disk) {
 
 # `fill(add)` calls `add(table)` with all the rows, in order.
 make_store <- function(data, call, fill, is_from_batches = FALSE) {
-  shape <- native(C_store_shape, list(store = native_store(data, NULL), rows = data$rows))
+  shape <- native("store_shape", list(store = native_store(data, NULL), rows = data$rows))
   folder <- call$cache_dir %||% if (is_from_batches && shape$bytes > most_bytes_unasked) tempdir()
   if (data$rows == 0) folder <- NULL
   store <- list(bytes = shape$bytes,
@@ -51,9 +51,9 @@ make_store <- function(data, call, fill, is_from_batches = FALSE) {
   first <- 0
   fill(function(table) {
     stopifnot(first + table$rows <= data$rows)
-    native(C_store_rows, c(request, list(table = table, first = first)))
+    native("store_rows", c(request, list(table = table, first = first)))
     first <<- first + table$rows
   })
-  store$header <- native(C_seal_store, request)$header
+  store$header <- native("seal_store", request)$header
   store
 }

@@ -53,7 +53,7 @@ run_fit <- function(input, call) {
   request <- if (is.null(plan$base)) plan$request else resume_request(plan$request, plan$base)
   request$after_round <- round_reporter(plan, call$verbose, call$given[["callback"]], environment())
   if (writes) request <- c(request, checkpoint_hooks(path, fingerprint, plan))
-  model <- new_model(plan, native(C_train, request)$fit)
+  model <- new_model(plan, native("train", request)$fit)
   if (writes) write_checkpoint(path, fingerprint, model, TRUE)
   model
 }

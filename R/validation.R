@@ -26,7 +26,7 @@ draw_hold_out <- function(share, kept, groups, seed, cluster) {
   units <- if (!is.null(groups)) match(groups[kept], unique(groups[kept]))
   count <- max(units %||% length(kept), 0)
   size <- max(1, round(share * joined_count(cluster, count)))
-  held <- native(C_hold_out, list(rows = count, size = size, seed = seed, cluster = cluster))$rows
+  held <- native("hold_out", list(rows = count, size = size, seed = seed, cluster = cluster))$rows
   if (is.null(units)) held + 1L else which(units %in% (held + 1L))
 }
 

@@ -1,7 +1,7 @@
 gbt_to_xgboost <- function(object, path) {
   check_object(object)
   check_path(path)
-  native(C_node_sums, list(model = native_model(object)))
+  native("node_sums", list(model = native_model(object)))
   objective <- exported_objective(object)
   warn_inexact(object)
   schema <- object$schema
@@ -72,7 +72,7 @@ blurred_columns <- function(model) {
   is_cut <- ensemble$level_count < 0 & ensemble$threshold > -Inf
   column <- ensemble$variable[ensemble$variable >= 0][is_cut] + 1
   exact <- ensemble$threshold[is_cut]
-  floats <- native(C_round_to_floats, list(values = exact))
+  floats <- native("round_to_floats", list(values = exact))
   is_blurred <- exact != floats$least & (abs(floats$nearest - exact) >= 0.5 |
     duplicated(complex(real = column, imaginary = floats$nearest)) &
                                            !duplicated(complex(real = column, imaginary = exact)))
@@ -156,7 +156,7 @@ exported_shape <- function(nodes, schema) {
   sizes <- list(num_deleted = "0", num_feature = sprintf("%d", length(schema$names)),
                 num_nodes = sprintf("%d", nrow(nodes)), size_leaf_vector = "0")
   list(order = order,
-       threshold = native(C_round_to_floats,
+       threshold = native("round_to_floats",
                           list(values = replace(nodes$threshold, is_set | !is_split, 0)))$nearest,
        arrays = c(lapply(integers, function(values) I(as.integer(values))),
                   lapply(floats, json_floats), list(tree_param = sizes)))

@@ -14,7 +14,7 @@ gbt_from_xgboost <- function(path, levels = NULL) {
     weights <- learner$gradient_booster$weight_drop %||% booster$model$weight_drop
     model <- imported_model(learner, booster$model, unlist(weights), levels)
     check_model(model)
-    native(C_node_sums, list(model = native_model(model)))
+    native("node_sums", list(model = native_model(model)))
   })
   model
 }

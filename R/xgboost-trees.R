@@ -57,7 +57,7 @@ imported_ensemble <- function(trees, weights) {
                   names(ensemble_types), ensemble_types)
   if (anyNA(ensemble[c("threshold", "value")], recursive = TRUE)) stop("a tree lacks some values")
   is_number <- ensemble$level_count < 0
-  ensemble$threshold[is_number] <- native(C_round_to_floats,
+  ensemble$threshold[is_number] <- native("round_to_floats",
                                           list(values = ensemble$threshold[is_number]))$least
   ensemble
 }

@@ -1,11 +1,21 @@
 #include <R_ext/Rdynload.h>
 #include <R_ext/Visibility.h>
+#include <string.h>
 
 #include "core/team.h"
 #include "r/entries.h"
 
 // The cast goes through the one function type that compilers accept for any other.
-#define REGISTER(name) {#name, (DL_FUNC)(void (*)(void))entry_##name, 1},
+#define ROUTINE(function) ((DL_FUNC)(void (*)(void))(function))
+
+// One routine serves all the entries, as R CMD check wants a constant in each .Call().
+static SEXP enter(SEXP entry, SEXP request) {
+  const char *wanted = CHAR(Rf_asChar(entry));
+#define TRY_ENTRY(name) \
+  if (strcmp(wanted, #name) == 0) return entry_##name(request);
+  ENTRIES(TRY_ENTRY)
+  return Rf_mkString("There is no such native entry.");
+}
 
 static void unload(DllInfo *library) {
   (void)library;
@@ -13,9 +23,9 @@ static void unload(DllInfo *library) {
 }
 
 attribute_visible void R_init_gbt(DllInfo *library) {
-  static const R_CallMethodDef routines[] = { ENTRIES(REGISTER){NULL, NULL, 0} };
+  static const R_CallMethodDef routines[] = {{"enter", ROUTINE(enter), 2}, {NULL, NULL, 0}};
   // Without dynamic symbols, R finds the hook only if it is registered.
-  static const R_CMethodDef hooks[] = {{"R_unload_gbt", (DL_FUNC)(void (*)(void))unload, 1, NULL},
+  static const R_CMethodDef hooks[] = {{"R_unload_gbt", ROUTINE(unload), 1, NULL},
                                        {NULL, NULL, 0, NULL}};
   R_registerRoutines(library, hooks, routines, NULL, NULL);
   R_useDynamicSymbols(library, FALSE);

@@ -14,7 +14,7 @@ time_rounds <- function(data, ..., trees = 8, sample_size = 1, device = "cpu") {
   ends <- bytes <- numeric()
   note <- function(iter, history) {
     ends[iter] <<- as.double(Sys.time())
-    bytes[iter] <<- gbt:::native(gbt:::C_probe_traffic)$streamed_bytes
+    bytes[iter] <<- gbt:::native("probe_traffic")$streamed_bytes
   }
   gbt::gbt_train(data, preset = "xgboost", trees = trees, learn_rate = 0.1, tree_depth = 8,
                  sample_size = sample_size, seed = 1, device = device,
@@ -52,7 +52,7 @@ from_parquet <- function(folder) {
   print(system.time(data <- gbt::gbt_data(arrow::open_dataset(folder), "y")))
   print(data)
   print(time_rounds(data, trees = 4))
-  cat("native bytes a row", gbt:::native(gbt:::C_probe_memory)$host_peak / nrow(data), "\n")
+  cat("native bytes a row", gbt:::native("probe_memory")$host_peak / nrow(data), "\n")
 }
 
 on_cpu <- function() {

@@ -19,7 +19,7 @@ time_rounds <- function(cluster) {
   ends <- bytes <- numeric()
   note <- function(iter, history) {
     ends[iter] <<- as.numeric(Sys.time())
-    bytes[iter] <<- gbt:::native(gbt:::C_probe_traffic)$summed_bytes
+    bytes[iter] <<- gbt:::native("probe_traffic")$summed_bytes
   }
   gbt::gbt_train(shard$x, shard$y, preset = "xgboost", trees = rounds, learn_rate = 0.1,
                  tree_depth = work$depth, seed = 1, device = bench$device(), verbose = FALSE,

@@ -22,13 +22,13 @@ resident_bytes <- function(field) {
 # Gives a function that says how much more memory has been held at most, on the device if it is one.
 watch_memory <- function() {
   gc()
-  gbt:::native(gbt:::C_trim_memory)
-  gbt:::native(gbt:::C_probe_memory)
+  gbt:::native("trim_memory")
+  gbt:::native("probe_memory")
   cat(5, file = "/proc/self/clear_refs")
   before <- resident_bytes("VmRSS")
   function() {
     if (device == "cpu") resident_bytes("VmHWM") - before else
-      gbt:::native(gbt:::C_probe_memory)$gpu_peak
+      gbt:::native("probe_memory")$gpu_peak
   }
 }
 

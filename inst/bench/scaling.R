@@ -7,11 +7,11 @@ measure <- function(rows = 1e5, columns = 20, levels = 1000, outputs = 2) {
   set.seed(1)
   x <- data.frame(matrix(rnorm(rows * columns), rows), id = factor(sample(levels, rows, TRUE)))
   y <- matrix(rnorm(rows * outputs), rows) + x$X1 + sin(as.integer(x$id))
-  gbt:::native(gbt:::C_probe_memory)
+  gbt:::native("probe_memory")
   seconds <- stats::median(replicate(3, system.time(
     gbt::gbt_train(x, y, preset = "xgboost", leaves = "vector", trees = 10, device = "cpu")
   )[["elapsed"]]))
-  c(seconds = seconds, megabytes = gbt:::native(gbt:::C_probe_memory)$host_peak / 1e6)
+  c(seconds = seconds, megabytes = gbt:::native("probe_memory")$host_peak / 1e6)
 }
 
 many_cells <- function(device, rows = 2.2e6, columns = 1000) {

@@ -6,4 +6,4 @@ batches_of <- function(frame, sizes, change = function(batch, i) batch) {
   }
 }
 
-traffic <- function() native(C_probe_traffic)
+traffic <- function() native("probe_traffic")

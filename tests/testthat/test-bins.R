@@ -1,4 +1,4 @@
-bins_of <- function(x, ...) native(C_probe_bins, fit_request(x, numeric(nrow(x)), ...))
+bins_of <- function(x, ...) native("probe_bins", fit_request(x, numeric(nrow(x)), ...))
 
 test_that("each distinct value gets a bin, cut at the midpoint", {
   expect_equal(bins_of(column(c(5, 1, NA, 2, 5)))$cuts[[1]], c(1.5, 3.5))

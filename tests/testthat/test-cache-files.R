@@ -66,7 +66,7 @@ test_on_devices("a file that is cut during a fit is an error", function(device) 
   expect_refusal(plain_fit(binned, NULL, trees = 3, device = device,
                            control = gbt_control(callback = cut, device_memory = 0)),
                  "while in use")
-  expect_equal(native(C_probe_memory)[c("host", "gpu")], list(host = 0, gpu = 0))
+  expect_equal(native("probe_memory")[c("host", "gpu")], list(host = 0, gpu = 0))
 })
 
 test_that("binned data in memory survives saveRDS(), and damage to it is an error", {

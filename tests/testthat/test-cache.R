@@ -1,6 +1,6 @@
 run_cache <- function(size, ...) {
   steps <- do.call(rbind, lapply(strsplit(c(...), " "), `[`, 1:3))
-  native(C_probe_cache, list(size = size, actions = steps[, 1], slots = as.integer(steps[, 2]),
+  native("probe_cache", list(size = size, actions = steps[, 1], slots = as.integer(steps[, 2]),
                              nodes = as.integer(steps[, 3])))
 }
 
@@ -28,9 +28,9 @@ test_on_devices("caches of 1, 2 and 4096 nodes give the same model", function(de
 })
 
 peak_bytes <- function(code) {
-  native(C_probe_memory)
+  native("probe_memory")
   force(code)
-  native(C_probe_memory)$host_peak
+  native("probe_memory")$host_peak
 }
 
 test_that("max_cached_nodes bounds the memory of histograms", {

@@ -3,18 +3,18 @@ data <- mixed_data(200, wide_levels = 10)
 # Fails the first thing that can fail in `run`, then the second, until it gets through. Each failure
 # must be an error that leaves nothing behind. Gives their messages.
 fail_each <- function(run, folder = withr::local_tempdir()) {
-  withr::defer(native(C_probe_fault))
+  withr::defer(native("probe_fault"))
   expected <- run()
   gc()
   open_files <- length(dir("/proc/self/fd"))
   messages <- character()
   leaks <- 0
   repeat {
-    native(C_probe_fault, list(nth = length(messages) + 1))
+    native("probe_fault", list(nth = length(messages) + 1))
     result <- tryCatch(run(), gbt_error = identity)
-    if (native(C_probe_fault)$was_waiting) break
+    if (native("probe_fault")$was_waiting) break
     messages <- c(messages, conditionMessage(result))
-    leaks <- leaks + sum(unlist(native(C_probe_memory)[c("host", "gpu")]))
+    leaks <- leaks + sum(unlist(native("probe_memory")[c("host", "gpu")]))
   }
   gc()
   testthat::expect_identical(result, expected)
@@ -71,7 +71,7 @@ test_on_devices("200 errors in a custom loss, or 100 kept fits, hold no memory",
   expect_error(gbt_cv(column(1:4), 1:4, folds = 2, loss = failing, metric = "mae", device = device),
                "from the loss")
   fits <- replicate(100, plain_fit(column(1:4), 1:4, device = device), simplify = FALSE)
-  expect_equal(native(C_probe_memory)[c("host", "gpu")], list(host = 0, gpu = 0))
+  expect_equal(native("probe_memory")[c("host", "gpu")], list(host = 0, gpu = 0))
   expect_equal(predict(fits[[100]], column(1:4)), 1:4)
 })
 

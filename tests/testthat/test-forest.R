@@ -186,10 +186,10 @@ test_that("a factor's smoothing is twice its noise over the variance of its leve
 test_on_devices("memory does not grow with depth", function(device) {
   # With alternating labels, each split takes one row off the end.
   x <- column(1:1500)
-  native(C_probe_memory)
+  native("probe_memory")
   fit <- small_forest(x, x[, 1] %% 2, trees = 1, min_n = 2, replace = FALSE, sample_size = 1,
                       device = device, control = gbt_control(max_bins = 1500))
-  expect_lt(max(unlist(native(C_probe_memory))), 5e7)
+  expect_lt(max(unlist(native("probe_memory"))), 5e7)
   nodes <- as.data.frame(fit)
   depth <- numeric(nrow(nodes))
   for (at in which(!is.na(nodes$left))) depth[nodes$left[at] + 0:1] <- depth[at] + 1

@@ -8,7 +8,7 @@ data <- withr::with_seed(1, list(
 planes_at <- function(m, y, loss, device, weights = data$weights, ...) {
   request <- fit_request(column(seq_len(rows)), y, device, weights, loss = loss, intercept = 0, ...)
   request$training$offset <- m
-  native(C_probe_round, request)$planes[[1]]
+  native("probe_round", request)$planes[[1]]
 }
 
 # Of a function that gives the total loss, by central differences.
@@ -141,7 +141,7 @@ test_on_devices("no tree alters the gradients of its round", function(device) {
   for (sampling in c("uniform", "gradient")) {
     request <- fit_request(mixed$x, mixed$targets, device, parallel_trees = 3, sample_size = 0.5,
                            sampling = sampling)
-    planes <- native(C_probe_round, request)$planes
+    planes <- native("probe_round", request)$planes
     expect_length(planes, 10)
     for (after in planes[-1]) expect_identical(after, planes[[1]])
   }

@@ -1,12 +1,12 @@
 # With an intercept of 0, the squared loss has the gradient -weight * y and the hessian weight.
 probe_histograms <- function(x, y, device, weights = NULL, position = 1, side = 0, ...) {
   request <- fit_request(x, y, device, weights, intercept = 0, leaves = "vector", ...)
-  probe <- native(C_probe_histograms, c(request, position = position, side = side))
+  probe <- native("probe_histograms", c(request, position = position, side = side))
   weights <- weights %||% rep(1, nrow(x))
   scaled <- sweep(cbind(-weights * y, weights), 2, probe$scales, "*")
   probe$coarse <- unname(trunc(scaled + sign(scaled) / 2))
   probe$coarse[, ncol(scaled)] <- pmax(1, probe$coarse[, ncol(scaled)])
-  cuts <- native(C_probe_bins, request)$cuts
+  cuts <- native("probe_bins", request)$cuts
   probe$bins <- unname(Map(function(values, cuts) {
     bins <- if (is.factor(values)) as.integer(values) else findInterval(values, cuts) + 1
     factor(replace(bins, is.na(bins), 0), 0:max(bins, na.rm = TRUE))

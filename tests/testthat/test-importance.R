@@ -36,13 +36,13 @@ test_on_devices("permutation importance is the rise in out-of-bag error", functi
 
 test_that("a shuffle is a permutation, and draws every pair of columns alike", {
   for (size in c(1, 2, 17, 50, 1000)) {
-    shuffle <- native(C_probe_shuffle, list(size = size, seed = size))
+    shuffle <- native("probe_shuffle", list(size = size, seed = size))
     expect_setequal(shuffle$there, seq_len(size) - 1)
     expect_equal(shuffle$back, seq_len(size) - 1)
   }
   for (size in c(3, 7, 20)) {
     pairs <- vapply(1:8000, function(seed) {
-      sum(native(C_probe_shuffle, list(size = size, seed = seed))$there[1:2] * c(1, size))
+      sum(native("probe_shuffle", list(size = size, seed = seed))$there[1:2] * c(1, size))
     }, 0)
     expect_length(unique(pairs), size * (size - 1))
     expect_gt(chisq.test(table(pairs))$p.value, 1e-3)

@@ -1,7 +1,7 @@
 data <- mixed_data(5000)
 
 expect_nothing_held <- function() {
-  testthat::expect_equal(native(C_probe_memory)[c("host", "gpu")], list(host = 0, gpu = 0))
+  testthat::expect_equal(native("probe_memory")[c("host", "gpu")], list(host = 0, gpu = 0))
 }
 
 test_on_devices("Ctrl-C stops a fit and frees everything", function(device) {
@@ -11,7 +11,7 @@ test_on_devices("Ctrl-C stops a fit and frees everything", function(device) {
   request <- fit_request(data$x, data$number, device, trees = 1e6)
   ending <- tryCatch({
     system(sprintf("(sleep 0.5; kill -INT %d)", Sys.getpid()), wait = FALSE)
-    native(C_train, request)
+    native("train", request)
   }, interrupt = function(signal) "stopped")
   expect_identical(ending, "stopped")
   expect_nothing_held()
@@ -21,7 +21,7 @@ test_on_devices("Ctrl-C stops a fit and frees everything", function(device) {
 test_on_devices("an R error during a fit frees everything", function(device) {
   request <- fit_request(data$x, data$number, device)
   request$after_round <- function(values) stop("from R")
-  expect_error(native(C_train, request), "from R")
+  expect_error(native("train", request), "from R")
   expect_nothing_held()
 })
 

@@ -118,7 +118,7 @@ test_on_devices("a custom loss that fails leaves nothing behind", function(devic
     plain_fit(column(1:4), 1:4, loss = gbt_loss(gradient = gradient), device = device, ...)
   }
   for (attempt in 1:20) expect_error(fit(function(score, y) stop("mine")), "mine")
-  expect_equal(native(C_probe_memory)[c("host", "gpu")], list(host = 0, gpu = 0))
+  expect_equal(native("probe_memory")[c("host", "gpu")], list(host = 0, gpu = 0))
   expect_refusal(fit(function(score, y) score - y), "must return `list(gradient =, hessian =)`")
   expect_refusal(fit(function(score, y) list(gradient = y[-1], hessian = 1)), "length 3")
   expect_refusal(fit(function(score, y) list(gradient = 1 / (y - 2), hessian = 1)), "row 2 is Inf")

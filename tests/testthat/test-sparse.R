@@ -69,8 +69,8 @@ test_on_devices("a sparse matrix is never made dense", function(device) {
   size <- 60000
   x <- Matrix::sparseMatrix(c(seq_len(size), 1:50), c(seq_len(size), rep(size, 50)), x = 1)
   y <- x[, size]
-  native(C_probe_memory)
+  native("probe_memory")
   fit <- plain_fit(x, y, device = device)
   expect_equal(predict(fit, x, device = device), y)
-  expect_lt(sum(unlist(native(C_probe_memory)[c("host_peak", "gpu_peak")])), 1e8)
+  expect_lt(sum(unlist(native("probe_memory")[c("host_peak", "gpu_peak")])), 1e8)
 })

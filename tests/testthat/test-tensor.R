@@ -1,5 +1,5 @@
 read_view <- function(cells, extents, device, stored = "F", walked = "F", slices = list()) {
-  native(C_probe_view, list(
+  native("probe_view", list(
     cells = cells, extents = as.integer(extents), stored = stored, walked = walked,
     slices = lapply(slices, as.integer), runtime = check_runtime(device, 1)
   ))
@@ -45,9 +45,9 @@ test_on_devices("views read every element type, and its NA", function(device) {
 
 test_that("native code reads matrices and columns where they lie", {
   address <- function(cells) {
-    native(C_probe_table, list(cells = list(cells), places = 1L, rows = 1))$addresses
+    native("probe_table", list(cells = list(cells), places = 1L, rows = 1))$addresses
   }
-  addresses <- function(table) native(C_probe_table, table)$addresses
+  addresses <- function(table) native("probe_table", table)$addresses
   data <- mixed_data(100)
   matrix <- cbind(a = data$number, b = data$weights)
   expect_identical(addresses(fit_request(matrix, data$number)$training$table),

@@ -13,7 +13,7 @@ expect_close <- function(own, peer) {
 # Rows whose every cell is on a threshold, or next to one.
 on_thresholds <- function(fit, shifts) {
   cuts <- utils::head(unique(fit$ensemble$threshold[is.finite(fit$ensemble$threshold)]), 300)
-  cuts <- native(C_round_to_floats, list(values = cuts))$nearest
+  cuts <- native("round_to_floats", list(values = cuts))$nearest
   matrix(c(cuts %o% (1 + shifts)), length(cuts) * length(shifts), 7, dimnames = dimnames(numbers))
 }
 

@@ -34,9 +34,9 @@ found$stopped <- max(fit(callback = on_last(function(iter, history) "stop"))$his
 # Fails each of the last rank's allocations in turn.
 found$faults <- character()
 for (nth in seq(1, 5000, by = 7)) {
-  if (is_last) native(C_probe_fault, list(nth = nth))
+  if (is_last) native("probe_fault", list(nth = nth))
   note("fault", fit(trees = 1, tree_depth = 2, seed = 1))
-  native(C_probe_fault, list(nth = 0))
+  native("probe_fault", list(nth = 0))
   if (found$fault == "gbt") break
   found$faults <- c(found$faults, found$fault)
 }
