@@ -107,7 +107,7 @@ enum { BUILT, SIBLING };
 // parent's histogram, from which this one is subtracted in place.
 typedef struct {
   int32_t tree;
-  bool is_deepest;  // then neither histogram is kept after the step
+  bool is_deepest;         // then neither histogram is kept after the step
   NodeHistogram nodes[2];  // BUILT, SIBLING
 } Build;
 
