@@ -1,4 +1,3 @@
-# As on macOS, which has no OpenMP.
+# The compiler of macOS.
 CC = clang
-SHLIB_OPENMP_CFLAGS =
 CFLAGS = -O2 -Wall -Wextra -Wpedantic -Werror -Wno-pass-failed

@@ -20,15 +20,16 @@ CUDA_OBJECTS = cuda/backend.o cuda/bin.o cuda/curve.o cuda/gradient.o cuda/histo
 
 BACKEND_HEADERS = core/backend.h core/binning.h core/byte_model.h core/cluster.h core/ensemble.h \
   core/fault.h core/job.h core/mapping.h core/merge.h core/parallel.h core/predictor.h core/sort.h \
-  core/sparse.h core/store.h core/table.h core/twig.h maths/bag.h maths/bounds.h maths/cell_loss.h \
-  maths/column.h maths/curve.h maths/elementary.h maths/factor.h maths/fixed.h maths/gain.h \
-  maths/levels.h maths/loss.h maths/measure.h maths/penalty.h maths/planes.h maths/portable.h \
-  maths/rng.h maths/route.h maths/shap.h maths/survival.h maths/tensor.h maths/warp.h
+  core/sparse.h core/store.h core/system.h core/table.h core/twig.h maths/bag.h maths/bounds.h \
+  maths/cell_loss.h maths/column.h maths/curve.h maths/elementary.h maths/factor.h maths/fixed.h \
+  maths/gain.h maths/levels.h maths/loss.h maths/measure.h maths/penalty.h maths/planes.h \
+  maths/portable.h maths/rng.h maths/route.h maths/shap.h maths/survival.h maths/tensor.h \
+  maths/warp.h
 DRIVER_HEADERS = core/best_first.h core/boost.h core/constraints.h core/cox.h core/cuts.h \
   core/few_rows.h core/forest.h core/gradients.h core/grow.h core/harvest.h core/hist_cache.h \
   core/intercept.h core/leaf_fit.h core/monitor.h core/node_sums.h core/ordering.h \
   core/out_of_bag.h core/outcome.h core/points.h core/quantiser.h core/ranking.h core/sample.h \
-  core/shap.h core/smoothing.h core/system.h core/team.h core/voting.h core/winners.h
+  core/shap.h core/smoothing.h core/team.h core/voting.h core/winners.h
 
 all: $(SHLIB)
 
