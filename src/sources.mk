@@ -11,8 +11,8 @@ CORE_OBJECTS = core/best_first.o core/binning.o core/boost.o core/byte_model.o c
   core/smoothing.o core/sort.o core/sparse.o core/store.o core/system.o core/table.o core/team.o \
   core/voting.o core/winners.o
 CPU_OBJECTS = cpu/backend.o cpu/bin.o cpu/curve.o cpu/divide.o cpu/gradient.o cpu/histogram.o \
-  cpu/leaves.o cpu/measure.o cpu/pages.o cpu/partition.o cpu/predict.o cpu/shap.o cpu/sparse.o \
-  cpu/split.o cpu/step.o cpu/subtree.o cpu/sweep.o
+  cpu/leaves.o cpu/measure.o cpu/pages.o cpu/partition.o cpu/plan.o cpu/predict.o cpu/shap.o \
+  cpu/sparse.o cpu/split.o cpu/step.o cpu/subtree.o cpu/sweep.o
 CUDA_OBJECTS = cuda/backend.o cuda/bin.o cuda/curve.o cuda/gradient.o cuda/histogram.o \
   cuda/leaves.o cuda/measure.o cuda/merge.o cuda/pager.o cuda/pages.o cuda/partition.o \
   cuda/predict.o cuda/runtime.o cuda/shap.o cuda/sparse.o cuda/split.o cuda/stream.o \

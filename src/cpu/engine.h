@@ -55,17 +55,37 @@ typedef struct {
 typedef struct {
   Span span;
   int32_t build;
-  int32_t first_block;
-  int32_t end_block;
-} PartTask;
+  int32_t first_row;  // among the node's rows in the page in hand
+  int32_t rows;
+  int32_t part;  // NONE: it takes all the rows, and goes on to `search`
+  int32_t search;
+  double cost;
+} BuildTask;
 
 typedef struct {
   Span span;
   int32_t build;
-  int32_t first_part;  // no parts: the task builds the histogram itself
-  int32_t parts;
   Split best[2];
 } SearchTask;
+
+typedef struct {
+  int32_t search;
+  Span span;  // of the parts, which holds the search's
+  int32_t first_part;
+  int32_t end_part;
+} MergeTask;
+
+typedef struct {
+  BuildTask *builds;
+  SearchTask *searches;
+  MergeTask *merges;
+  int32_t build_count;
+  int32_t search_count;
+  int32_t merge_count;
+  int32_t part_count;
+  double cells;
+  double cost;
+} Plan;
 
 typedef struct {
   int32_t source;  // where its gradients lie
@@ -150,8 +170,7 @@ struct Engine {
   int32_t span_width;
   int64_t part_size;
   int64_t *parts;
-  PartTask *part_tasks;
-  SearchTask *search_tasks;
+  Plan plan;
   int32_t *built_rows;
   int32_t *page_rows;  // [build] those in the page in hand
   Split *splits;
@@ -174,6 +193,11 @@ static inline const Feature *stored_feature(const Engine *engine, int32_t place)
 static inline Page set_blocks(const Engine *engine, int32_t set) {
   return set == TRAINING_SET ? (Page){0, engine->training_blocks}
                              : (Page){engine->training_blocks, engine->block_count};
+}
+
+static inline Page training_blocks_in_hand(const Engine *engine) {
+  return (Page){engine->page.first_block,
+                (int32_t)min_i64(engine->page.end_block, engine->training_blocks)};
 }
 
 static inline uint8_t *column_cells(const Engine *engine, const Feature *feature, int64_t row) {
@@ -265,11 +289,14 @@ bool cpu_plant(Engine *engine, const Batch *batch);
 bool cpu_prepare_partitions(Engine *engine);
 void cpu_partition_page(Engine *engine);
 
-// histogram.c: sums the rows of part->build that lie in its blocks into `histogram`, the span's. If
-// it may, and they fit, it leaves them as pairs, [feature][PAIR_STRIDE], which it returns.
+// plan.c: for the page in hand.
+bool cpu_plan_step(Engine *engine);
+
+// histogram.c: sums a task's rows into `histogram`, the span's. If it may, and they fit, it leaves
+// them as pairs, [feature][PAIR_STRIDE], which it returns.
 typedef enum { ADDS, REPLACES, MAY_LEAVE_PAIRS } BuildMode;
 bool cpu_prepare_histograms(Engine *engine);
-uint64_t *cpu_build_histogram(const Engine *engine, const PartTask *part, int64_t *histogram,
+uint64_t *cpu_build_histogram(const Engine *engine, const BuildTask *part, int64_t *histogram,
                               BuildMode mode, int32_t thread);
 
 // split.c: turns a built span into running sums, subtracts for the sibling, and searches both. It

@@ -144,7 +144,7 @@ KERNEL void add_strip(uint64_t *restrict sums, const uint64_t *restrict pairs,
   }
 }
 
-KERNEL Fetch plan_fetch(const Engine *engine, const PartTask *part, const int64_t *histogram,
+KERNEL Fetch plan_fetch(const Engine *engine, const BuildTask *part, const int64_t *histogram,
                         BuildMode mode) {
   const Build *build = &engine->step->builds[part->build];
   Fetch fetch = {{histogram, histogram}, span_size(engine, part->span), 0};
@@ -290,7 +290,7 @@ KERNEL void add_gathered(Builder *builder) {
 
 typedef struct {
   const Engine *engine;
-  const PartTask *part;
+  const BuildTask *part;
   int64_t *histogram;
   BuildMode mode;
   bool is_in_pairs;
@@ -300,7 +300,7 @@ KERNEL void build_part(void *context, int64_t task, int32_t thread) {
   (void)task;
   BuildRequest *request = context;
   const Engine *engine = request->engine;
-  const PartTask *part = request->part;
+  const BuildTask *part = request->part;
   const Build *build = &engine->step->builds[part->build];
   Builder builder = {.engine = engine,
                      .span = part->span,
@@ -312,12 +312,14 @@ KERNEL void build_part(void *context, int64_t task, int32_t thread) {
                      .filling = engine->scratch[thread].stages,
                      .ready = engine->scratch[thread].stages + STAGE_SIZE};
   const int32_t *cell_rows = engine->sources[TRAINING_SET].cell_rows;
-  for (int32_t b = part->first_block; b < part->end_block; b++) {
+  // Counted from the start of block `b`.
+  int32_t first = part->first_row, end = first + part->rows;
+  for (int32_t b = engine->page.first_block; end > 0; b++) {
     Segment segment = node_segments(engine, b, build->nodes[BUILT].node)[SAMPLED];
     const uint16_t *list = block_list(engine, build->tree, &engine->blocks[b]) + segment.begin;
-    int64_t start = engine->blocks[b].start;
-    for (int32_t done = 0; done < segment.count;) {
-      int32_t count = (int32_t)min_i64(segment.count - done, CHUNK_ROWS - builder.gathered);
+    int64_t start = engine->blocks[b].start, stop = min_i64(end, segment.count);
+    for (int64_t done = max_i64(first, 0); done < stop;) {
+      int32_t count = (int32_t)min_i64(stop - done, CHUNK_ROWS - builder.gathered);
       int64_t *rows = builder.scratch->rows + builder.gathered;
       for (int32_t i = 0; i < count; i++) rows[i] = start + list[done + i];
       for (int32_t i = 0; i < count && cell_rows; i++) {
@@ -327,6 +329,8 @@ KERNEL void build_part(void *context, int64_t task, int32_t thread) {
       builder.gathered += count;
       if (builder.gathered == CHUNK_ROWS) add_gathered(&builder);
     }
+    first -= segment.count;
+    end -= segment.count;
   }
   while (builder.gathered + builder.ready_rows > 0) add_gathered(&builder);
   request->is_in_pairs = request->mode == MAY_LEAVE_PAIRS && builder.must_clear &&
@@ -337,7 +341,7 @@ KERNEL void build_part(void *context, int64_t task, int32_t thread) {
 }
 SIMD_TASK(build_part);
 
-uint64_t *cpu_build_histogram(const Engine *engine, const PartTask *part, int64_t *histogram,
+uint64_t *cpu_build_histogram(const Engine *engine, const BuildTask *part, int64_t *histogram,
                               BuildMode mode, int32_t thread) {
   BuildRequest request = {.engine = engine, .part = part, .mode = mode};
   request.histogram = histogram;
