@@ -6,6 +6,9 @@
 #include "parallel.h"
 #include "quantiser.h"
 
+// A tree passes over the cells once for each level.
+enum { USUAL_DEPTH = 6 };
+
 static bool describe_training(Booster *booster, const Dataset *sets) {
   const BoostSettings *settings = &booster->settings;
   Objective objective = settings->objective;
@@ -97,7 +100,7 @@ bool booster_open(Booster *booster, const Dataset *sets) {
   Training *training = &booster->training;
   const Table *table = &sets[TRAINING_SET].table;
   int32_t outputs = settings->objective.output_count;
-  parallel_throttle(job, table_cells(table) * outputs);
+  parallel_throttle(job, table_cells(table) * outputs * USUAL_DEPTH);
   RESERVE(job, booster->intercept, outputs);
   RESERVE(job, booster->outputs, outputs);
   COPY(booster->outputs, settings->objective.outputs, outputs);
