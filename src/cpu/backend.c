@@ -9,6 +9,10 @@ enum { ROWS_IN_FLIGHT = 1 << 16, MOST_TREES = 16 };
 // A forest needs enough subtrees to keep every thread busy.
 enum { FOREST_CELLS_IN_FLIGHT = 1 << 22, MOST_FOREST_TREES = 128, SUBTREE_ROWS = 2048 };
 
+// Cut finer than this, a small step costs so much more in all that cores which share their units
+// with another thread lose time.
+enum { FEW_THREADS = 8, CELLS_FOR_EACH_OF_MANY = 300000 };
+
 Isa cpu_widest_isa(void) {
 #ifdef HAS_X86_DISPATCH
   if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2")) return ISA_PORTABLE;
@@ -88,8 +92,15 @@ static bool cpu_read_gradients(Engine *engine, double *planes) {
   return true;
 }
 
+static int32_t boosting_threads(const Job *job, const Training *training) {
+  double cells =
+      table_cells(&training->sets[TRAINING_SET].table) * training->objective.output_count;
+  return (int32_t)smaller(job->threads, larger(FEW_THREADS, cells / CELLS_FOR_EACH_OF_MANY));
+}
+
 static bool cpu_open(Job *job, int32_t isa, const Training *training, Engine **opened,
                      Capacity *capacity) {
+  if (!training->forest) job->threads = boosting_threads(job, training);
   RESERVE(job, *opened, 1);
   Engine *engine = *opened;
   int64_t rows = training->sets[TRAINING_SET].table.rows;

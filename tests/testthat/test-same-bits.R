@@ -1,4 +1,4 @@
-# Large enough that 16 threads all get work.
+# Large enough that nodes are built in parts.
 data <- mixed_data(90000)
 
 # Every device must give these. They change only with the algorithm.
@@ -36,6 +36,18 @@ test_that("threads change no bit", {
   for (threads in c(2, 16)) {
     expect_identical(lapply(tasks, fit_and_predict, device = "cpu", threads = threads), baselines)
   }
+})
+
+test_that("nor do many threads, which cut nodes by rows and by columns at once", {
+  skip_if(default_threads() < process$cores, "threads are limited")
+  wide <- replace(data, "x", list(cbind(data$x, shifted = embed(c(1:69, data$number), 70)[, -1])))
+  binned <- gbt_data(wide$x, wide$number, page_rows = 40000)
+  fits <- lapply(c(1, 11, 19), function(threads) {
+    list(lapply(tasks[c("logistic", "classes_vector")], busy_fit, data = wide, trees = 1,
+                device = "cpu", threads = threads),
+         plain_fit(binned, NULL, device = "cpu", threads = threads))
+  })
+  expect_identical(fits[2:3], fits[c(1, 1)])
 })
 
 for (instruction_set in instruction_sets) {
