@@ -20,6 +20,6 @@ draw_ratios <- function(ratios, title) {
 png("man/figures/speed.png", width = 1400, height = 560, res = 160)
 par(mfrow = c(1, 2), mar = c(0.5, 8, 1.5, 0.5), oma = c(0, 0, 2, 0))
 draw_ratios(read_ratios("### One H100, with 16 Xeon cores"), "One H100")
-draw_ratios(read_ratios("### Two threads of a Xeon with AVX-512"), "Two CPU threads")
+draw_ratios(read_ratios("### Two threads of an EPYC with AVX-512"), "Two CPU threads")
 mtext("Training: times faster than the fastest peer", outer = TRUE, line = 0.5)
 invisible(dev.off())
