@@ -3,7 +3,7 @@
 page <- readLines("docs/benchmarks.md")
 
 read_ratios <- function(heading) {
-  below <- page[-seq_len(match(heading, page))]
+  below <- page[-seq_len(grep(heading, page))]
   table <- below[grep("^[|]", below)[1]:length(below)]
   cells <- strsplit(table[3:(match("", table) - 1)], " *[|] *")
   structure(as.numeric(vapply(cells, tail, "", 1)), names = vapply(cells, `[`, "", 2))
@@ -19,7 +19,7 @@ draw_ratios <- function(ratios, title) {
 
 png("man/figures/speed.png", width = 1400, height = 560, res = 160)
 par(mfrow = c(1, 2), mar = c(0.5, 8, 1.5, 0.5), oma = c(0, 0, 2, 0))
-draw_ratios(read_ratios("### One H100, with 16 Xeon cores"), "One H100")
-draw_ratios(read_ratios("### Two threads of an EPYC with AVX-512"), "Two CPU threads")
+draw_ratios(read_ratios("^### One H100"), "One H100")
+draw_ratios(read_ratios("^### Two threads"), "Two CPU threads")
 mtext("Training: times faster than the fastest peer", outer = TRUE, line = 0.5)
 invisible(dev.off())
