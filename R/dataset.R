@@ -135,7 +135,7 @@ training_part <- function(input, outcome) {
 # Gives the schema and the native sets. `schema` is given for a fit that goes on from a model.
 prepare_sets <- function(input, outcome, validation, seed, schema = NULL) {
   part <- training_part(input, outcome)
-  split <- split_rows(part, validation, seed)
+  split <- split_rows(part, validation, seed, outcome)
   read <- predictor_table(input, split$training, schema)
   schema <- read$schema
   table <- read$table

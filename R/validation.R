@@ -30,7 +30,7 @@ draw_hold_out <- function(share, kept, groups, seed, cluster) {
   if (is.null(units)) held + 1L else which(units %in% (held + 1L))
 }
 
-split_rows <- function(part, validation, seed) {
+split_rows <- function(part, validation, seed, outcome) {
   if (is.null(validation) || is.list(validation)) return(list(training = part$kept))
   cluster <- part$cluster
   kept <- part$kept %||% seq_len(part$rows)
