@@ -9,7 +9,7 @@ CORE_OBJECTS = core/best_first.o core/binning.o core/boost.o core/byte_model.o c
   core/ordering.o core/out_of_bag.o core/outcome.o core/parallel.o core/permutation.o \
   core/points.o core/predictor.o core/quantiser.o core/ranking.o core/sample.o core/shap.o \
   core/smoothing.o core/sort.o core/sparse.o core/store.o core/system.o core/table.o core/team.o \
-  core/voting.o core/winners.o
+  core/first_values.o core/voting.o core/winners.o
 CPU_OBJECTS = cpu/backend.o cpu/bin.o cpu/curve.o cpu/divide.o cpu/gradient.o cpu/histogram.o \
   cpu/leaves.o cpu/measure.o cpu/pages.o cpu/partition.o cpu/plan.o cpu/predict.o cpu/shap.o \
   cpu/sparse.o cpu/split.o cpu/step.o cpu/subtree.o cpu/sweep.o
@@ -29,7 +29,7 @@ DRIVER_HEADERS = core/best_first.h core/boost.h core/constraints.h core/cox.h co
   core/few_rows.h core/forest.h core/gradients.h core/grow.h core/harvest.h core/hist_cache.h \
   core/intercept.h core/leaf_fit.h core/monitor.h core/node_sums.h core/ordering.h \
   core/out_of_bag.h core/outcome.h core/points.h core/quantiser.h core/ranking.h core/sample.h \
-  core/shap.h core/smoothing.h core/team.h core/voting.h core/winners.h
+  core/shap.h core/smoothing.h core/team.h core/first_values.h core/voting.h core/winners.h
 
 all: $(SHLIB)
 

@@ -7,6 +7,10 @@
 
 enum { MIN_SAMPLE = 32768, SAMPLE_PER_BIN = 128, PREFETCH_AHEAD = 32 };
 
+// With fewer sampled rows than this for each bin, outside the frequent values, cuts would be
+// uneven.
+enum { FEWEST_PER_BIN = 16 };
+
 typedef struct {
   const Table *table;
   const Table *first_values;
@@ -15,7 +19,7 @@ typedef struct {
   int32_t *sample;
   uint32_t *sampled;  // the same rows, as a set
   int64_t sample_size;
-  int32_t set_bits;  // log2 of the slots in a set of distinct values
+  FirstValues *firsts;  // [thread]
   uint64_t *scratch;
   int64_t room;  // keys in each of a thread's two buffers
   double *cuts;
@@ -89,41 +93,27 @@ static Values sample_values(const CutSearch *search, int32_t column, uint64_t *s
   return values;
 }
 
-// An open-addressed set of keys. No number has the key 0, which marks a free slot.
-static inline bool set_insert(uint64_t *slots, int32_t bits, uint64_t key) {
-  uint64_t at = ((key ^ key >> 32) * 0x9E3779B97F4A7C15ULL) >> (64 - bits);
-  for (; slots[at] != key; at = (at + 1) & ((1ULL << bits) - 1)) {
-    if (slots[at] == 0) {
-      slots[at] = key;
-      return true;
-    }
+// Adds those of the column's first values that the sample missed, as one row each.
+static void add_rare_values(const CutSearch *search, int32_t column, FirstValues *firsts,
+                            Values *values) {
+  first_values_find(firsts, search->first_values ? search->first_values : search->table, column,
+                    NULL, 0);
+  values->is_complete = firsts->count < firsts->room;
+  KeyedRow *missed = firsts->values;
+  int64_t count = 0;
+  for (int64_t i = 0; i < firsts->count; i++) {
+    uint64_t key = (uint64_t)missed[i].row;
+    int64_t through = count_at_most(values->keys, sizeof key, values->count, key);
+    if (through == 0 || values->keys[through - 1] != key) missed[count++] = (KeyedRow){key, 1};
   }
-  return false;
-}
-
-static inline void meet_value(const CutSearch *search, Values *values, double value) {
-  if (isnan(value) || !set_insert(values->tally, search->set_bits, key_of(value))) return;
-  values->is_complete = values->count < search->max_bins;
-  if (values->is_complete) values->keys[values->count++] = key_of(value);
-}
-
-// Gives the spare bins to values that the sample missed, in the order of their rows.
-static void add_rare_values(const CutSearch *search, int32_t column, Values *values) {
-  const Table *table = search->first_values ? search->first_values : search->table;
-  uint64_t *slots = values->tally;
-  CLEAR(slots, 1LL << search->set_bits);
-  for (int64_t i = 0; i < values->count; i++) set_insert(slots, search->set_bits, values->keys[i]);
-  values->is_complete = true;
-  int64_t next_row = 0;
-  for (Run run = {0}; values->is_complete && table_next_run(table, column, &run);) {
-    for (int32_t i = 0; i < run.count && values->is_complete; i++) {
-      if (run.rows[i] > next_row) meet_value(search, values, 0);
-      meet_value(search, values, run.values[i]);
-      next_row = run.rows[i] + 1;
-    }
+  sort_rows(missed, missed + count, count);
+  int64_t sampled = values->count;
+  values->count += count;
+  for (int64_t at = values->count - 1; count > 0; at--) {
+    bool is_sampled = sampled > 0 && values->keys[sampled - 1] > missed[count - 1].key;
+    values->keys[at] = is_sampled ? values->keys[--sampled] : missed[--count].key;
+    values->tally[at] = is_sampled ? values->tally[sampled] : 1;
   }
-  if (values->is_complete && next_row < table->rows) meet_value(search, values, 0);
-  sort_keys(values->keys, values->tally, values->count);
 }
 
 // The cut below value i. If unseen values may lie between the two, only a cut at the upper one
@@ -134,41 +124,70 @@ static double cut_below(const Values *values, int64_t i) {
   return values->is_complete && middle > low && middle <= high ? middle : high;
 }
 
-// A frequent value fills one bin and no more, so its tally is capped at a bin's share of the
-// capped total. Returns that cap.
-static uint64_t cap_tallies(const Values *values, int32_t bins, uint64_t *total) {
-  uint64_t cap = UINT64_MAX;
-  for (;;) {
-    uint64_t light = 0, heavy = 0;
+// A heavy value has more rows than a bin's share, yet takes one bin. The light ones share the rest.
+typedef struct {
+  uint64_t most_light;  // the tally
+  uint64_t light_rows;
+  int64_t light_runs;  // which the heavy values part
+  int64_t light_bins;
+} Shares;
+
+static Shares share_bins(const Values *values, int32_t bins) {
+  for (uint64_t most_light = UINT64_MAX;;) {
+    Shares shares = {most_light, 0, 0, bins};
     for (int64_t i = 0; i < values->count; i++) {
-      bool is_heavy = values->tally[i] > cap;
-      light += is_heavy ? 0 : values->tally[i];
-      heavy += is_heavy;
+      bool is_light = values->tally[i] <= most_light;
+      shares.light_rows += is_light ? values->tally[i] : 0;
+      shares.light_runs += is_light && (i == 0 || values->tally[i - 1] > most_light);
+      shares.light_bins -= !is_light;
     }
-    *total = light + heavy * cap;
-    uint64_t shared = (uint64_t)max_i64(1, bins - (int64_t)heavy);
-    uint64_t share = (light + shared - 1) / shared;
-    if (share >= cap) return cap;
-    cap = share;
+    most_light = (uint64_t)divide_up((int64_t)shares.light_rows, shares.light_bins);
+    if (most_light >= shares.most_light) return shares;
   }
 }
 
-static int32_t quantile_cuts(const Values *values, int32_t bins, double *cuts) {
-  uint64_t remaining = 0, filled = 0;
-  uint64_t cap = cap_tallies(values, bins, &remaining);
+// Cuts the `rows` of the values from `begin` to `end` into even bins.
+static int32_t cut_evenly(const Values *values, int64_t begin, int64_t end, uint64_t rows,
+                          int64_t bins, double *cuts) {
+  uint64_t filled = 0;
   int32_t count = 0;
-  for (int64_t i = 0; i < values->count && count < bins - 1; i++) {
-    bool is_heavy = values->tally[i] > cap;
-    uint64_t tally = is_heavy ? cap : values->tally[i];
-    bool is_full = (2 * filled + tally) * (uint64_t)(bins - count) > 2 * remaining;
-    if (filled > 0 && (is_heavy || is_full)) {
+  for (int64_t i = begin; i < end && count < bins - 1; i++) {
+    if (filled > 0 && (2 * filled + values->tally[i]) * (uint64_t)(bins - count) > 2 * rows) {
       cuts[count++] = cut_below(values, i);
-      remaining -= filled;
+      rows -= filled;
       filled = 0;
     }
-    filled += tally;
+    filled += values->tally[i];
   }
   return count;
+}
+
+// A run of light values gets bins by its rows, and at least one unless runs are many. With none, it
+// joins a heavy neighbour.
+static int32_t quantile_cuts(const Values *values, Shares shares, double *cuts) {
+  int64_t least = 2 * shares.light_runs <= shares.light_bins, dealt = 0;
+  uint64_t pool = (uint64_t)(shares.light_bins - least * shares.light_runs), rows_through = 0;
+  int32_t count = 0;
+  bool has_bin = false;
+  for (int64_t begin = 0, end = 0; begin < values->count; begin = end) {
+    uint64_t rows = 0;
+    while (end < values->count && values->tally[end] <= shares.most_light)
+      rows += values->tally[end++];
+    rows_through += rows;
+    int64_t due = (int64_t)((rows_through * pool + shares.light_rows / 2) / shares.light_rows);
+    int64_t bins = rows > 0 ? least + due - dealt : 1;
+    dealt = due;
+    end += rows == 0;
+    if (bins > 0 && has_bin) cuts[count++] = cut_below(values, begin);
+    has_bin |= bins > 0;
+    count += cut_evenly(values, begin, end, rows, bins, cuts + count);
+  }
+  return count;
+}
+
+static bool has_few_light_rows(const Values *values, int32_t bins) {
+  return values->count <= bins ||
+         share_bins(values, bins).light_rows < (uint64_t)FEWEST_PER_BIN * (uint64_t)bins;
 }
 
 static void cut_column(void *context, int64_t task, int32_t thread) {
@@ -178,19 +197,18 @@ static void cut_column(void *context, int64_t task, int32_t thread) {
   if (search->levels[column] > 0) return;
   double *cuts = search->cuts + search->starts[column];
   Values values = sample_values(search, column, search->scratch + 2 * search->room * thread);
+  if (!values.is_complete && has_few_light_rows(&values, search->max_bins))
+    add_rare_values(search, column, &search->firsts[thread], &values);
   if (values.count > search->max_bins) {
-    search->counts[column] = quantile_cuts(&values, search->max_bins, cuts);
+    search->counts[column] = quantile_cuts(&values, share_bins(&values, search->max_bins), cuts);
     return;
   }
-  if (!values.is_complete) add_rare_values(search, column, &values);
   for (int64_t i = 1; i < values.count; i++) cuts[search->counts[column]++] = cut_below(&values, i);
 }
 
 int64_t cut_sample_size(int32_t max_bins) {
   return max_i64(MIN_SAMPLE, (int64_t)SAMPLE_PER_BIN * max_bins);
 }
-
-static int32_t set_bits(int64_t max_bins) { return bit_length((uint64_t)max_bins) + 4; }
 
 bool find_cuts(Job *job, const Table *table, const Table *first_values, const int32_t *levels,
                int32_t max_bins, const int64_t *starts, double *cuts, int32_t *counts) {
@@ -202,8 +220,10 @@ bool find_cuts(Job *job, const Table *table, const Table *first_values, const in
   search.cuts = cuts;
   search.counts = counts;
   search.sample_size = min_i64(table->rows, cut_sample_size(max_bins));
-  search.set_bits = set_bits(max_bins);
-  search.room = max_i64(search.sample_size, 1LL << search.set_bits);
+  // As many as a survey of batches keeps.
+  int64_t first_count = max_bins + 1LL;
+  TRY(first_values_create(job, first_count, &search.firsts));
+  search.room = search.sample_size + first_count;
   RESERVE(job, search.scratch, 2 * search.room * job->threads);
   Sample sample;
   TRY(sample_rows(job, cut_key(), table->rows, search.sample_size, &sample));
@@ -214,43 +234,9 @@ bool find_cuts(Job *job, const Table *table, const Table *first_values, const in
     set_add(search.sampled, (uint32_t)search.sample[i]);
   double cells = table_cells(table) * (1 + 20 * (double)search.sample_size / (double)table->rows);
   TRY(parallel_for_long(job, table->column_count, cells, cut_column, &search));
+  first_values_free(job, search.firsts);
   job_free(job, search.scratch);
   job_free(job, search.sample);
   job_free(job, search.sampled);
   return true;
-}
-
-typedef struct {
-  const Table *batch;
-  MutableView first_values;
-  uint64_t *slots;  // [thread]
-} Noting;
-
-static void note_column(void *context, int64_t column, int32_t thread) {
-  const Noting *noting = context;
-  int64_t room = noting->first_values.shape.extent[0], count = 0;
-  int32_t bits = set_bits(room - 1);
-  double *values = mutable_column(&noting->first_values, 0, column);
-  uint64_t *slots = noting->slots + ((int64_t)thread << bits);
-  if (!isnan(values[room - 1])) return;
-  CLEAR(slots, 1LL << bits);
-  for (; !isnan(values[count]); count++) set_insert(slots, bits, key_of(values[count]));
-  int64_t next_row = 0;
-  for (Run run = {0}; count < room && table_next_run(noting->batch, (int32_t)column, &run);) {
-    for (int32_t i = 0; i < run.count && count < room; i++) {
-      if (run.rows[i] > next_row && set_insert(slots, bits, key_of(0))) values[count++] = 0;
-      double value = run.values[i];
-      if (count < room && !isnan(value) && set_insert(slots, bits, key_of(value)))
-        values[count++] = value;
-      next_row = run.rows[i] + 1;
-    }
-  }
-  if (count < room && next_row < noting->batch->rows && set_insert(slots, bits, key_of(0)))
-    values[count] = 0;
-}
-
-bool note_first_values(Job *job, const Table *batch, MutableView first_values) {
-  Noting noting = {batch, first_values, NULL};
-  RESERVE(job, noting.slots, (int64_t)job->threads << set_bits(first_values.shape.extent[0] - 1));
-  return parallel_for_long(job, batch->column_count, table_cells(batch), note_column, &noting);
 }

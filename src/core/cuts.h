@@ -2,8 +2,7 @@
 #ifndef GBT_CORE_CUTS_H
 #define GBT_CORE_CUTS_H
 
-#include "job.h"
-#include "table.h"
+#include "first_values.h"
 
 // Cuts come from this many rows: those whose numbers have the smallest hashes under `cut_key`.
 int64_t cut_sample_size(int32_t max_bins);
@@ -15,8 +14,5 @@ static inline uint64_t cut_key(void) { return purpose_key(0, FOR_CUTS); }
 // `table`, which is then the sample, stand for data that was seen in batches.
 bool find_cuts(Job *job, const Table *table, const Table *first_values, const int32_t *levels,
                int32_t max_bins, const int64_t *starts, double *cuts, int32_t *counts);
-
-// Adds a batch to each column's first max_bins + 1 distinct values, after which come NaNs.
-bool note_first_values(Job *job, const Table *batch, MutableView first_values);
 
 #endif

@@ -25,6 +25,39 @@ test_that("many values fill the bins evenly, and a frequent one takes only its o
   expect_lt(sort(counts)[49], 150)
 })
 
+rows_in_bins <- function(x, cuts) tabulate(findInterval(x, cuts) + 1, length(cuts) + 1)
+
+test_that("values that are rare beside a mass share its bins, in any order of rows", {
+  withr::local_seed(2)
+  rare <- sort(runif(1000, -1, 1))
+  for (masses in list(0, -2, c(-0.5, 0, 0.7), NA)) {
+    x <- c(rare, rep_len(masses, 3e5))
+    cuts <- bins_of(column(x), max_bins = 100)$cuts[[1]]
+    expect_gte(length(cuts), 97)
+    expect_lt(max(rows_in_bins(rare, cuts)), 50)
+    expect_identical(bins_of(column(8 * x), max_bins = 100)$cuts[[1]], 8 * cuts)
+  }
+})
+
+test_that("masses with rare values between them leave bins for the rest of the range", {
+  withr::local_seed(3)
+  x <- c(rep(1:150, 130), runif(600, 0, 150), runif(5000, 200, 300))
+  cuts <- bins_of(column(x))$cuts[[1]]
+  expect_lte(length(cuts), 254)
+  expect_false(anyDuplicated(findInterval(1:150, cuts)) > 0)
+  expect_lt(max(rows_in_bins(x[x > 200], cuts)), 70)
+})
+
+test_that("a mass gives the same cuts from a table, a sparse matrix and batches", {
+  withr::local_seed(4)
+  rows <- 60000
+  x <- sapply(c(a = 0.002, b = 0.006, c = 0.1), function(p) rbinom(rows, 1, p) * rnorm(rows))
+  y <- sin(9 * rowSums(x))
+  cuts <- plain_fit(x, y)$cuts
+  expect_identical(plain_fit(Matrix::Matrix(x, sparse = TRUE), y)$cuts, cuts)
+  expect_identical(gbt_data(batches_of(data.frame(x, y), c(100, 40000, 900, 19000)), "y")$cuts, cuts)
+})
+
 test_that("a wide column widens only itself", {
   rows <- 70000
   x <- data.frame(number = seq_len(rows), a = gl(255, 1, rows), b = gl(256, 1, rows),
