@@ -16,6 +16,9 @@ binned_input <- function(given, columns) {
   if (!is.null(given[["formula"]])) abort("Give the formula to `gbt_data()`, not with its result.")
   input <- c(unclass(data), list(binned = data, x_label = "The `gbt_data`",
                                  raw = list(rows = data$rows, names = data$schema$names)))
+  env <- calling_env(columns)
+  input <- with_env(input, env)
+  for (name in c("weights", "offset", "groups")) input[[name]] <- with_env(input[[name]], env)
   added <- c(list(y = given[["y"]]), Filter(function(column) !is.null(column$value), columns))
   for (name in names(Filter(Negate(is.null), added))) {
     if (!is.null(if (name == "y") data[["y"]] else data[[name]]$value)) {
@@ -30,7 +33,7 @@ binned_input <- function(given, columns) {
 check_same_columns <- function(data, schema, label) {
   parts <- c("names", "kinds", "levels")
   if (identical(data$schema[parts], schema[parts]) &&
-        identical(data$schema$recipe$calls, schema$recipe$calls)) {
+        are_same_terms(data$schema$recipe$calls, schema$recipe$calls)) {
     return(invisible())
   }
   abort(label, " was binned with other columns or levels. Give `gbt_data()` the training data or ",

@@ -27,13 +27,16 @@ augment_gbt <- function(x, newdata = data, ..., data = NULL) {
     abort("`newdata` must be a data frame or a dense matrix.")
   }
   outcome <- x$outcome
-  values <- predict(x, newdata, ...)
+  # What a formula could not save is looked up from where predict() is called.
+  predict_there <- function(...) stats::predict(...)
+  environment(predict_there) <- parent.frame()
+  values <- predict_there(x, newdata, ...)
   names <- if (outcome$kind == "classes") outcome$levels[[1]] else output_names(outcome)
   values <- matrix(unlist(values), nrow(newdata), max(1, length(names)))
   added <- stats::setNames(matrix_columns(values), if (is.null(names)) ".pred" else paste0(".pred_",
                                                                                            names))
   if (outcome$kind == "classes") {
-    added <- c(list(.pred_class = predict(x, newdata, "class", ...)), added)
+    added <- c(list(.pred_class = predict_there(x, newdata, "class", ...)), added)
   }
   response <- x$schema$recipe$response
   is_known <- !is.null(response) && all(free_variables(response) %in% colnames(newdata))

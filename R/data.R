@@ -60,11 +60,16 @@ check_own_bins <- function(max_bins, binned) {
   max_bins
 }
 
+# A `gbt_data` of the first release, and each of its column arguments, has an environment of its own.
+with_env <- function(part, env) replace(as.list(part), "env", list(part[["env"]] %||% env))
+
 # What is not given is read from the columns that the reference's came from, if they are there.
 inherit_columns <- function(columns, reference, data) {
   for (name in names(columns)) {
-    value <- if (is.null(columns[[name]]$value)) column_argument_in(reference[[name]], data)
-    if (!is.null(value)) columns[[name]] <- replace(reference[[name]], "value", list(value))
+    if (!is.null(columns[[name]]$value)) next
+    inherited <- with_env(reference[[name]], calling_env(columns))
+    inherited$value <- column_argument_in(inherited, data)
+    if (!is.null(inherited$value)) columns[[name]] <- inherited
   }
   columns
 }
@@ -74,10 +79,11 @@ read_like <- function(given, columns, reference, cluster = NULL) {
   response <- reference[["response"]]
   has_outcome <- is.data.frame(input$data) && all(free_variables(response) %in% names(input$data))
   if (is.null(input$y) && !is.null(response) && has_outcome) {
-    input$y <- evaluate_response(response, input$data, reference$env)
+    input$y <- evaluate_response(response, input$data, with_env(reference, input$env)$env)
     input[c("y_label", "response")] <- reference[c("y_label", "response")]
   }
   if (!is.null(reference)) {
+    check_reference_offset(input, reference$schema)
     input$offsets <- formula_offsets(reference$schema$recipe, input$data, input$env, input$x_label)
   }
   input
@@ -102,6 +108,7 @@ refuse_unusable <- function() abort("No row has both an outcome and some weight.
 
 bin_input <- function(input, call) {
   usable <- usable_rows(input)
+  if (!is.null(call$reference)) check_same_terms(input, call$reference$schema, "`reference`")
   read <- predictor_table(input, usable, call$reference$schema)
   has_usable <- anywhere(call$cluster, input$raw$rows > 0 && !identical(usable, integer()))
   if (is.null(call$reference) && !has_usable) refuse_unusable()
@@ -118,7 +125,8 @@ bin_input <- function(input, call) {
 }
 
 new_data <- function(input, schema, cuts, rows, call) {
-  kept <- c("y", "y_label", "response", "env", "weights", "offset", "offsets", "groups")
+  kept <- c("y", "y_label", "response", "weights", "offset", "offsets", "groups")
+  for (name in c("weights", "offset", "groups")) input[[name]]$env <- NULL
   structure(c(list(schema = schema, cuts = cuts, max_bins = call$max_bins, rows = rows),
               input[intersect(kept, names(input))]), class = "gbt_data")
 }

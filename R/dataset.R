@@ -136,6 +136,7 @@ training_part <- function(input, outcome) {
 prepare_sets <- function(input, outcome, validation, seed, schema = NULL) {
   part <- training_part(input, outcome)
   split <- split_rows(part, validation, seed, outcome)
+  if (!is.null(schema)) check_same_as_init(input, schema)
   read <- predictor_table(input, split$training, schema)
   schema <- read$schema
   table <- read$table

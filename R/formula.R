@@ -1,68 +1,15 @@
-# Formulas. Trees find interactions themselves, so a formula only picks and transforms variables.
-# `terms()` is not used: it builds a matrix of variables by terms, too slow for wide data.
-
-joining_operators <- c("+", "-", ":", "*", "/", "%in%", "^", "(")
-
-operator_of <- function(expression) {
-  if (is.call(expression) && is.name(expression[[1]])) as.character(expression[[1]]) else ""
-}
-
-term_label <- function(term) if (is.name(term)) as.character(term) else deparse1(term)
-
-# The names that an expression looks up as values.
-free_variables <- function(expression) {
-  if (is.name(expression)) return(setdiff(as.character(expression), ""))
-  operator <- operator_of(expression)
-  if (!is.call(expression) || operator %in% c("::", ":::", "function")) return(character())
-  arguments <- as.list(expression)[if (operator %in% c("$", "@")) 2 else -1]
-  as.character(unique(unlist(lapply(arguments, free_variables))))
-}
-
-single_term <- function(term, dot) {
-  if (identical(term, quote(.))) return(dot)
-  if (is.numeric(term)) return(list())
-  if (!is.language(term)) {
-    abort("The formula holds ", described(term), ". Write a column's name bare or in backticks.")
-  }
-  structure(list(term), names = term_label(term))
-}
-
-# The variables of a right-hand side, as a list of expressions named by their labels. A long sum
-# nests to the left, so that side is walked in a loop.
-right_terms <- function(side, dot) {
-  operands <- list()
-  signs <- numeric()
-  while ((operator <- operator_of(side)) %in% joining_operators) {
-    if (operator == "-" || length(side) == 3) {
-      operands[[length(operands) + 1]] <- side[[length(side)]]
-      signs[length(operands)] <- if (operator == "-") -1 else 1
-    }
-    side <- if (operator == "-" && length(side) == 2) 0 else side[[2]]
-  }
-  # Taking away an interaction takes away none of its variables.
-  signs[signs < 0 & vapply(operands, operator_of, "") == ":"] <- 0
-  groups <- c(list(single_term(side, dot)), lapply(rev(operands), right_terms, dot))
-  signs <- rep(c(1, rev(signs)), lengths(groups))
-  terms <- do.call(c, groups)[signs != 0]
-  is_last <- !duplicated(names(terms), fromLast = TRUE)
-  is_kept <- names(terms) %in% names(terms)[is_last & signs[signs != 0] > 0]
-  structure(terms[is_kept & !duplicated(names(terms))], mentioned = terms)
-}
+# A formula becomes a recipe: how to compute the predictors, offsets and outcome from any data.
 
 refuse_absent <- function(name, available, label) {
   abort(label, " has no column ", ticked(name), ".", suggestion(name, available))
 }
 
-evaluate_term <- function(term, columns, env) {
-  tryCatch(eval(term, columns, env), error = function(error) {
-    abort(ticked(term_label(term)), " could not be computed: ", conditionMessage(error))
-  })
-}
-
 # `cbind()` would turn factors into their codes, so it gives a data frame if it has any.
 evaluate_response <- function(response, columns, env) {
   if (operator_of(response) == "cbind") {
-    arguments <- as.list(response)[-1]
+    arguments <- lapply(as.list(response)[-1], function(argument) {
+      if (is.call(argument)) structure(argument, scope = attr(response, "scope")) else argument
+    })
     parts <- lapply(arguments, evaluate_term, columns, env)
     if (any(vapply(parts, function(part) is.factor(part) || is.character(part), NA))) {
       given <- names(parts) %||% character(length(parts))
@@ -87,52 +34,97 @@ formula_offsets <- function(recipe, data, env, label) {
   })
 }
 
-# Sorts the names that a formula uses and the data lacks into vectors as long as the data, which
-# act as its columns, and constants, which are written into the terms: a model keeps no environment.
-outside_values <- function(terms, data, env) {
-  is_name <- vapply(terms, is.name, NA)
-  bare <- names(terms)[is_name]
-  wanted <- setdiff(c(bare, unlist(lapply(terms[!is_name], free_variables))), names(data))
-  values <- mget(wanted, env, ifnotfound = list(NULL), inherits = TRUE)
-  is_column <- vapply(values, function(value) is.atomic(value) && NROW(value) == nrow(data), NA)
-  is_absent <- vapply(values, is.null, NA) | (!is_column & wanted %in% bare)
-  if (any(is_absent)) refuse_absent(wanted[is_absent][1], names(data), "`data`")
-  is_constant <- !is_column & vapply(values, function(value) is.atomic(value), NA)
-  list(columns = values[is_column], constants = values[is_constant])
+# lm() leaves out of `.` every name on the left. This adds the columns that are read in other ways.
+outcome_names <- function(written, direct, data, env) {
+  c(all.vars(written), value_names(direct), columns_read_outside(direct, data, env))
+}
+
+refuse_outcome_as_predictor <- function(written, direct, terms, data, env) {
+  labels <- vapply(terms, term_label, "")
+  both <- intersect(c(term_label(written), term_label(direct)), labels)
+  if (is_indirect(written, data, env)) {
+    for (part in if (operator_of(direct) == "cbind") as.list(direct)[-1] else list(direct)) {
+      read <- intersect(outcome_names(part, part, data, env), names(data))
+      if (all(read %in% labels)) both <- c(both, read)
+    }
+  }
+  if (length(both) > 0) abort(ticked(both[1]), " is on both sides of the formula.")
+}
+
+# The formula's parts, in terms of the data's columns. `reserved` columns are left out of `.`.
+formula_parts <- function(formula, data, reserved, env) {
+  direct <- function(terms) lapply(terms, direct_term, data, env)
+  response <- direct_term(formula[[2]], data, env)
+  written <- right_terms(formula[[3]], list())
+  offsets <- direct(written$offsets)
+  reserved <- c(reserved, outcome_names(formula[[2]], response, data, env),
+                unlist(lapply(offsets, value_names)))
+  others <- setdiff(names(data), c(reserved, "", NA))
+  right <- right_terms(formula[[3]], structure(lapply(others, as.name), names = others))
+  terms <- right$predictors
+  is_call <- vapply(terms, is.call, NA)
+  for (term in terms[is_call]) refuse_special(term, data, env)
+  terms[is_call] <- direct(terms[is_call])
+  # So that `. - d$id` takes away `id`.
+  removed <- Filter(is.name, direct(Filter(is.call, right$removed)))
+  terms <- terms[!names(terms) %in% vapply(removed, term_label, "")]
+  refuse_outcome_as_predictor(formula[[2]], response, terms, data, env)
+  list(terms = terms, offsets = offsets, response = response, removed = right$removed,
+       named = names(written$predictors))
+}
+
+# Terms such as scale(x) and poly(x, 2) must treat new data as they treated this.
+with_learnt_constants <- function(values, term) {
+  if (inherits(values, "coxph.penalty")) {
+    abort(ticked(term_label(term)), " is a penalised term of `coxph()`, and is no predictor.")
+  }
+  if (is.call(term)) stats::makepredictcall(values, term) else term
+}
+
+warn_other_rows <- function(labels) {
+  if (length(labels) == 0) return(invisible())
+  warn("A row's value of ", listed(ticked(labels)), " depends on the other rows. As in `lm()`, it ",
+       "is computed afresh on each set of new data, so predictions change with the rows that come ",
+       "together. Compute it beforehand, or use a bare `scale()` or `poly()`.")
+}
+
+recipe_inputs <- function(recipe, available) {
+  bare <- setdiff(recipe$labels, names(recipe$calls))
+  intersect(c(bare, unlist(lapply(recipe$calls, value_names))), available)
 }
 
 # Gives the predictors' columns, the outcome, and how to compute both again for other data.
-# `reserved` columns are left out of `.`.
 read_formula <- function(formula, data, reserved) {
   if (length(formula) != 3) abort("The formula needs an outcome on its left, as in `y ~ .`.")
   env <- environment(formula) %||% globalenv()
-  response <- formula[[2]]
-  is_offset <- function(term) operator_of(term) == "offset" && length(term) == 2
-  offsets <- unname(lapply(Filter(is_offset, right_terms(formula[[3]], list())), `[[`, 2))
-  reserved <- c(reserved, unlist(lapply(c(response, offsets), free_variables)))
-  others <- setdiff(names(data), c(reserved, "", NA))
-  terms <- right_terms(formula[[3]], structure(lapply(others, as.name), names = others))
-  mentioned <- attr(terms, "mentioned")
-  terms <- Filter(Negate(is_offset), terms)
-  if (term_label(response) %in% names(terms)) {
-    abort(ticked(term_label(response)), " is on both sides of the formula.")
-  }
-  outside <- outside_values(c(mentioned, single_term(response, list())), data, env)
+  rows <- nrow(data)
+  parts <- formula_parts(formula, data, reserved, env)
+  terms <- parts$terms
+  outside <- outside_values(c(terms, parts$removed, parts$offsets,
+                              single_term(parts$response, list())), data, env)
   inline <- function(term) do.call(substitute, list(term, outside$constants))
   sources <- c(as.list(data), outside$columns)
-  recipe <- list(labels = names(terms), calls = lapply(Filter(is.call, terms), inline))
-  recipe$inputs <- intersect(
-    c(setdiff(recipe$labels, names(recipe$calls)), unlist(lapply(recipe$calls, free_variables))),
-    names(sources)
-  )
-  recipe$offsets <- lapply(offsets, inline)
-  recipe$response <- inline(response)
-  columns <- apply_recipe(recipe, sources, nrow(data), env, "`data`")
-  # Terms such as scale(x) and poly(x, 2) must treat new data as they treated this.
-  recipe$calls <- Map(stats::makepredictcall, columns[names(recipe$calls)], recipe$calls)
-  list(columns = columns, y = evaluate_response(recipe$response, sources, env),
-       offsets = formula_offsets(recipe, sources, env, "`data`"), recipe = recipe,
-       response = recipe$response, env = env)
+  is_computed <- !vapply(terms, is.name, NA) | names(terms) != as.character(terms)
+  recipe <- list(labels = names(terms), calls = lapply(terms[is_computed], inline))
+  recipe$inputs <- recipe_inputs(recipe, names(sources))
+  columns <- apply_recipe(recipe, sources, rows, env, "`data`")
+  y <- evaluate_response(formula[[2]], sources, env)
+  offsets <- lapply(parts$offsets, evaluate_term, sources, env)
+
+  calls <- Map(with_learnt_constants, columns[names(recipe$calls)], recipe$calls)
+  dependence <- Map(row_dependence, c(calls, parts$offsets), c(columns[names(calls)], offsets),
+                    MoreArgs = list(columns = sources, rows = rows, env = env))
+  warn_other_rows(c(names(calls), vapply(parts$offsets, term_label, ""))[dependence == "other rows"])
+  # A term that ignores the data is like any other vector from outside: new data must supply it.
+  fixed <- names(calls)[dependence[seq_along(calls)] == "no row"]
+  sources[fixed] <- columns[fixed]
+  recipe$calls <- lapply(calls[!names(calls) %in% fixed], scoped, env, names(sources))
+  recipe$inputs <- recipe_inputs(recipe, names(sources))
+  stored <- function(term) scoped_without_rows(inline(term), data, env)
+  recipe$offsets <- lapply(parts$offsets, stored)
+  recipe$response <- stored(with_learnt_constants(y, parts$response))
+  list(columns = columns, y = y, offsets = offsets, recipe = recipe, response = recipe$response,
+       env = env, sources = sources, named = parts$named)
 }
 
 apply_recipe <- function(recipe, columns, rows, env, label) {

@@ -27,14 +27,18 @@ column_argument <- function(expression, force, data, env, name) {
       abort(ticked(name), " could not be computed: ", conditionMessage(error),
             if (is.name(expression)) paste0(".", suggestion(as.character(expression), columns)))
     })
-    if (!is_string(value) || !is.data.frame(data)) return(list(value = value))
+    if (!is_string(value) || !is.data.frame(data)) return(list(value = value, env = env))
     find_columns(value, columns, paste("The data, in which", ticked(name), "is looked up,"))
     expression <- as.name(value)
   }
-  inputs <- intersect(free_variables(expression), columns)
-  list(value = evaluate_term(expression, data, env), expression = expression, inputs = inputs,
-       env = env)
+  value <- evaluate_term(expression, data, env)
+  expression <- scoped_without_rows(direct_term(expression, data, env), data, env)
+  list(value = value, expression = expression,
+       inputs = intersect(free_variables(expression), columns), env = env)
 }
+
+# Where the user made the call, for what a stored expression could not save.
+calling_env <- function(columns) columns$weights[["env"]] %||% globalenv()
 
 # Those of `weights`, `offset` and `groups` that the function with this `frame` has.
 column_arguments <- function(frame, data, env) {
@@ -47,20 +51,26 @@ column_arguments <- function(frame, data, env) {
 # The same argument for other data; NULL if it did not come from columns that this data has too.
 column_argument_in <- function(argument, data) {
   if (length(argument$inputs) == 0 || !all(argument$inputs %in% names(data))) return(NULL)
+  if (!is.null(attr(argument$expression, "scope"))) {
+    find_columns(free_variables(argument$expression), names(data),
+                 paste("The data for", ticked(term_label(argument$expression))))
+  }
   evaluate_term(argument$expression, data, argument$env)
 }
 
 read_with_formula <- function(formula, data, reserved) {
   data <- formula_data(check_table(data, "`data`"), "`data`")
   input <- read_formula(formula, data, reserved)
-  c(input[c("y", "offsets", "recipe", "response", "env")],
-    list(raw = raw_columns(input$columns, nrow(data)), x_label = "`data`",
+  c(input[c("y", "offsets", "recipe", "response", "env", "named")],
+    list(data = structure(input$sources, row.names = .set_row_names(nrow(data)),
+                          class = "data.frame"),
+         raw = raw_columns(input$columns, nrow(data)), x_label = "`data`",
          y_label = ticked(term_label(formula[[2]]))))
 }
 
-read_with_outcome <- function(x, y, reserved, is_shard) {
+read_with_outcome <- function(x, y, reserved, is_shard, env) {
   x <- check_table(x, "`x`")
-  input <- list(y = y, x_label = "`x`", y_label = "`y`", env = globalenv())
+  input <- list(y = y, x_label = "`x`", y_label = "`y`", env = env, data = x)
   if (!is.data.frame(x)) return(c(input, list(raw = raw_table(x))))
   if (is_string(y) && (nrow(x) != 1 || (is_shard && y %in% names(x)))) {
     input$y <- x[[find_columns(y, names(x), "`x`")]]
@@ -76,11 +86,11 @@ read_with_outcome <- function(x, y, reserved, is_shard) {
 raw_input <- function(given, columns, is_shard) {
   reserved <- unlist(lapply(columns, `[[`, "inputs"))
   input <- if (is.null(given[["formula"]])) {
-    read_with_outcome(given[["x"]], given[["y"]], reserved, is_shard)
+    read_with_outcome(given[["x"]], given[["y"]], reserved, is_shard, calling_env(columns))
   } else {
     read_with_formula(given[["formula"]], given[["x"]], reserved)
   }
-  c(input, columns, list(data = given[["x"]]))
+  c(input, columns)
 }
 
 # `columns` are the weights, offset and groups, as `column_argument()` gives them.

@@ -31,7 +31,8 @@ check_offset <- function(offset, kept, label) {
 remember_offset <- function(argument) {
   if (is.null(argument$value)) return(NULL)
   inputs <- argument$inputs
-  is_portable <- length(inputs) > 0 && all(free_variables(argument$expression) %in% inputs)
+  is_portable <- length(inputs) > 0 &&
+    all(free_variables(unscoped(argument$expression)) %in% inputs)
   if (is_portable) argument[c("expression", "inputs")] else list(inputs = character())
 }
 

@@ -29,7 +29,7 @@ partial_sources <- function(schema, newdata, vars) {
   if (!is.character(vars) || !length(vars) %in% 1:2 || anyNA(vars) || anyDuplicated(vars) > 0) {
     abort("`vars` must name one or two different variables, not be ", described(vars), ".")
   }
-  inputs <- if (!is_binned(newdata)) unlist(lapply(schema$recipe$calls, free_variables))
+  inputs <- if (!is_binned(newdata)) unlist(lapply(schema$recipe$calls, value_names))
   inputs <- intersect(inputs, schema$recipe$inputs)
   find_columns(enc2utf8(vars), union(schema$names, inputs), "The model")
   Map(function(name) {

@@ -74,3 +74,107 @@ test_that("bad formulas are refused", {
   expect_refusal(predictors(mpg ~ absent(hp)), "`absent(hp)` could not be computed")
   expect_refusal(predictors(mpg ~ ., weights = cly), "Did you mean `cyl`?")
 })
+
+test_that("a formula leaves the variables that terms() does", {
+  sides <- c("hp * cyl - hp", "hp + hp:cyl - hp:cyl", "hp + cyl - hp / cyl", ". - (hp:cyl)",
+             ".^2 - hp", ".^2 - .", "hp + (-hp) + cyl", ". - (hp - cyl)", "hp - hp + cyl + hp",
+             "cyl + hp - hp %in% cyl", "cyl + hp:offset(drat)", "hp * offset(drat)", "-hp + cyl")
+  for (side in sides) {
+    formula <- as.formula(paste("mpg ~", side))
+    factors <- attr(terms(formula, data = mtcars[1:5]), "factors")
+    expect_setequal(predictors(formula), rownames(factors)[rowSums(factors) > 0])
+  }
+  expect_refusal(predictors(mpg ~ hp - offset(cyl)), "cannot take away")
+  expect_refusal(predictors(mpg ~ hp + stats::offset(cyl)), "not read as an offset")
+  expect_refusal(predictors(mpg ~ hp^cyl), "use `I()`")
+})
+
+test_that("an outcome is no predictor, however it is reached", {
+  cars <- mtcars[1:5]
+  name <- "mpg"
+  cells <- as.matrix(cars)
+  nest <- list(cars = cars)
+  first_of <- function(frame) log(frame[[1]])
+  outcomes <- expression(
+    cars$mpg, cars[["mpg"]], cars[, "mpg"], cars[[name]], cars[, 1], cars[[1]], log(cars[, 1]),
+    get("mpg"), get(name), base::get(name, cars), with(cars, mpg), eval(as.name(name)), cars[1],
+    eval(parse(text = "log(mpg)")), cells[, 1], nest$cars[[1]], first_of(cars), mtcars[, 1]
+  )
+  for (outcome in outcomes) {
+    expect_equal(predictors(eval(call("~", outcome, quote(.)))), names(cars)[-1],
+                 label = deparse(outcome))
+    expect_refusal(predictors(eval(call("~", outcome, quote(hp + mpg)))), "both sides")
+  }
+  expect_equal(predictors(as.matrix(cars[, 1:2]) ~ .), names(cars)[-(1:2)])
+  expect_equal(plain_fit(log(cars[, 1])[1:20] ~ ., cars[1:20, ])$schema$names, names(cars)[-1])
+  expect_refusal(predictors(mpg ~ hp + cars[, 1]), "both sides")
+  twins <- cbind(copy = cars$mpg, cars)
+  expect_equal(plain_fit(twins[, 2] ~ ., twins)$schema$names, names(twins)[-2])
+})
+
+test_that("an outcome from elsewhere takes no predictor away", {
+  other <- data.frame(hp = mtcars$qsec)
+  expect_equal(predictors(other[, 1] ~ .), names(mtcars)[1:5])
+  expect_equal(predictors(I(mtcars$mpg - mtcars$hp) ~ hp), "hp")
+})
+
+test_that("terms written with a table's name follow new data", {
+  cars <- mtcars
+  name <- "disp"
+  other <- mtcars[32:1, ]
+  fit <- plain_fit(cars$mpg ~ cars$wt + log(cars[["hp"]]) + with(cars, qsec / 2) + get(name) +
+                     offset(cars$drat), cars, weights = with(cars, gear), validation = other[1:9, ])
+  expected <- plain_fit(mpg ~ wt + log(hp) + I(qsec / 2) + disp + offset(drat), cars,
+                        weights = gear, validation = other[1:9, ])
+  expect_identical(fit$history, expected$history)
+  watched <- function(...) {
+    gbt_train(mpg ~ wt, cars, ..., validation = other, trees = 1, seed = 1, verbose = FALSE)$history
+  }
+  expect_identical(watched(offset = with(cars, drat)), watched(offset = drat))
+  expect_refusal(watched(weights = gear * other$hp), "no column `other`")
+  expect_identical(predict(fit, other), predict(expected, other))
+  expect_equal(predictors(mpg ~ . - cars$hp), c("cyl", "disp", "drat"))
+  extra <- list(z = sqrt(1:32))
+  expect_refusal(predict(plain_fit(mpg ~ extra$z, cars), other), "no column `extra$z`")
+})
+
+test_that("constants from lists and tables keep their values", {
+  cars <- mtcars
+  config <- list(limit = 100)
+  power <- 2
+  fit <- plain_fit(mpg ~ I(wt - mean(cars$wt)) + I(hp > config$limit) +
+                     findInterval(qsec, sort(cars$qsec)) + sapply(drat, function(v) v^power), cars)
+  expected <- predict(fit, cars)
+  cars <- config <- power <- NULL
+  expect_identical(predict(fit, mtcars[3:5, ]), expected[3:5])
+})
+
+test_that("a term that depends on other rows is announced", {
+  for (term in c("I(wt - mean(wt))", "rank(wt)", "cut(wt, 3)", "I(scale(wt)^2)", "cumsum(wt)",
+                 "as.integer(factor(carb))", "I(wt > median(wt))", "wt + offset(hp / max(hp))")) {
+    expect_warning(plain_fit(reformulate(term, "mpg"), mtcars), "other rows", class = "gbt_warning")
+  }
+  expect_silent(plain_fit(mpg ~ scale(wt) + poly(hp, disp, degree = 2) + splines::ns(qsec, 3) +
+                            factor(cyl) + cut(wt, c(0, 3, 9)) + interaction(am, vs), mtcars))
+})
+
+test_that("the checks of a term draw no random numbers", {
+  drawn_after <- function(code) withr::with_seed(1, c(is.null(code), runif(1)))
+  expect_identical(drawn_after(suppressWarnings(gbt_data(mpg ~ jitter(wt), mtcars))),
+                   drawn_after(jitter(mtcars$wt)))
+})
+
+test_that("the special terms of other models are refused", {
+  skip_if_not_installed("survival")
+  strata <- layers <- survival::strata
+  for (term in c("strata(cyl)", "layers(cyl)", "survival::strata(cyl)", "hp:strata(cyl)", "s(wt)",
+                 "survival::cluster(cyl)", "mgcv::te(wt, hp)", "survival::pspline(wt)", "tt(wt)",
+                 "survival::frailty(cyl)", "survival::ridge(wt)", "Error(cyl)")) {
+    expect_refusal(predictors(as.formula(paste("mpg ~ hp +", term))), "special meaning")
+  }
+  expect_refusal(predictors(mpg ~ hp + (1 | cyl)), "random effect")
+  expect_refusal(predictors(mpg ~ hp + (hp || cyl)), "random effect")
+  expect_refusal(predictors(mpg ~ hp | cyl), "random effect")
+  s <- function(v) v^2
+  expect_length(predictors(mpg ~ s(hp) + I(hp | cyl) + (hp > 99 | cyl > 4)), 3)
+})
