@@ -62,6 +62,37 @@ check_metrics_fit <- function(kinds, outcome, sets, label) {
   }
 }
 
+event_label <- function(event) {
+  if (is.atomic(event) && length(event) == 1 && !is.na(event)) return(enc2utf8(as.character(event)))
+  abort("`event` must be the name of one class, not ", described(event), ".")
+}
+
+# The classes that can be the event. A number between 0 and 1 is a share of the class 1.
+event_classes <- function(outcome) {
+  switch(outcome$kind, classes = outcome$levels[[1]], number = c("0", "1"))
+}
+
+check_event <- function(event, outcome) {
+  if (is.null(event)) return(invisible())
+  if (is.null(event_classes(outcome)) || outcome$link == "log") {
+    abort("`event` needs an outcome that is one column of classes. Leave it out.")
+  }
+  check_choice(event, "event", event_classes(outcome))
+}
+
+# The precision of the common class is near 1 for any model.
+warn_of_majority_event <- function(plan) {
+  classes <- event_classes(plan$outcome)
+  is_unasked <- "pr_auc" %in% plan$settings$metric && is.null(plan$settings$event)
+  if (!is_unasked || length(classes) != 2) return(invisible())
+  set <- plan$sets$train
+  share <- stats::weighted.mean(set$labels, set$weights %||% rep(1, length(set$labels)))
+  if (share <= 0.5) return(invisible())
+  warn("`pr_auc` scores the class ", quoted(classes[2]), ", which is ", round(100 * share),
+       "% of the rows. Give `event = ", quoted(classes[1]), "` to score the rarer class, or ",
+       "`event = ", quoted(classes[2]), "` to keep this one.")
+}
+
 # Gives the function through which native code asks for one of the user's metrics.
 custom_metric <- function(metrics, outcome, sets) {
   cluster <- sets$train$cluster

@@ -48,6 +48,7 @@ check_setting <- function(value, name) {
   is_numbers <- is.numeric(value) && length(value) > 0 && all(is.finite(value))
   switch(name,
     quantiles = check_quantiles(value),
+    event = event_label(value),
     concat_pages = check_flag(value, name),
     callback = check_function(value, name, "function(iter, history)"),
     cluster = check_cluster(value),

@@ -5,7 +5,7 @@ gbt_train <- function(x, y, ..., loss = NULL, quantiles = NULL, preset = c("auto
                       monotone = NULL, interactions = NULL, weights = NULL, offset = NULL,
                       groups = NULL, validation = NULL, metric = NULL, stop_iter = NULL,
                       init = NULL, seed = NULL, device = c("auto", "cpu", "cuda"), threads = NULL,
-                      verbose = interactive(), control = gbt_control()) {
+                      verbose = interactive(), control = gbt_control(), event = NULL) {
   frame <- environment()
   env <- parent.frame()
   together(control_cluster(control), {
@@ -20,7 +20,7 @@ read_job <- function(.frame, .env, .caller, ...) {
   known <- c(own, names(formals(.caller)), "formula", "data")
   refuse_unknown(setdiff(dot_names(...), known), .caller, known,
                  list(gbt_control = names(formals(gbt_control))))
-  tuned <- intersect(own, c(names(setting_rules), names(setting_choices), "quantiles"))
+  tuned <- intersect(own, c(names(setting_rules), names(setting_choices), "quantiles", "event"))
   cluster <- control_cluster(.frame$control)
   call <- list(
     given = c(check_settings(mget(tuned, .frame)), check_control(.frame$control)),
@@ -44,6 +44,7 @@ run_fit <- function(input, call) {
   # A call that drew its seed is still the same call.
   call$given$seed <- call$given[["seed"]] %||% saved$model$settings$seed
   plan <- plan_fit(input, call)
+  warn_of_majority_event(plan)
   if (chooses_rounds(plan, call)) plan <- choose_rounds(plan, call)
   fingerprint <- if (!is.null(path)) call_fingerprint(plan, call)
   if (!is.null(saved)) check_same_call(saved, fingerprint, path)
@@ -69,6 +70,7 @@ complete_settings <- function(settings, call, prepared, outcome, label) {
   settings$metric <- metric_kinds(as.list(metrics))
   if (!is.null(call$cluster)) refuse_global_order(outcome, settings$metric)
   check_metrics_fit(settings$metric, outcome, prepared$sets, label)
+  check_event(settings$event, outcome)
   if (!is.null(settings$stop_iter) && length(metrics) == 0) {
     abort("With a custom loss, `stop_iter` needs a `metric` to watch.")
   }
@@ -121,7 +123,7 @@ train_request <- function(plan, call) {
     training = sets$train, validation = sets$validation, objective = native_objective(outcome),
     runtime = runtime, cluster = call$cluster,
     settings = settings, intercept = settings$intercept, metrics = settings$metric,
-    levels = level_counts(plan$schema),
+    event = match(settings$event, event_classes(outcome)), levels = level_counts(plan$schema),
     directions = native_directions(settings$monotone, plan$schema),
     interactions = native_interactions(settings$interactions, plan$schema),
     max_cached_nodes = call$given[["max_cached_nodes"]],

@@ -14,7 +14,8 @@ gbt_train(x, y, ..., loss = NULL, quantiles = NULL,
   monotone = NULL, interactions = NULL, weights = NULL, offset = NULL,
   groups = NULL, validation = NULL, metric = NULL, stop_iter = NULL,
   init = NULL, seed = NULL, device = c("auto", "cpu", "cuda"),
-  threads = NULL, verbose = interactive(), control = gbt_control())
+  threads = NULL, verbose = interactive(), control = gbt_control(),
+  event = NULL)
 }
 \arguments{
   \item{x, y}{Predictors and their outcome, or a formula and its data in either order. The
@@ -65,6 +66,8 @@ gbt_train(x, y, ..., loss = NULL, quantiles = NULL,
     use, up to \env{OMP_NUM_THREADS} and \env{OMP_THREAD_LIMIT}. A forked child always uses one.}
   \item{verbose}{Whether to show a progress bar.}
   \item{control}{Rarer settings, from \code{\link{gbt_control}}.}
+  \item{event}{The class that \code{"pr_auc"} scores, as in \code{event = "fraud"}. Of two classes it
+    is the second by default, with a warning if that is the more common one.}
 }
 \section{Outcomes}{
 \tabular{ll}{
@@ -85,7 +88,8 @@ All of them honour weights. The default is the loss's own.
   \item{\code{"rmse"}, \code{"mae"}}{Of the response, over all observed cells.}
   \item{\code{"log_loss"}, \code{"error"}}{For classes.}
   \item{\code{"auc"}, \code{"pr_auc"}}{The area under the ROC curve, and the average precision. With
-    more classes or labels, the mean over each against the rest. Higher is better.}
+    more classes or labels, the mean over each against the rest, unless \code{event} names one for
+    \code{"pr_auc"}. Higher is better.}
   \item{\code{"ndcg"}}{Over whole \code{groups}, with the gain \eqn{2^y - 1}. A group with nothing
     relevant scores 1. Higher is better.}
   \item{\code{"concordance"}}{Harrell's, for survival times. Higher is better.}

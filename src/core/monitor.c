@@ -46,10 +46,15 @@ static bool score_by_row(const Booster *booster, Metric metric, int32_t set, dou
 }
 
 // The mean is over the curves that have both kinds of row; it is NaN if none has.
-static bool mean_area(const Booster *booster, Metric metric, int32_t set, double *value) {
+static bool mean_area(const Monitor *monitor, Metric metric, int32_t set, double *value) {
+  const Booster *booster = monitor->booster;
+  const Objective *objective = &booster->training.objective;
+  int32_t event = metric == METRIC_pr_auc ? monitor->event : NONE;
+  bool is_softmax = objective->link == LINK_SOFTMAX;
   double total = 0, curves = 0;
-  for (int32_t k = 0; k < booster->training.objective.output_count; k++) {
-    Curve curve = {metric == METRIC_pr_auc, k,
+  for (int32_t k = 0; k < objective->output_count; k++) {
+    if (is_softmax && event != NONE && k != event) continue;
+    Curve curve = {metric == METRIC_pr_auc, !is_softmax && event == 0, k,
                    sum_scale(exponent_field(booster->observed[set][k]), 1)};
     double area = 0;
     TRY(booster->backend->area(booster->engine, set, &curve, &area));
@@ -68,7 +73,7 @@ static bool score(const Monitor *monitor, int32_t index, int32_t set, double *va
     return score_by_row(booster, metric, set, value);
   }
   if (metric == METRIC_auc || metric == METRIC_pr_auc)
-    return mean_area(booster, metric, set, value);
+    return mean_area(monitor, metric, set, value);
   Ordering *ordering = &booster->orderings[set];
   View scores;
   TRY(booster->backend->read_scores(booster->engine, set, &scores));

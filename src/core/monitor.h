@@ -24,6 +24,7 @@ typedef struct {
   Booster *booster;
   Metric *metrics;  // the first is watched
   int32_t metric_count;
+  int32_t event;       // the class whose precision is scored, from 0; or NONE
   int32_t stop_after;  // rounds without a better validation score; 0 never stops
 
   double *history;  // [round of this fit][set][metric]

@@ -9,6 +9,7 @@
 // That of one label, or of one class against the rest.
 typedef struct {
   bool is_precision;
+  bool is_reversed;  // of two classes, the first is the positive one
   int32_t output;
   double scale;  // of the weights
 } Curve;
@@ -28,7 +29,7 @@ MATHS void curve_keys(const LossInput *input, const Curve *curve, int64_t first,
                       uint64_t *keys) {
   const double *score = matrix_column(&input->scores, first, curve->output);
   if (input->objective.link != LINK_SOFTMAX) {
-    for (int32_t i = 0; i < count; i++) keys[i] = ~key_of(score[i]);
+    for (int32_t i = 0; i < count; i++) keys[i] = ~key_of(curve->is_reversed ? -score[i] : score[i]);
     return;
   }
   double top[LANES], total[LANES];
@@ -43,6 +44,7 @@ MATHS Masses row_masses(const LossInput *input, const Curve *curve, int64_t row)
   double weight = input->weights.data ? *matrix_column(&input->weights, row, 0) : 1;
   double share =
       input->objective.link == LINK_SOFTMAX ? label == curve->output - output->first : label;
+  if (curve->is_reversed) share = 1 - share;
   Masses masses = {to_fine(unless_masked(label, weight * share), curve->scale, true),
                    to_fine(unless_masked(label, weight * (1 - share)), curve->scale, true)};
   return masses;

@@ -11,6 +11,7 @@ static bool open_monitor(Call *call, Monitor *monitor) {
   SEXP metrics = field(call->request, "metrics"), resumed = field(call->request, "resumed");
   *monitor = (Monitor){.booster = &call->booster,
                        .metric_count = Rf_length(metrics),
+                       .event = int_field(call->request, "event") - 1,
                        .stop_after = int_field(field(call->request, "settings"), "stop_iter")};
   RESERVE(&call->job, monitor->metrics, monitor->metric_count);
   for (int32_t i = 0; i < monitor->metric_count; i++) {

@@ -35,7 +35,8 @@ test_on_devices("each numeric loss has its own value, RMSE and MAE", function(de
 
 test_on_devices("metrics of classes agree with their definitions", function(device) {
   for (y in data[c("binary", "classes")]) {
-    result <- scored(y, c("log_loss", "error", "auc", "pr_auc"), device)
+    result <- scored(y, c("log_loss", "error", "auc", "pr_auc"), device,
+                     event = if (nlevels(y) == 2) TRUE)
     y <- y[held]
     p <- result$predicted
     curves <- if (nlevels(y) == 2) 2 else seq_len(nlevels(y))
@@ -98,10 +99,31 @@ test_on_devices("a metric may be an R function", function(device) {
   expect_refusal(scored(data$number, function(...) 1:2, device), "must return one number")
 })
 
+test_on_devices("`event` is the class whose precision is scored", function(device) {
+  for (y in data[c("binary", "classes")]) {
+    for (event in levels(y)) {
+      result <- scored(y, "pr_auc", device, event = event)
+      expect_equal(result$values,
+                   average_precision(y[held] == event, result$predicted[, event], weights))
+    }
+  }
+  expect_refusal(scored(data$classes, "pr_auc", device, event = "5"), "`event` must be \"1\"")
+  expect_refusal(scored(data$classes, "pr_auc", device, event = 1:2), "one class")
+  expect_refusal(scored(data$targets > 1, "pr_auc", device, event = TRUE), "one column of classes")
+})
+
+test_that("the precision of the common class is not scored unasked", {
+  y <- ifelse(data$x$count == 1, "fraud", "ok")
+  expect_warning(scored(y, "pr_auc", "cpu"), "`event = \"fraud\"`", class = "gbt_warning")
+  expect_warning(gbt_cv(data$x, y, metric = "pr_auc", trees = 1, verbose = FALSE), "fraud")
+  expect_silent(scored(y, "pr_auc", "cpu", event = "ok"))
+  expect_silent(scored(y == "fraud", "pr_auc", "cpu"))
+})
+
 test_that("early stopping follows the first metric, in its own direction", {
   for (metric in list(c("auc", "log_loss"), c("error", "auc"), "pr_auc")) {
     fit <- gbt_train(data$x, data$binary, preset = "xgboost", metric = metric, validation = held,
-                     stop_iter = 4, verbose = FALSE)
+                     stop_iter = 4, event = TRUE, verbose = FALSE)
     watched <- fit$history$value[fit$history$set == "validation" & fit$history$metric == metric[1]]
     expect_identical(fit$best_iter,
                      if (metric[1] == "error") which.min(watched) else which.max(watched))
@@ -123,7 +145,7 @@ test_on_devices("areas under curves of many tied and weighted rows are exact", f
   data <- mixed_data(40000, wide_levels = 10)
   fit <- function(...) {
     plain_fit(data$x, data$binary, weights = data$weights, trees = 3, metric = c("auc", "pr_auc"),
-              ...)
+              event = TRUE, ...)
   }
   model <- fit(device = device, threads = 2)
   expect_identical(model, fit(device = "cpu", threads = 1))
