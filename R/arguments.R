@@ -34,7 +34,7 @@ check_number <- function(value, name, rule) {
 check_choice <- function(value, name, choices) {
   if (is_string(value) && value %in% choices) return(as.vector(value))
   abort(ticked(name), " must be ", listed(quoted(choices), "or", Inf), ", not ", described(value),
-        ".", if (is_string(value)) suggestion(value, choices, quoted))
+        ".", choice_advice(value, name, choices))
 }
 
 # For an argument whose default lists its choices.
@@ -44,7 +44,8 @@ check_option <- function(value, name, choices) {
 
 check_flag <- function(value, name) {
   if (isTRUE(value) || isFALSE(value)) return(isTRUE(value))
-  abort(ticked(name), " must be TRUE or FALSE, not ", described(value), ".")
+  abort(ticked(name), " must be TRUE or FALSE, not ", described(value), ".",
+        choice_advice(value, name))
 }
 
 check_function <- function(value, name, form) {
@@ -52,38 +53,16 @@ check_function <- function(value, name, form) {
   abort(ticked(name), " must be a `", form, "`, not ", described(value), ".")
 }
 
-# What other libraries call our arguments.
-foreign_names <- c(
-  nrounds = "trees", n_estimators = "trees", num_iterations = "trees", iterations = "trees",
-  eta = "learn_rate", learning_rate = "learn_rate", max_depth = "tree_depth", depth = "tree_depth",
-  subsample = "sample_size", colsample_bynode = "mtry_prop", lambda = "l2", reg_lambda = "l2",
-  alpha = "l1", reg_alpha = "l1", gamma = "loss_reduction", objective = "loss", label = "y",
-  nthread = "threads", nthreads = "threads", early_stopping_rounds = "stop_iter",
-  num_leaves = "max_leaves", eval_metric = "metric", num_parallel_tree = "parallel_trees",
-  monotone_constraints = "monotone", interaction_constraints = "interactions",
-  base_margin = "offset", max_delta_step = "max_step", base_score = "intercept",
-  new_data = "newdata", num.trees = "trees", ntree = "trees", min.node.size = "min_n",
-  nodesize = "min_n", max.depth = "tree_depth", sample.fraction = "sample_size",
-  case.weights = "weights", num.threads = "threads", quantreg = "quantiles"
-)
-
 # The names of `...`, without evaluating it: a misspelt `weights` may name a column.
 dot_names <- function(...) ...names() %||% character(...length())
 
 # `elsewhere` lists, under the name of each other function, the arguments that belong there.
 refuse_unknown <- function(given, caller, known, elsewhere = list()) {
   if (length(given) == 0) return(invisible())
-  name <- given[1]
-  if (is.na(name) || name == "") {
+  named <- setdiff(given, c(NA, ""))
+  if (length(named) == 0) {
     abort("`", caller, "()` was given an argument with no name. Settings must be named.")
   }
-  all_known <- setdiff(c(known, unlist(elsewhere)), "...")
-  meant <- if (foreign_names[name] %in% all_known) foreign_names[[name]] else name
-  home <- names(Filter(function(arguments) meant %in% arguments, elsewhere))
-  mend <- if (length(home) > 0) {
-    paste0(" Give ", ticked(meant), " to `", home[1], "()`.")
-  } else {
-    suggestion(meant, all_known)
-  }
-  abort("`", caller, "()` has no argument ", ticked(name), ".", mend)
+  advice <- vapply(named, argument_advice, "", caller, setdiff(known, "..."), unlist(elsewhere))
+  abort(paste0("`", caller, "()` has no argument ", ticked(named), ".", advice, collapse = "\n"))
 }
