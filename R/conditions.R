@@ -10,8 +10,11 @@ warn <- function(...) {
 
 # A native entry takes one named list, and gives another or the reason that it failed.
 native <- function(entry, request = list()) {
-  result <- .Call(C_enter, entry, request)
-  if (is.character(result)) abort(result)
+  result <- withCallingHandlers(.Call(C_enter, entry, request), error = function(error) {
+    if (!is_allocation_error(error)) return()
+    abort("Out of memory: ", conditionMessage(error), ".", memory_advice(entry, request))
+  })
+  if (is.character(result)) abort(explained_failure(result, entry, request))
   result
 }
 
@@ -53,13 +56,6 @@ described <- function(value) {
   if (is.array(value)) return(paste("a", mode(value), class(value)[1]))
   if (length(value) != 1) return(paste("a", mode(value), "vector of length", length(value)))
   if (is.character(value)) quoted(value) else format(value)
-}
-
-# A sentence that offers the nearest of the candidates, if any is near.
-suggestion <- function(name, candidates, mark = ticked) {
-  distance <- drop(utils::adist(encodeString(name), encodeString(candidates), ignore.case = TRUE))
-  if (!any(distance <= max(2, nchar(name, "bytes") / 2), na.rm = TRUE)) return("")
-  paste0(" Did you mean ", mark(candidates[which.min(distance)]), "?")
 }
 
 `%||%` <- function(value, default) if (is.null(value)) default else value

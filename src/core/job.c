@@ -68,9 +68,8 @@ void *job_reserve(Job *job, void *memory, int64_t count, size_t size) {
   bool fits = is_sane && (bytes < ALWAYS_FITS || (double)(bytes_held + bytes) <= system_memory());
   Allocation *record = fits && !fault_strikes() ? system_allocate(CACHE_LINE + bytes) : NULL;
   if (!record) {
-    job_fail(job,
-             "Out of memory: %.0f MB more were needed beside the %.0f MB in use. Page the data "
-             "with `gbt_data(cache_dir =)`, or lower `max_bins` or `max_cached_nodes`.",
+    // R/memory.R reads this sentence, and adds the cause.
+    job_fail(job, "Out of memory: %.0f MB more were needed beside the %.0f MB in use.",
              (double)count * (double)size / 1e6, (double)bytes_held / 1e6);
     return memory;
   }

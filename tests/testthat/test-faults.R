@@ -28,9 +28,8 @@ test_on_devices("training survives each fault", function(device) {
   messages <- fail_each(function() {
     busy_fit(data, tasks$classes_scalar, trees = 1, tree_depth = 2, device = device)
   })
-  expect_match(messages,
-               paste0("Out of ", if (device == "cuda") "GPU ", "memory: .* MB more.*`max_cached"),
-               all = FALSE)
+  expect_match(messages, all = FALSE,
+               paste0("Out of ", if (device == "cuda") "GPU ", "memory: .* MB more.*To need less"))
   fail_each(function() {
     small_forest(data$x, data$number, quantiles = 0.5, importance = TRUE, device = device)
   })
@@ -82,5 +81,6 @@ test_that("sizes past the limits are refused", {
   expect_refusal(gbt_train(list2DF(list(id = wide)), 1:2), "`id` has 10,000,001 levels")
   # The scores alone would take 2.4 TB.
   tall <- structure(rep_len(1:30000, 1e7), levels = as.character(1:30000), class = "factor")
-  expect_refusal(plain_fit(column(logical(1e7)), tall, device = "cpu"), "Out of memory")
+  expect_error(plain_fit(column(logical(1e7)), tall, device = "cpu"), class = "gbt_error",
+               "Out of memory.*10,000,000 rows x 30,000 classes")
 })
