@@ -28,27 +28,41 @@ mlr3_parameters <- function() {
   ))
 }
 
-mlr3_rows <- function(task) {
-  list(x = as.data.frame(task$data(cols = task$feature_names)), y = task$truth())
+mlr3_features <- function(task) as.data.frame(task$data(cols = task$feature_names))
+
+# mlr3 has a column for each class, or one for the log odds of the first, which is the positive.
+mlr3_offset <- function(task) {
+  if (!"offset" %in% task$properties) return(NULL)
+  offset <- as.data.frame(task$offset)[-1]
+  if ("multiclass" %in% task$properties) {
+    return(offset[find_columns(paste0("offset_", task$class_names), names(offset), "The offset")])
+  }
+  if ("twoclass" %in% task$properties) -offset[[1]] else offset[[1]]
 }
 
-mlr3_train <- function(learner, task, weights) {
+mlr3_rows <- function(task, weights_of) {
+  list(x = mlr3_features(task), y = task$truth(), weights = weights_of(task),
+       offset = mlr3_offset(task), groups = task$groups$group)
+}
+
+mlr3_train <- function(learner, task, weights_of) {
   settings <- learner$param_set$get_values(tags = "train")
   held <- task$internal_valid_task
   if (is.null(held) && !is.null(settings$stop_iter)) {
     abort("`stop_iter` needs rows to watch. Set the learner's `validate`, for example to 0.2.")
   }
-  if (!is.null(held)) settings$validation <- mlr3_rows(held)
+  if (!is.null(held)) settings$validation <- mlr3_rows(held, weights_of)
   if (learner$predict_type == "quantiles") settings$quantiles <- learner$quantiles
-  rows <- mlr3_rows(task)
-  fit_by_list(rows$x, rows$y, weights, settings)
+  rows <- mlr3_rows(task, weights_of)
+  fit_by_list(rows$x, rows$y, rows$weights, c(settings, rows[c("offset", "groups")]))
 }
 
 mlr3_predict <- function(learner, task) {
   type <- learner$predict_type
   values <- do.call(stats::predict, c(
-    list(learner$model, as.data.frame(task$data(cols = task$feature_names)),
-         if (type == "response" && has_classes(learner$model$outcome)) "class" else "response"),
+    list(learner$model, mlr3_features(task),
+         if (type == "response" && has_classes(learner$model$outcome)) "class" else "response",
+         offset = if (has_offset(learner$model$schema)) mlr3_offset(task)),
     learner$param_set$get_values(tags = "predict")
   ))
   if (type == "quantiles") {
@@ -76,8 +90,8 @@ mlr3_learner <- function(kind) {
           predict_types = c("response", if (is_classif) "prob" else "quantiles"),
           feature_types = c("logical", "integer", "numeric", "character", "factor", "ordered",
                             "POSIXct", "Date"),
-          properties = c("weights", "missings", "importance", "validation", "internal_tuning",
-                         if (is_classif) c("twoclass", "multiclass"))
+          properties = c("weights", "offset", "missings", "importance", "validation",
+                         "internal_tuning", if (is_classif) c("twoclass", "multiclass"))
         )
       },
       importance = function() {
@@ -96,7 +110,7 @@ mlr3_learner <- function(kind) {
     ),
     private = list(
       .validate = NULL,
-      .train = function(task) mlr3_train(self, task, private$.get_weights(task)),
+      .train = function(task) mlr3_train(self, task, private$.get_weights),
       .predict = function(task) mlr3_predict(self, task),
       .extract_internal_valid_scores = function() mlr3_scores(self$model),
       .extract_internal_tuned_values = function() {

@@ -2,14 +2,57 @@
 
 gbt_engine_fit <- function(formula, data, weights = NULL, ..., most_mtry = NULL, forest = FALSE) {
   settings <- list(...)
+  given <- sparse_input(formula, data, settings) %||% list(x = data, formula = formula)
   if (!is.null(most_mtry)) {
-    count <- length(read_input(list(x = data, formula = formula), list())$raw$names)
+    count <- length(read_input(given, list())$raw$names)
     if (is.finite(check_setting(most_mtry, "mtry")) && most_mtry > count) {
       warn("`mtry` is ", most_mtry, ", so all ", counted(count, "predictor"), " are used.")
     }
     settings$mtry <- min(most_mtry, count)
   }
-  fit_by_list(data, formula, weights, settings, forest)
+  fit_by_list(given[[1]], given[[2]], weights, settings, forest)
+}
+
+# parsnip turns a sparse matrix into a data frame of sparse vectors, which reading would fill in.
+has_sparse_columns <- function(data) {
+  is.data.frame(data) && isNamespaceLoaded("sparsevctrs") && sparsevctrs::has_sparse_elements(data)
+}
+
+fits_sparse_matrix <- function(columns) {
+  is_plain <- function(column) is.numeric(column) && !is.object(column) && is.null(dim(column))
+  has_sparse_columns(columns) && all(vapply(columns, is_plain, NA))
+}
+
+# `x` and `y`, unless the formula or a setting needs a data frame to look up columns in.
+sparse_input <- function(formula, data, settings) {
+  if (!has_sparse_columns(data) || !identical(as.list(formula)[-(1:2)], list(quote(.))) ||
+        !is.null(c(settings[["offset"]], settings[["groups"]])) ||
+        is.list(settings[["validation"]])) {
+    return(NULL)
+  }
+  is_outcome <- names(data) == term_label(formula[[2]])
+  if (sum(is_outcome) == 1 && fits_sparse_matrix(data[!is_outcome])) {
+    list(x = sparsevctrs::coerce_to_sparse_matrix(data[!is_outcome]), y = data[[which(is_outcome)]])
+  }
+}
+
+# parsnip makes a sparse matrix of any new data that has a sparse column, and fails on a factor.
+parsnip_new_data <- function(model, new_data) {
+  if (!has_sparse_columns(new_data)) return(new_data)
+  predictors <- new_data[names(new_data) %in% model$schema$names]
+  if (is.null(model$schema$recipe) && fits_sparse_matrix(predictors)) return(predictors)
+  is_sparse <- vapply(new_data, sparsevctrs::is_sparse_vector, NA)
+  replace(new_data, is_sparse, lapply(new_data[is_sparse], `[`))
+}
+
+register_predict_method <- function(name) {
+  method <- function(object, new_data, ...) {
+    class(object) <- class(object)[-1]
+    asNamespace("parsnip")[[name]](object, parsnip_new_data(object$fit, new_data), ...)
+  }
+  for (class in c("_gbt", "_gbt_forest")) {
+    registerS3method(name, class, method, asNamespace("parsnip"))
+  }
 }
 
 # Values go in the call, so that a predictor called `weights` is not taken for the case weights.
@@ -45,6 +88,9 @@ parsnip_prediction <- function(values, object) {
   if (is.matrix(values)) tibble::as_tibble(values) else values
 }
 
+# parsnip's own engines take one thread too, as tuning may run a fit on every core.
+parsnip_threads <- list(threads = quote(getOption("gbt.threads", 1)))
+
 register_engine <- function(model, mode) {
   parsnip::set_model_mode(model, mode)
   parsnip::set_model_engine(model, mode, "gbt")
@@ -53,22 +99,25 @@ register_engine <- function(model, mode) {
     # For any other interface, parsnip drops the rows that have a missing value.
     interface = "formula", protect = c("formula", "data", "weights"),
     func = c(pkg = "gbt", fun = "gbt_engine_fit"),
-    defaults = c(list(), if (model == "rand_forest") list(forest = TRUE),
+    defaults = c(parsnip_threads, if (model == "rand_forest") list(forest = TRUE),
                  if (mode == "quantile regression") list(quantiles = quote(quantile_levels)))
   ))
   parsnip::set_encoding(model, mode, "gbt",
                         list(predictor_indicators = "none", compute_intercept = FALSE,
-                                                 remove_intercept = FALSE, allow_sparse_x = FALSE))
+                             remove_intercept = FALSE, allow_sparse_x = TRUE))
   for (type in parsnip_types[[mode]]) {
     parsnip::set_pred(model, mode, "gbt", type, list(
       pre = NULL, post = if (type != "raw") parsnip_prediction, func = c(fun = "predict"),
       args = c(list(object = quote(object$fit), newdata = quote(new_data)),
-               if (type == "class") list(type = "class"))
+               if (type == "class") list(type = "class"), if (type != "raw") parsnip_threads)
     ))
   }
 }
 
 register_parsnip <- function(...) {
+  for (type in c("class", "classprob", "numeric", "quantile", "raw")) {
+    register_predict_method(paste0("predict_", type))
+  }
   for (model in names(parsnip_arguments)) {
     if ("gbt" %in% parsnip::get_from_env(model)$engine) next
     for (mode in names(parsnip_types)) register_engine(model, mode)

@@ -24,10 +24,17 @@ Factors and missing values are passed as they are. Other settings go to \code{se
 \code{l1}, \code{l2}, \code{max_leaves} and \code{mtry_prop}, and a forest's \code{tree_depth} and
 \code{sample_size}, can be tuned. \code{stop_iter} holds out a tenth of the rows unless
 \code{validation} is given.
+
+The engine uses one thread, so that parallel tuning does not overload the machine. For more, set
+\code{options(gbt.threads =)}, or give \code{threads} to \code{set_engine()} for training alone.
+
+A sparse matrix, sparse tibble or sparse recipe stays sparse if every predictor is numeric and any
+formula is \code{y ~ .}. Otherwise it is filled in with zeros, which gives the same model.
 }
 \section{mlr3}{
-The learners \code{"classif.gbt"} and \code{"regr.gbt"} take weights and missing values, and give
-importance and quantiles. With \code{validate} and \code{stop_iter}, \code{trees} is tuned internally.
+The learners \code{"classif.gbt"} and \code{"regr.gbt"} take weights, offsets, groups and missing
+values, in validation rows too, and give importance and quantiles. A model that was trained with an
+offset needs it to predict. With \code{validate} and \code{stop_iter}, \code{trees} is tuned internally.
 They use one thread unless \code{threads} is set.
 }
 \section{tidy, glance and augment}{

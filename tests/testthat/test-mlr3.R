@@ -45,3 +45,33 @@ test_that("internal validation stops the fit", {
   expect_identical(learner$internal_tuned_values, list(trees = which.min(watched)))
   expect_identical(learner$internal_valid_scores, list(log_loss = min(watched)))
 })
+
+test_that("validation rows keep their weights, offsets and groups", {
+  rows <- withr::with_seed(1, data.frame(a = runif(120), y = rpois(120, 2), o = runif(120),
+                                         g = rep(1:12, each = 10), w = rep(1:12, each = 10)^2))
+  task <- mlr3::as_task_regr(rows, "y")
+  task$col_roles[c("feature", "weights_learner", "offset", "group")] <- list("a", "w", "o", "g")
+  task$internal_valid_task <- 81:120
+  learner <- mlr3::lrn("regr.gbt", trees = 5, seed = 1, validate = "predefined",
+                       metric = c("mae", "ndcg"))$train(task)
+  own <- gbt_train(y ~ a, rows[1:80, ], weights = w, offset = o, groups = g, trees = 5, seed = 1,
+                   validation = rows[81:120, ], metric = c("mae", "ndcg"), verbose = FALSE)
+  expect_identical(learner$model$history, own$history)
+  predicted <- learner$predict_newdata(rows[81:120, ])$response
+  expect_identical(predicted, predict(own, rows[81:120, ]))
+  expect_equal(learner$internal_valid_scores$mae,
+               weighted.mean(abs(predicted - rows$y[81:120]), rows$w[81:120]))
+})
+
+test_that("an offset raises the class that mlr3 gives it to", {
+  shifts <- data.frame(a = 0, offset_z = c(-3, 3), offset_x = 0, offset_y = 0)[rep(1:2, 6), ]
+  for (classes in list(c("x", "z"), c("z", "x"), c("x", "y", "z"))) {
+    task <- mlr3::as_task_classif(cbind(shifts, y = factor(rep_len(classes, 12), classes)), "y")
+    if (length(classes) == 2) task$positive <- "z"
+    task$col_roles[c("feature", "offset")] <-
+      list("a", if (length(classes) == 2) "offset_z" else names(shifts)[-1])
+    learner <- mlr3::lrn("classif.gbt", trees = 1, predict_type = "prob")$train(task)
+    shares <- learner$predict(task)$prob
+    expect_equal(diff(log(shares[1:2, "z"] / shares[1:2, "x"])), 6)
+  }
+})

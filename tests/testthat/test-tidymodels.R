@@ -67,3 +67,56 @@ test_that("the engine and the learners are there whichever package loads first",
                              stdout = TRUE), "TRUE regr.gbt")
   }
 })
+
+test_that("sparse data stays sparse, and gives the model of its dense copy", {
+  dense <- withr::with_seed(1, matrix(runif(1200) * (runif(1200) < 0.2), 200,
+                                      dimnames = list(NULL, letters[1:6])))
+  sparse <- Matrix::Matrix(dense, sparse = TRUE)
+  y <- factor(dense[, 1] > dense[, 2])
+  for (spec in list(parsnip::boost_tree(trees = 5, mtry = 2), parsnip::rand_forest(trees = 30))) {
+    spec <- engine(spec, "classification")
+    fits <- list(parsnip::fit_xy(spec, sparse, y), parsnip::fit_xy(spec, dense, y))
+    expected <- predict(fits[[2]], dense, "prob")
+    for (fit in fits) {
+      for (rows in list(sparse, dense)) expect_identical(predict(fit, rows, "prob"), expected)
+    }
+    columns <- sparsevctrs::coerce_to_sparse_tibble(sparse)
+    columns$y <- y
+    expect_identical(predict(parsnip::fit(spec, y ~ ., columns), columns, "prob"), expected)
+    expect_identical(parsnip::fit(spec, y ~ a + b, columns)$fit$schema$names, c("a", "b"))
+  }
+  # Filled in, this would take 8 GB.
+  tall <- Matrix::sparseMatrix(1:5000, 1:5000, x = 1, dims = c(2e5, 5000),
+                               dimnames = list(NULL, paste0("x", 1:5000)))
+  gc(reset = TRUE)
+  fit <- parsnip::fit_xy(engine(parsnip::boost_tree(trees = 1), "regression"), tall, 1:2e5)
+  expect_identical(nrow(predict(fit, tall)), 200000L)
+  expect_lt(gc()["Vcells", "max used"] * 8, 1e9)
+})
+
+test_that("a recipe may leave factors beside its sparse columns", {
+  rows <- cbind(frame[c("smooth", "few", "many")], y = data$number)
+  predicted <- lapply(c("yes", "no"), function(sparse) {
+    recipe <- recipes::step_dummy(recipes::recipe(y ~ ., rows), "many", sparse = sparse)
+    flow <- workflows::workflow(recipe, engine(parsnip::boost_tree(trees = 5), "regression"))
+    predict(parsnip::fit(flow, rows), rows)
+  })
+  expect_identical(predicted[[1]], predicted[[2]])
+})
+
+test_that("the engine takes one thread unless it is told otherwise", {
+  used <- NULL
+  choose <- choose_threads
+  local_mocked_bindings(choose_threads = function(...) (used <<- c(used, choose(...)))[[1]])
+  threads_of <- function(...) {
+    used <<- NULL
+    spec <- parsnip::set_engine(parsnip::boost_tree("regression", trees = 1), "gbt", ...)
+    predict(parsnip::fit(spec, mpg ~ ., mtcars), mtcars)
+    used
+  }
+  withr::local_options(gbt.threads = NULL)
+  expect_identical(threads_of(), c(1, 1))
+  expect_identical(threads_of(threads = 3), c(3, 1))
+  withr::local_options(gbt.threads = 2)
+  expect_identical(threads_of(), c(2, 2))
+})
