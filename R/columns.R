@@ -119,7 +119,8 @@ readable_column <- function(column, name, rows) {
   if (inherits(column, "difftime") && units(column) != "secs") units(column) <- "secs"
   if (is.character(column)) {
     labels <- unique(unclass(column))
-    column <- structure(match(unclass(column), labels), levels = labels, class = "factor")
+    column <- structure(match(unclass(column), labels), levels = labels, is_text = TRUE,
+                        class = "factor")
   }
   check_limit(length(attr(column, "levels")), "levels", paste("Column", ticked(name)))
   if (length(column) != rows) {
@@ -136,6 +137,20 @@ readable_table <- function(raw, places) {
 }
 
 level_labels <- function(column) enc2utf8(as.character(attr(column, "levels")))
+
+# A readable column's levels, unless it was text, which gives them no order.
+declared_levels <- function(column) {
+  if (is.factor(column) && is.null(attr(column, "is_text"))) level_labels(column)
+}
+
+# A few rows of a factor keep only their own levels, so that the others need not be matched.
+without_spare_levels <- function(column) {
+  labels <- attr(column, "levels")
+  if (!is.factor(column) || length(labels) <= length(column)) return(column)
+  codes <- as.integer(column)
+  used <- unique(codes[which(codes >= 1 & codes <= length(labels))])
+  structure(match(codes, used), levels = labels[used], class = "factor")
+}
 
 # The labels that occur in the selected rows. The first rows of a long column often show them all.
 used_labels <- function(column, selected = NULL, glance = 65536) {

@@ -50,8 +50,10 @@ check_newdata <- function(newdata, model) {
 }
 
 newdata_table <- function(model, newdata, env) {
-  if (is_binned(newdata)) return(binned_table(newdata))
-  match_table(model$schema, newdata, "`newdata`", env)
+  table <- if (is_binned(newdata)) binned_table(newdata) else
+    match_table(model$schema, newdata, "`newdata`", env)
+  # XGBoost's trees were grown with a sparse matrix's absent entries as missing values.
+  c(table, absent_is_missing = is_imported(model))
 }
 
 newdata_offset <- function(model, newdata, given, env) {
@@ -74,6 +76,8 @@ predict_out_of_bag <- function(model, type, rounds) {
 
 # `rows` holds a native table, and perhaps an offset.
 predict_natively <- function(model, rows, what, rounds, runtime, has_complement = FALSE) {
+  # XGBoost's base margin takes the place of its intercept.
+  if (!is.null(rows$offset) && is_imported(model)) model$intercept[] <- 0
   request <- list(what = what, model = native_model(model, rounds), table = rows$table,
                   offset = rows$offset, has_complement = has_complement)
   if (!is_forest(model)) {

@@ -1,6 +1,6 @@
 # What a model remembers of its predictors, and how other data is matched to that.
 
-# An unordered factor's codes come from its sorted labels, so the order of levels changes nothing.
+# An unordered factor's codes come from its sorted labels, so the order of levels changes no tree.
 learn_levels <- function(column, kind, selected) {
   if (kind == "ordered") return(setdiff(level_labels(column), NA))
   if (kind == "factor") sort(unique(used_labels(column, selected)), method = "radix")
@@ -23,7 +23,19 @@ learn_schema <- function(raw, kinds, selected, recipe) {
   for (j in which(is_labelled_kind(kinds))) {
     levels[[j]] <- learn_levels(raw$cells[[j]], kinds[j], selected)
   }
-  list(names = raw$names, is_named = raw$is_named, kinds = kinds, levels = levels, recipe = recipe)
+  schema <- list(names = raw$names, is_named = raw$is_named, kinds = kinds, levels = levels,
+                 recipe = recipe)
+  with_declared_levels(schema, if (is.list(raw$cells)) lapply(raw$cells, declared_levels))
+}
+
+# XGBoost knows a level by its place in the training factor, so a model keeps the `declared` levels
+# of each column where they are not its own: in another order, or with some that no row had.
+with_declared_levels <- function(schema, declared) {
+  places <- Filter(function(j) !identical(declared[[j]], schema$levels[[j]]),
+                   which(lengths(declared) > 0))
+  schema$declared_levels <-
+    if (length(places) > 0) stats::setNames(declared[places], schema$names[places])
+  schema
 }
 
 is_sound_schema <- function(schema) {
@@ -93,8 +105,9 @@ unseen_levels <- function(schema, table) {
   findings <- character()
   for (j in which(lengths(table$recodes) > 0)) {
     column <- table$cells[[table$places[j]]]
-    if (all(level_labels(column) %in% c(schema$levels[[j]], NA))) next
-    unseen <- setdiff(used_labels(column, table$selected), schema$levels[[j]])
+    labels <- level_labels(column)
+    unknown <- labels[is.na(table$recodes[[j]][seq_along(labels)]) & !is.na(labels)]
+    unseen <- if (length(unknown) > 0) intersect(unknown, used_labels(column, table$selected))
     if (length(unseen) == 0) next
     findings <- c(findings,
                   paste0(ticked(schema$names[j]), " (", listed(quoted(unseen), most = 3), ")"))
@@ -112,6 +125,9 @@ match_raw <- function(schema, raw, label, selected) {
   places <- locate_predictors(schema, raw, label)
   if (!is.null(schema$coded)) raw <- label_codes(schema, raw, places)
   raw <- readable_table(reconcile_kinds(schema, raw, places, label), places)
+  for (place in places[is_labelled_kind(schema$kinds) & is.list(raw$cells)]) {
+    raw$cells[[place]] <- without_spare_levels(raw$cells[[place]])
+  }
   table <- native_table(schema, raw, places, selected)
   warn_unseen(unseen_levels(schema, table), label)
   table

@@ -1,9 +1,11 @@
-gbt_to_xgboost <- function(object, path) {
+gbt_to_xgboost <- function(object, path, sparse = NULL) {
   check_object(object)
   check_path(path)
+  if (!is.null(sparse)) check_flag(sparse, "sparse")
   native("node_sums", list(model = native_model(object)))
   objective <- exported_objective(object)
-  warn_inexact(object)
+  warn_differences(object, sparse)
+  if (isTRUE(sparse) && !is_imported(object)) object <- with_missing_as_zero(object)
   schema <- object$schema
   outputs <- length(object$intercept)
   rounds <- if (is_forest(object)) 1 else object$best_iter
@@ -22,10 +24,8 @@ gbt_to_xgboost <- function(object, path) {
       tree_info = I(rep(seq_len(outputs) - 1L, rounds, each = length(trees) / rounds / outputs)),
       trees = trees
     )),
-    # The intercept is in the first trees, so this must add nothing.
     learner_model_param = list(
-      base_score = switch(if (is_forest(object)) "" else object$outcome$link, logit = "5E-1",
-                          log = "1E0", "0E0"),
+      base_score = exported_base_score(object),
       boost_from_average = "0", num_class = text(is_softmax * outputs),
       num_feature = text(length(schema$names)), num_target = text(if (is_softmax) 1 else outputs)
     ),
@@ -66,41 +66,40 @@ exported_objective <- function(model) {
   )
 }
 
-# The columns with a threshold that single precision moves past a whole number, or onto another.
-blurred_columns <- function(model) {
+# What XGBoost starts from, and an offset replaces. An offset adds to the intercept of a model that
+# was trained here, so that one goes into the first trees.
+base_margin <- function(model) if (is_imported(model)) model$intercept else 0
+
+exported_base_score <- function(model) {
+  margin <- base_margin(model)
+  if (all(margin == margin[1])) margin <- margin[1]
+  invert <- switch(if (is_forest(model)) "" else model$outcome$link, logit = stats::plogis,
+                   log = exp, identity)
+  text <- paste(sprintf("%.8E", invert(margin)), collapse = ",")
+  if (length(margin) > 1) paste0("[", text, "]") else text
+}
+
+# XGBoost sends a sparse matrix's absent entries the way of missing values.
+with_missing_as_zero <- function(model) {
   ensemble <- model$ensemble
-  is_cut <- ensemble$level_count < 0 & ensemble$threshold > -Inf
-  column <- ensemble$variable[ensemble$variable >= 0][is_cut] + 1
-  exact <- ensemble$threshold[is_cut]
-  floats <- native("round_to_floats", list(values = exact))
-  is_blurred <- exact != floats$least & (abs(floats$nearest - exact) >= 0.5 |
-    duplicated(complex(real = column, imaginary = floats$nearest)) &
-                                           !duplicated(complex(real = column, imaginary = exact)))
-  model$schema$names[unique(column[is_blurred])]
+  is_number <- !is_labelled_kind(model$schema$kinds)[ensemble$variable[ensemble$variable >= 0] + 1]
+  model$ensemble$missing_left[is_number] <- as.raw(ensemble$threshold[is_number] > 0)
+  model
 }
 
-warn_inexact <- function(model) {
-  schema <- model$schema
-  of <- function(names, text) if (length(names) > 0) sprintf(text, listed(ticked(names)))
-  labelled <- setdiff(which(is_labelled_kind(schema$kinds)), schema$coded)
-  notes <- c(
-    of(schema$names[labelled],
-       "XGBoost matches %s by code, so give the levels of `object$schema$levels`, in order."),
-    of(names(schema$recipe$calls), "XGBoost must be given %s already computed."),
-    of(blurred_columns(model),
-       "XGBoost's single precision may send some values of %s the other way."),
-    if (has_offset(schema)) "XGBoost must be given the offset as `base_margin`.",
-    if (length(model$outcome$quantiles) > 1) "XGBoost does not sort quantiles: they may cross."
-  )
-  if (length(notes) > 0) warn(paste(notes, collapse = " "))
+# Each factor's labels, in the order of XGBoost's codes.
+exported_levels <- function(schema) {
+  places <- match(names(schema$declared_levels), schema$names)
+  replace(schema$levels, places, Map(union, schema$declared_levels, schema$levels[places]))
 }
 
-# XGBoost tells floats from integers by their exponent.
+# XGBoost tells floats from integers by their exponent, and reads too large a one as infinite.
 json_floats <- function(values) {
-  if (any(abs(values) > 3.4028235e38)) {
+  if (any(abs(values) > 3.4028235e38 & values != -Inf)) {
     abort("The model has values too large for XGBoost's single precision.")
   }
-  structure(paste0("[", paste(sprintf("%.8E", values), collapse = ","), "]"), class = "json")
+  text <- sprintf("%.8E", pmax(values, -1e39))
+  structure(paste0("[", paste(text, collapse = ","), "]"), class = "json")
 }
 
 # Every output gets a scalar tree, which all versions can read and explain.
@@ -114,8 +113,8 @@ exported_trees <- function(model) {
   parts$output <- model$ensemble$tree_output[parts$tree] + parts$within
   parts <- parts[order(if (is_forest(model)) 0 * parts$tree else (parts$tree - 1) %/% per_round,
                        parts$output), ]
-  intercept <- model$intercept[parts$output] * !duplicated(parts$output)
-  shapes <- lapply(trees, exported_shape, model$schema)
+  intercept <- (model$intercept - base_margin(model))[parts$output] * !duplicated(parts$output)
+  shapes <- lapply(trees, exported_shape, model, exported_levels(model$schema))
   lapply(seq_len(nrow(parts)), function(i) {
     shape <- shapes[[parts$tree[i]]]
     value <- as.matrix(trees[[parts$tree[i]]]$value)[shape$order, parts$within[i]]
@@ -126,20 +125,23 @@ exported_trees <- function(model) {
   })
 }
 
-# The levels that go left here go right there, so the children of such splits change places.
-exported_shape <- function(nodes, schema) {
+# XGBoost sends the codes that a split lists right, and all others left. So the side without missing
+# values is listed, and levels that training did not see go with them. Where that is our left, the
+# children change places. An imported split lists what it did before.
+exported_shape <- function(nodes, model, levels) {
+  schema <- model$schema
   children <- rbind(nodes$left, nodes$right)
   is_set <- is_labelled_kind(schema$kinds)[nodes$column] %in% TRUE
-  # A set cannot be empty. Where only missing values go left, every level is listed instead.
-  is_swapped <- is_set & lengths(nodes$levels) > 0
+  is_swapped <- is_set & (is_imported(model) | nodes$missing %in% "right")
   children[, is_swapped] <- children[2:1, is_swapped]
   order <- breadth_first(replace(children, is.na(children), 0))
   nodes <- nodes[order, ]
   is_set <- is_set[order]
   is_split <- !is.na(nodes$column)
-  sets <- Map(function(labels, column) {
-    which(schema$levels[[column]] %in% labels | length(labels) == 0) - 1L
-  }, nodes$levels[is_set], nodes$column[is_set])
+  sets <- Map(function(left, column, lists_left) {
+    labels <- if (lists_left) left else setdiff(schema$levels[[column]], left)
+    which(levels[[column]] %in% labels) - 1L
+  }, nodes$levels[is_set], nodes$column[is_set], is_swapped[order][is_set])
   integers <- list(
     left_children = ifelse(is_split, 2 * cumsum(is_split) - 1, -1),
     right_children = ifelse(is_split, 2 * cumsum(is_split), -1),
@@ -155,9 +157,8 @@ exported_shape <- function(nodes, schema) {
                  sum_hessian = nodes$cover)
   sizes <- list(num_deleted = "0", num_feature = sprintf("%d", length(schema$names)),
                 num_nodes = sprintf("%d", nrow(nodes)), size_leaf_vector = "0")
-  list(order = order,
-       threshold = native("round_to_floats",
-                          list(values = replace(nodes$threshold, is_set | !is_split, 0)))$nearest,
+  threshold <- replace(nodes$threshold, is_set | !is_split, 0)
+  list(order = order, threshold = replace(nearest_floats(threshold), threshold == -Inf, -Inf),
        arrays = c(lapply(integers, function(values) I(as.integer(values))),
                   lapply(floats, json_floats), list(tree_param = sizes)))
 }

@@ -15,8 +15,17 @@ gbt_from_xgboost <- function(path, levels = NULL) {
     model <- imported_model(learner, booster$model, unlist(weights), levels)
     check_model(model)
     native("node_sums", list(model = native_model(model)))
+    warn_missing_value(learner$attributes$scikit_learn)
   })
   model
+}
+
+# Before version 2, the scikit-learn interface kept its `missing` among its own settings.
+warn_missing_value <- function(settings) {
+  value <- unlist(regmatches(settings, regexec("\"missing\": *(-?[0-9][^,}]*)", settings)))[2]
+  if (!is.null(value) && !is.na(value)) {
+    warn("XGBoost took ", value, " for a missing value. Replace it with NA in new data.")
+  }
 }
 
 check_path <- function(path) {
@@ -104,67 +113,10 @@ imported_outcome <- function(objective, outputs) {
   learn_outcome(y, loss, quantiles, "the file")
 }
 
-# Python keeps the labels of categories, as UTF-8 bytes or as numbers. R does not.
-stored_labels <- function(encoding) {
-  values <- unlist(encoding$values)
-  ends <- unlist(encoding$offsets)
-  if (is.null(ends)) return(if (length(values) > 0) format(values, scientific = FALSE, trim = TRUE))
-  labels <- vapply(seq_along(ends[-1]), function(i) {
-    rawToChar(as.raw(values[ends[i] + seq_len(ends[i + 1] - ends[i])] %% 256))
-  }, "")
-  Encoding(labels) <- "UTF-8"
-  if (length(labels) > 0) labels
-}
-
-given_labels <- function(given) {
-  if (is.factor(given)) level_labels(given) else if (!is.null(given)) enc2utf8(as.character(given))
-}
-
-# `highest` has each column's highest code in any split, from 1, and 0 for a number.
-imported_schema <- function(learner, trees, highest, given) {
-  given_names <- unlist(learner$feature_names)
-  names <- filled_names(given_names, length(highest))
-  if (!is.null(given) && (!is.list(given) || is.null(names(given)))) {
-    abort("`levels` must be the training data frame, or a named list of labels.")
-  }
-  is_factor <- highest > 0 | seq_along(names) %in% which(unlist(learner$feature_types) == "c")
-  levels <- vector("list", length(names))
-  for (j in which(is_factor)) {
-    levels[j] <- list(given_labels(given[[names[j]]]) %||%
-                        if (j <= length(trees$cats$enc)) stored_labels(trees$cats$enc[[j]]))
-    if (!is.null(levels[[j]]) && (length(levels[[j]]) < highest[j] || anyDuplicated(levels[[j]]))) {
-      abort("`levels` must give ", ticked(names[j]), " at least ", highest[j], " different labels.")
-    }
-  }
-  coded <- which(is_factor & lengths(levels) == 0)
-  levels[coded] <- lapply(highest[coded], function(count) {
-    c(as.character(seq_len(count) - 1L), "higher")
-  })
-  if (length(coded) > 0) {
-    warn("The file has no labels for ", listed(ticked(names[coded])),
-         ", so new data is matched by ",
-         "the order of its levels. Give `levels` to match by label.")
-  }
-  list(names = names, is_named = !is.null(given_names),
-       kinds = ifelse(is_factor, "factor", "number"),
-       levels = levels, recipe = NULL, coded = if (length(coded) > 0) coded)
-}
-
-# Gives a factor's codes, or XGBoost's numbers from 0, the labels of a schema's `coded` column.
-label_codes <- function(schema, raw, places) {
-  if (!is.list(raw$cells)) raw$cells <- matrix_columns(as.matrix(raw$cells))
-  for (j in schema$coded) {
-    column <- raw$cells[[places[j]]]
-    if (!is.factor(column) && !is.numeric(column) && !all(is.na(column))) {
-      abort("Column ", ticked(schema$names[j]),
-            " must be a factor, as the model has only its codes.")
-    }
-    codes <- floor(as.double(column)) + !is.factor(column)
-    last <- length(schema$levels[[j]])
-    raw$cells[[places[j]]] <- structure(as.integer(ifelse(codes < 1, last, pmin(codes, last))),
-                                        levels = schema$levels[[j]], class = "factor")
-  }
-  raw
+# As XGBoost computes it: kept off 0 and 1, and in single precision, which shows near 1.
+single_logit <- function(share) {
+  share <- nearest_floats(pmin(pmax(share, 1e-6), 1 - 1e-6))
+  -log(nearest_floats(1 / share) - 1)
 }
 
 imported_model <- function(learner, trees, weights, levels) {
@@ -190,7 +142,7 @@ imported_model <- function(learner, trees, weights, levels) {
   rounds <- length(ensemble$tree_size) %/% (parallel * outputs / width)
   stopifnot(identical(ensemble$tree_output,
                       rep(seq_len(outputs / width) - 1L, rounds, each = parallel)))
-  unlink <- switch(outcome$link, log = log, logit = stats::qlogis, identity)
+  unlink <- switch(outcome$link, log = log, logit = single_logit, identity)
   structure(list(
     format_version = format_version,
     settings = list(loss = outcome$loss, trees = rounds,

@@ -2,6 +2,8 @@
 
 json_numbers <- function(values) as.double(unlist(replace(values, lengths(values) == 0, NA)))
 
+nearest_floats <- function(values) native("round_to_floats", list(values = values))$nearest
+
 # The nodes that a tree's root leads to, breadth first. `children` has a column for each node.
 breadth_first <- function(children) {
   listed <- level <- 1

@@ -28,7 +28,8 @@ gbt_shap(object, newdata, ..., interactions = FALSE, trees = NULL,
 \details{
 What is explained is \code{predict(type = "link")}, less any offset. So for two classes it is the
 second's log odds, or its share in a forest. For boosted quantiles it is each level's score before
-they are sorted, and for a quantile forest the mean.
+they are sorted, and for a quantile forest the mean. For a model from \code{\link{gbt_from_xgboost}}
+it is the score with no offset given, which has the intercept that an offset would replace.
 
 A variable that is left out follows both sides of a split, in proportion to their \code{cover}. A
 factor is one variable, and so is a term such as \code{log(x)}.

@@ -14,13 +14,15 @@
     training data as its \code{reference}. Columns are matched by name, and extra ones are ignored;
     if the training data had no names, the same number of columns is matched by position. Levels
     are matched by label, and one that training did not see counts as missing, with a warning.
-    Without it, a forest gives its out-of-bag predictions.}
+    The entries that a sparse matrix leaves out are zeros, but are missing to a model from
+    \code{\link{gbt_from_xgboost}}. Without \code{newdata}, a forest gives its out-of-bag predictions.}
   \item{type}{What to predict; see Value.}
   \item{...}{Must be empty.}
   \item{trees}{The number of rounds, or of a forest's trees, to use;
     by default \code{object$best_iter}.}
   \item{offset}{Needed if the model was trained with one, unless that came from columns which
-    \code{newdata} has too. It is looked up in \code{newdata} first.}
+    \code{newdata} has too. It is looked up in \code{newdata} first. It is added to the intercept,
+    but replaces that of a model from \code{\link{gbt_from_xgboost}}.}
   \item{strict_shape}{For \code{type = "leaf"}: whether to give five dimensions.}
   \item{device, threads}{As in \code{\link{gbt_train}}.}
 }

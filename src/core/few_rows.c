@@ -16,17 +16,21 @@ static bool has_level(Walker *walker, int64_t split, double value, bool *has) {
   walker->listed_splits = split;
   walker->listed_levels = start;
   TRY(start + count <= model->levels_length);
-  *has = false;
-  for (int64_t i = start; i < start + count; i++) *has |= model->levels[i] == value;
+  // The levels rise, and there may be very many.
+  for (; count > 1; count -= count / 2) {
+    start += model->levels[start + count / 2] <= value ? count / 2 : 0;
+  }
+  *has = count == 1 && model->levels[start] == value;
   return true;
 }
 
-// The leaf's number within its tree, or -1.
-static int64_t find_leaf(Walker *walker, TreeStart start, int32_t size) {
+// The leaf's number among its tree's leaves, or -1. `*end` gets its number among the nodes.
+static int64_t find_leaf(Walker *walker, TreeStart start, int32_t size, int32_t *end) {
   const EnsembleView *model = walker->model;
   const int32_t *variables = model->variable + start.node;
   for (int32_t node = 0, splits = 0;;) {
     int32_t column = variables[node];
+    *end = node;
     if (column == -1) return node - splits <= size / 2 ? node - splits : -1;
     if (column < 0 || column >= walker->table->column_count || splits >= size / 2) return -1;
     int64_t split = start.split + splits;
@@ -49,9 +53,11 @@ static bool score_row(Walker walker, const Predictor *predictor, MutableView out
     TRY(size > 0 && size % 2 == 1 && end.node <= model->variable_length &&
         end.split <= model->threshold_length && end.leaf * width <= model->value_length &&
         output >= 0 && output <= predictor->outputs - width);
-    int64_t leaf = find_leaf(&walker, start, size);
+    int32_t node = 0;
+    int64_t leaf = find_leaf(&walker, start, size, &node), cell[MAX_RANK] = {walker.row, t};
     TRY(leaf >= 0);
-    for (int64_t k = 0; k < width; k++) {
+    if (out.type == ELEMENT_I32) ((int32_t *)out.data)[shape_offset(&out.shape, cell)] = node + 1;
+    for (int64_t k = 0; k < width && out.type == ELEMENT_F64; k++) {
       *mutable_column(&out, walker.row, output + k) +=
           model->value[(start.leaf + leaf) * width + k];
     }
@@ -63,7 +69,7 @@ static bool score_row(Walker walker, const Predictor *predictor, MutableView out
 bool score_few_rows(const EnsembleView *model, const Predictor *predictor, const Dataset *rows,
                     MutableView out) {
   for (int64_t row = 0; row < rows->table.rows; row++) {
-    for (int32_t k = 0; k < predictor->outputs; k++) {
+    for (int32_t k = 0; k < predictor->outputs && out.type == ELEMENT_F64; k++) {
       *mutable_column(&out, row, k) = first_score(&rows->offset, row, k, predictor->intercept[k]);
     }
     TRY(score_row((Walker){model, &rows->table, row, 0, 0}, predictor, out));

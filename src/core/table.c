@@ -18,7 +18,8 @@ double table_value(const Table *table, int32_t column, int64_t row) {
   if (!source->is_sparse) return column_read(source, source_row);
   int64_t entry = find_entry(source, source_row);
   bool has_entry = entry < source->cells.shape.extent[0] && source->entry_rows[entry] == source_row;
-  return has_entry ? column_read(source, entry) : 0;
+  if (has_entry) return column_read(source, entry);
+  return table->absent_is_missing ? (double)NAN : 0;
 }
 
 void table_spread(const Table *table, int32_t column, int64_t first, int32_t count, double *values,
@@ -26,6 +27,9 @@ void table_spread(const Table *table, int32_t column, int64_t first, int32_t cou
   const Column *source = &table->columns[column];
   int64_t entries = source->cells.shape.extent[0],
           last = table_source_row(table, first + count - 1);
+  if (table->absent_is_missing && !is_erasing) {
+    for (int32_t i = 0; i < count; i++) values[i] = (double)NAN;
+  }
   int64_t entry = find_entry(source, table_source_row(table, first));
   for (; entry < entries && source->entry_rows[entry] <= last; entry++) {
     int64_t row = table_row(table, source->entry_rows[entry]);

@@ -22,6 +22,7 @@ typedef struct {
   const int32_t *row_of_source;  // its inverse, or -1; only for selected rows of sparse columns
   int64_t skipped;               // rows before its first, in a slice
   Store store;                   // what the columns read, if they are binned
+  bool absent_is_missing;        // in sparse columns, instead of zero; only for prediction
 } Table;
 
 typedef struct {
@@ -65,7 +66,7 @@ static inline int64_t table_column_cells(const Table *table, int32_t column) {
 }
 double table_cells(const Table *table);
 
-// Writes, or erases again, a sparse column's entries in `count` rows from `first`.
+// Writes a sparse column over the zeros of `count` rows from `first`, or erases its entries again.
 void table_spread(const Table *table, int32_t column, int64_t first, int32_t count, double *values,
                   bool is_erasing);
 

@@ -51,7 +51,7 @@ static bool predict(Call *call) {
   MutableView out = {
       wants_leaves ? (void *)INTEGER(result) : (void *)(REAL(result) + spare * rows.table.rows),
       wants_leaves ? ELEMENT_I32 : ELEMENT_F64, shape_matrix(rows.table.rows, columns)};
-  if (rows.table.rows <= FEW_ROWS && !wants_leaves && voting.level_count == 0 &&
+  if (rows.table.rows <= FEW_ROWS && voting.level_count == 0 &&
       score_few_rows(&model, &predictor, &rows, out)) {
     TRY(!votes || average_votes(&voting, &rows, out));
   } else {

@@ -141,7 +141,8 @@ bool read_table(Job *job, SEXP source, Table *table) {
   *table = (Table){.columns = columns,
                    .column_count = count,
                    .rows = rows,
-                   .selected = ints_field(source, "selected")};
+                   .selected = ints_field(source, "selected"),
+                   .absent_is_missing = int_field(source, "absent_is_missing") != 0};
   if (store != R_NilValue) TRY(read_store(job, store, columns, table));
   // Columns may be replaced by doubles.
   for (int32_t i = 0; i < Rf_length(field(source, "swaps")); i++) {

@@ -37,3 +37,22 @@ test_on_devices("many rows at once get what each gets alone", function(device) {
                      unname(parts[[5]][300, ]))
   }
 })
+
+test_that("single rows find their levels among very many", {
+  labels <- c(sprintf("L%d", 1:3000), "\u00e9t\u00e9", "")
+  y <- seq_along(labels) %% 7
+  for (f in list(factor(labels), ordered(labels, rev(labels)))) {
+    fit <- plain_fit(data.frame(f), y, trees = 2, control = gbt_control(max_cat_group = 2000))
+    rows <- data.frame(f = addNA(f)[c(seq_along(f), NA)])
+    for (type in c("response", "leaf")) {
+      all <- as.matrix(predict(fit, rows, type))
+      for (i in c(1:20, 2990:3003)) {
+        text <- iconv(as.character(rows$f[i]), "UTF-8", "latin1")
+        expect_identical(c(predict(fit, rows[i, , drop = FALSE], type)), all[i, ])
+        expect_identical(c(predict(fit, data.frame(f = text), type)), all[i, ])
+      }
+    }
+    expect_warning(unseen <- predict(fit, data.frame(f = "L77x")), "L77x")
+    expect_identical(unseen, predict(fit, data.frame(f = NA)))
+  }
+})

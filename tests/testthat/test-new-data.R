@@ -13,10 +13,13 @@ test_on_devices("new data is matched by name and label", function(device) {
   same(droplevels(data$x[1:3, ]), 1:3)
 })
 
-test_that("the order of the training levels changes nothing", {
+test_that("the order of the training levels is recorded, and changes nothing else", {
   x <- transform(data$x, some = factor(some, c("unused", rev(levels(some)))),
                  few = as.character(few))
-  expect_identical(plain_fit(x, data$number, trees = 3, l2 = 1), fit)
+  other <- plain_fit(x, data$number, trees = 3, l2 = 1)
+  expect_identical(other$schema$declared_levels, list(some = levels(x$some)))
+  other$schema$declared_levels <- NULL
+  expect_identical(other, fit)
 })
 
 test_on_devices("an unseen level goes the way of NA, with one warning", function(device) {
