@@ -154,6 +154,7 @@ foreign_names <- list(
              od_wait", "stop_iter"),
     foreign("od_type od_pval use_best_model", "stop_iter",
             "It counts rounds with no better score, and the best round is the one that predicts."),
+    foreign("event_level positive", "event", "It is the name of the class."),
     foreign("maximize", NULL,
             "Built-in metrics know their direction. For one of your own, smaller is better."),
     foreign("first_metric_only", NULL, "The first metric is always the one that stops a fit."),

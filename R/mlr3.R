@@ -53,6 +53,7 @@ mlr3_train <- function(learner, task, weights_of) {
   }
   if (!is.null(held)) settings$validation <- mlr3_rows(held, weights_of)
   if (learner$predict_type == "quantiles") settings$quantiles <- learner$quantiles
+  if ("twoclass" %in% task$properties) settings$event <- task$positive
   rows <- mlr3_rows(task, weights_of)
   fit_by_list(rows$x, rows$y, rows$weights, c(settings, rows[c("offset", "groups")]))
 }

@@ -1,6 +1,7 @@
 # The engine "gbt" of parsnip's boost_tree() and rand_forest().
 
-gbt_engine_fit <- function(formula, data, weights = NULL, ..., most_mtry = NULL, forest = FALSE) {
+gbt_engine_fit <- function(formula, data, weights = NULL, ..., most_mtry = NULL, forest = FALSE,
+                           event_level = NULL) {
   settings <- list(...)
   given <- sparse_input(formula, data, settings) %||% list(x = data, formula = formula)
   if (!is.null(most_mtry)) {
@@ -10,7 +11,20 @@ gbt_engine_fit <- function(formula, data, weights = NULL, ..., most_mtry = NULL,
     }
     settings$mtry <- min(most_mtry, count)
   }
+  if (!is.null(event_level)) {
+    if (!is.null(settings[["event"]])) abort("Give `event` or `event_level`, not both.")
+    event <- event_at(event_level, read_input(given, list())$y)
+    if (!forest) settings$event <- event
+  }
   fit_by_list(given[[1]], given[[2]], weights, settings, forest)
+}
+
+event_at <- function(event_level, y) {
+  places <- c("first", "second")
+  place <- match(check_choice(event_level, "event_level", places), places)
+  if (nlevels(y) == 2) return(levels(y)[place])
+  warn("`event_level` is ignored, as the outcome is not a factor of two classes.")
+  NULL
 }
 
 # parsnip turns a sparse matrix into a data frame of sparse vectors, which reading would fill in.

@@ -8,7 +8,7 @@ Loading gbt registers it with \pkg{parsnip} and \pkg{mlr3}, before or after they
 }
 \usage{
 gbt_engine_fit(formula, data, weights = NULL, ..., most_mtry = NULL,
-  forest = FALSE)
+  forest = FALSE, event_level = NULL)
 }
 \arguments{
   \item{formula, data, weights}{The data, with any case weights.}
@@ -16,6 +16,9 @@ gbt_engine_fit(formula, data, weights = NULL, ..., most_mtry = NULL,
   \item{...}{Arguments of \code{\link{gbt_train}}, \code{\link{gbt_forest}} and
     \code{\link{gbt_control}}.}
   \item{forest}{Whether to grow a forest.}
+  \item{event_level}{\code{"first"} or \code{"second"}: which of two classes is the \code{event} of
+    \code{\link{gbt_train}}. Left out, it is the second, though \pkg{yardstick} takes the first.
+    It changes nothing in a forest.}
 }
 \section{parsnip}{
 The engine \code{"gbt"} serves \code{boost_tree()} and \code{rand_forest()}, for classification,
@@ -34,7 +37,8 @@ formula is \code{y ~ .}. Otherwise it is filled in with zeros, which gives the s
 \section{mlr3}{
 The learners \code{"classif.gbt"} and \code{"regr.gbt"} take weights, offsets, groups and missing
 values, in validation rows too, and give importance and quantiles. A model that was trained with an
-offset needs it to predict. With \code{validate} and \code{stop_iter}, \code{trees} is tuned internally.
+offset needs it to predict. The task's positive class is the \code{event}.
+With \code{validate} and \code{stop_iter}, \code{trees} is tuned internally.
 They use one thread unless \code{threads} is set.
 }
 \section{tidy, glance and augment}{

@@ -75,3 +75,17 @@ test_that("an offset raises the class that mlr3 gives it to", {
     expect_equal(diff(log(shares[1:2, "z"] / shares[1:2, "x"])), 6)
   }
 })
+
+test_that("`pr_auc` scores the task's positive class", {
+  rows <- droplevels(iris[51:150, c("Sepal.Width", "Species")])
+  held <- c(1:30, 91:100)
+  for (positive in levels(rows$Species)) {
+    task <- mlr3::as_task_classif(rows, "Species", positive = positive)
+    task$internal_valid_task <- held
+    learner <- mlr3::lrn("classif.gbt", trees = 3, preset = "xgboost", metric = "pr_auc",
+                         validate = "predefined")$train(task)
+    own <- gbt_train(Species ~ ., rows, trees = 3, preset = "xgboost", metric = "pr_auc",
+                     validation = held, event = positive, verbose = FALSE)
+    expect_equal(learner$model$history, own$history)
+  }
+})

@@ -120,3 +120,21 @@ test_that("the engine takes one thread unless it is told otherwise", {
   withr::local_options(gbt.threads = 2)
   expect_identical(threads_of(), c(2, 2))
 })
+
+test_that("`event_level` names the class that is scored", {
+  rows <- cbind(frame, y = factor(data$binary, c(TRUE, FALSE)), classes = data$classes)
+  fit <- function(model, formula, ...) {
+    spec <- parsnip::set_engine(model("classification", trees = 30), "gbt", seed = 1, ...)
+    parsnip::fit(spec, formula, rows)$fit
+  }
+  for (place in 1:2) {
+    own <- gbt_train(y ~ smooth, rows, trees = 30, seed = 1, metric = "pr_auc", validation = 0.3,
+                     event = levels(rows$y)[place], verbose = FALSE)
+    expect_identical(fit(parsnip::boost_tree, y ~ smooth, metric = "pr_auc", validation = 0.3,
+                         event_level = c("first", "second")[place])$history, own$history)
+  }
+  expect_identical(fit(parsnip::rand_forest, y ~ smooth, event_level = "first"),
+                   fit(parsnip::rand_forest, y ~ smooth))
+  expect_warning(fit(parsnip::boost_tree, classes ~ smooth, event_level = "second"), "ignored")
+  expect_refusal(fit(parsnip::boost_tree, y ~ smooth, event_level = 1), "\"first\" or \"second\"")
+})
