@@ -42,12 +42,13 @@ batch_extras <- function(input) {
   lapply(Filter(Negate(is.null), extras), function(values) take_rows(values, seq_len(NROW(values))))
 }
 
-# The schema so far. A factor's levels are in the order met, so that their codes never change.
+# The schema so far. A factor's labels are indexed in the order met, so their codes never change.
 meet_columns <- function(survey, input) {
   if (is.null(survey$schema)) {
     survey$schema <- list(names = input$raw$names, is_named = TRUE,
                           kinds = check_predictors(input$raw, input$x_label))
-    survey$schema$levels <- survey$used <- vector("list", length(input$raw$names))
+    survey$schema$levels <- vector("list", length(input$raw$names))
+    survey$indexes <- survey$factors <- survey$schema$levels
     survey$is_blank <- rep(TRUE, length(input$raw$names))
   }
   schema <- survey$schema
@@ -59,26 +60,37 @@ meet_columns <- function(survey, input) {
     if (survey$is_blank[j] && is.logical(column)) next
     schema$kinds[j] <- kinds[j]
     schema$levels[j] <- list(if (kinds[j] == "ordered") learn_levels(column, "ordered"))
+    if (!is_labelled_kind(kinds[j])) next
+    survey$indexes[[j]] <- level_index(schema$levels[[j]])
+    survey$factors[[j]] <- survey$factors[[j]] %||% list2env(list(is_used = logical()))
   }
   raw <- reconcile_kinds(schema, input$raw, places, input$x_label, "earlier batches")
   survey$schema <- schema
   list(raw = readable_table(raw, places), places = places)
 }
 
-meet_levels <- function(survey, read, usable) {
-  for (j in which(is_labelled_kind(survey$schema$kinds))) {
+check_same_order <- function(column, schema, j) {
+  is_ordered <- c(schema$kinds[j] == "ordered", is.ordered(column))
+  if (!any(is_ordered)) return(invisible())
+  if (!all(is_ordered) || !identical(learn_levels(column, "ordered"), schema$levels[[j]])) {
+    abort("Column ", ticked(schema$names[j]),
+          " is an ordered factor, so every batch must declare the same levels.")
+  }
+}
+
+# `table` is what `read` gave. Batches that were cut from one factor share its levels, which are
+# then read once.
+meet_levels <- function(survey, read, table, usable) {
+  for (j in which(lengths(table$recodes) > 0)) {
+    met <- survey$factors[[j]]
     column <- read$raw$cells[[read$places[j]]]
-    if (!is.factor(column)) next
-    labels <- setdiff(level_labels(column), NA)
-    met <- survey$schema$levels[[j]]
-    is_ordered <- c(survey$schema$kinds[j] == "ordered", is.ordered(column))
-    if (any(is_ordered) && !(all(is_ordered) && identical(labels, met)) && !all(is.na(column))) {
-      abort("Column ", ticked(survey$schema$names[j]),
-            " is an ordered factor, so every batch must declare the same levels.")
+    form <- list(attr(column, "levels"), class(column))
+    if (!identical(form, met$form) && !all(is.na(column))) {
+      check_same_order(column, survey$schema, j)
+      met$form <- form
     }
-    if (is_ordered[1]) next
-    survey$schema$levels[[j]] <- union(met, labels)
-    survey$used[[j]] <- union(survey$used[[j]], used_labels(column, usable))
+    codes <- table$recodes[[j]][take_rows(unclass(table$cells[[read$places[j]]]), usable)]
+    met$is_used[codes[!is.na(codes)]] <- TRUE
   }
 }
 
@@ -90,9 +102,15 @@ hash_rows <- function(tally, table, call) {
   check_limit(tally$rows, "rows", "The source")
 }
 
-batch_table <- function(schema, input) {
-  suppressWarnings(match_table(schema, input$data, input$x_label, input$env),
-                   classes = "gbt_warning")
+# As match_table(), with the codes of `indexes`.
+batch_table <- function(schema, indexes, input) {
+  label <- input$x_label
+  raw <- if (is.null(schema$recipe)) raw_table(input$data) else
+    raw_columns(apply_recipe(schema$recipe, as.list(input$data), input$raw$rows, input$env, label),
+                input$raw$rows)
+  places <- locate_predictors(schema, raw, label)
+  raw <- readable_table(reconcile_kinds(schema, raw, places, label), places)
+  indexed_table(schema, indexes, list(raw = raw, places = places))
 }
 
 # A rank's rows are numbered after those of the ranks before, which takes a pass to count.
@@ -118,16 +136,19 @@ borrow_form <- function(survey, cluster) {
 
 survey_batches <- function(source, read, call) {
   survey <- new_survey(usable_before(source, read, call), rows = 0, schema = call$reference$schema)
+  survey$indexes <- level_indexes(survey$schema)
   extras <- list()
   each_batch(source, function(batch, label) {
     input <- read(batch, label)
     extras[[length(extras) + 1]] <<- batch_extras(input)
     survey$input <- input[setdiff(names(input), c("raw", "data"))]
-    if (!is.null(call$reference)) return(hash_rows(survey, batch_table(survey$schema, input), call))
+    if (!is.null(call$reference)) {
+      return(hash_rows(survey, batch_table(survey$schema, survey$indexes, input), call))
+    }
     usable <- usable_rows(input)
     columns <- meet_columns(survey, input)
-    meet_levels(survey, columns, usable)
-    table <- native_table(survey$schema, columns$raw, columns$places)
+    table <- indexed_table(survey$schema, survey$indexes, columns, adds = TRUE)
+    meet_levels(survey, columns, table, usable)
     hash_rows(survey, table, call)
     meet_values(survey, replace(table, "selected", list(usable)), call)
   })
@@ -150,9 +171,9 @@ surveyed_data <- function(survey, call) {
   schema <- survey$schema
   if (survey$rows > 0) {
     is_factor <- schema$kinds == "factor"
-    schema$levels[is_factor] <- lapply(survey$used[is_factor], function(labels) {
-      sort(as.character(labels), method = "radix")
-    })
+    schema$levels[is_factor] <- Map(function(index, met) {
+      sort(index$labels()[which(met$is_used)], method = "radix")
+    }, survey$indexes[is_factor], survey$factors[is_factor])
     schema["recipe"] <- list(NULL)
     schema$offset <- remember_offset(input$offset)
   }
@@ -185,16 +206,19 @@ bin_batches <- function(given, columns_in, call) {
   survey$sample <- NULL
   again <- list2env(list(rows = 0))
   unseen <- list()
+  is_recoded <- is.null(call$reference) &&
+    (any(data$schema$kinds == "factor") || !is.null(call$cluster))
+  indexes <- if (is_recoded) level_indexes(data$schema) else survey$indexes
   data$store <- make_store(data, call, is_from_batches = TRUE, function(add) {
     each_batch(given[["x"]], function(batch, label) {
       input <- read(batch, label)
       check_same_extras(input, survey, again$rows)
-      table <- batch_table(data$schema, input)
+      table <- batch_table(data$schema, indexes, input)
       if (length(unseen) == 0 && !is.null(call$reference)) {
         unseen <<- unseen_levels(data$schema, table)
       }
-      is_recoded <- !identical(survey$schema, data$schema[names(survey$schema)])
-      hash_rows(again, if (is_recoded) batch_table(survey$schema, input) else table, call)
+      as_surveyed <- if (is_recoded) batch_table(survey$schema, survey$indexes, input) else table
+      hash_rows(again, as_surveyed, call)
       add(table)
     })
     if (again$rows < survey$rows) refuse_second_pass("there were fewer rows")

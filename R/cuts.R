@@ -25,17 +25,30 @@ meet_values <- function(survey, table, call) {
                                       max_bins = call$max_bins))
   survey$usable <- survey$usable + count
   survey$size <- drawn$size
-  old <- seq_along(survey$keys)
-  is_kept <- is_among_smallest(c(survey$keys, drawn$keys), drawn$size)
-  added <- sum(is_kept) - length(old)
-  taken <- which(utils::tail(is_kept, count))
+  taken <- which(drawn$keys <= survey$highest & is_among_smallest(drawn$keys, drawn$size))
+  if (length(taken) == 0) return(invisible())
   table$selected <- if (is.null(table$selected)) taken else table$selected[taken]
+  survey$waiting[[length(survey$waiting) + 1]] <-
+    list(keys = drawn$keys[taken], values = table_values(table, call$runtime))
+  survey$waiting_rows <- survey$waiting_rows + length(taken)
+  if (survey$waiting_rows > length(survey$keys) / 4) merge_waiting(survey)
+}
+
+# This takes a pass over the sample, so rows wait until there are enough to pay for it.
+merge_waiting <- function(survey) {
+  if (survey$waiting_rows == 0) return(invisible())
+  keys <- unlist(lapply(survey$waiting, `[[`, "keys"))
+  values <- do.call(rbind, lapply(survey$waiting, `[[`, "values"))
+  list2env(list(waiting = list(), waiting_rows = 0), survey)
+  old <- seq_along(survey$keys)
+  is_kept <- is_among_smallest(c(survey$keys, keys), survey$size)
+  added <- sum(is_kept) - length(old)
+  taken <- which(utils::tail(is_kept, length(keys)))
   slots <- c(which(!is_kept[old]), length(old) + seq_len(added))
-  if (added > 0) {
-    survey$sample <- rbind(survey$sample, matrix(NA_real_, added, length(table$places)))
-  }
-  survey$sample[slots, ] <- table_values(table, call$runtime)
-  survey$keys[slots] <- drawn$keys[taken]
+  if (added > 0) survey$sample <- rbind(survey$sample, matrix(NA_real_, added, ncol(values)))
+  survey$sample[slots, ] <- if (length(taken) == length(keys)) values else values[taken, ]
+  survey$keys[slots] <- keys[taken]
+  if (length(survey$keys) >= survey$size) survey$highest <- max(survey$keys)
 }
 
 # `places` are those of the schema's columns in this rank's survey.
@@ -52,13 +65,17 @@ join_surveys <- function(survey, places, call) {
 }
 
 surveyed_cuts <- function(survey, schema, call, places = seq_along(schema$names)) {
+  merge_waiting(survey)
   if (!is.null(call$cluster)) survey <- join_surveys(survey, places, call)
   is_whole <- survey$usable == nrow(survey$sample)
   learn_cuts(matrix_table(survey$sample), schema, call,
              if (!is_whole) matrix_table(survey$first_values))
 }
 
-new_survey <- function(first, ...) list2env(list(first = first, usable = 0, keys = numeric(), ...))
+new_survey <- function(first, ...) {
+  list2env(list(first = first, usable = 0, keys = numeric(), highest = Inf, waiting = list(),
+                waiting_rows = 0, ...))
+}
 
 # `call` has `max_bins`, a `runtime` and perhaps a `cluster`.
 table_cuts <- function(table, schema, call) {

@@ -82,16 +82,21 @@ plain_values <- function(values) {
 join_factors <- function(parts, label) {
   is_ordered <- vapply(parts, is.ordered, NA)
   declared <- lapply(parts, function(part) if (is.factor(part)) levels(part) else unique(part))
+  # Parts that were cut from one factor share its levels, which are then matched once.
+  is_new <- !c(FALSE, as.logical(Map(identical, declared[-1], declared[-length(declared)])))
   is_blank <- vapply(parts, is.logical, NA)
   if (any(is_ordered) &&
-        !(all(is_ordered | is_blank) && length(unique(declared[!is_blank])) == 1)) {
+        !(all(is_ordered | is_blank) && length(unique(declared[is_new & !is_blank])) == 1)) {
     abort(label, " is an ordered factor, so every batch or rank must declare the same levels.")
   }
-  levels <- setdiff(unlist(declared), NA)
-  codes <- lapply(parts, function(part) {
-    if (is.factor(part)) match(levels(part), levels)[part] else match(part, levels)
-  })
-  structure(unlist(codes), levels = levels, class = c(if (any(is_ordered)) "ordered", "factor"))
+  labels <- unlist(declared[is_new], use.names = FALSE)
+  levels <- setdiff(labels, NA)
+  starts <- cumsum(c(0, lengths(declared[is_new])))[cumsum(is_new)]
+  places <- Map(function(part, own, start) {
+    start + if (is.factor(part)) c(unclass(part)) else match(part, own)
+  }, parts, declared, starts)
+  codes <- match(labels, levels)[unlist(places, use.names = FALSE)]
+  structure(codes, levels = levels, class = c(if (any(is_ordered)) "ordered", "factor"))
 }
 
 # As rbind() would. A part that is all NA fits any type.

@@ -161,3 +161,18 @@ test_that("Arrow datasets and queries give the data frame's model", {
   sorted <- dplyr::arrange(dataset, dplyr::desc(.data$id))
   expect_same_fit(gbt_data(sorted, "y"), numbered[600:1, ], "y")
 })
+
+test_that("many small batches of many levels give the data frame's bins", {
+  rows <- 1500
+  many <- withr::with_seed(1, data.frame(
+    text = sample(c("", NA, "\u00e9", sprintf("t%d", 1:900)), rows, TRUE),
+    rank = factor(sample(800, rows, TRUE), 900:1, ordered = TRUE),
+    g = factor(sample(700, rows, TRUE)), y = replace(runif(rows), 1:40 * 30, NA)
+  ))
+  source <- function(i) if (i <= 150) many[(i - 1) * 10 + 1:10, ]
+  parts <- c("schema", "cuts", "y", "groups", "store")
+  whole <- gbt_data(many, "y", groups = g)
+  expect_identical(gbt_data(source, "y", groups = g)[parts], whole[parts])
+  expect_warning(again <- gbt_data(source, reference = whole), "not seen in training")
+  expect_identical(again$store, whole$store)
+})
