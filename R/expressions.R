@@ -63,7 +63,10 @@ value_names <- function(code) {
 }
 
 evaluate_term <- function(term, columns, env) {
-  tryCatch(eval(term, columns, scope_environment(term, env)), error = function(error) {
+  tryCatch({
+    saved <- scope_environment(term, env)
+    check_redefined(term, eval(term, columns, saved), columns, saved, env)
+  }, error = function(error) {
     abort(ticked(term_label(term)), " could not be computed: ", conditionMessage(error))
   })
 }

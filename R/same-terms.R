@@ -15,18 +15,16 @@ refuse_other_predictors <- function(names, source, fault) {
 # from its data, so then only what it is given can be compared.
 is_same_transform <- function(term, earlier, input) {
   if (identical(term, earlier)) return(TRUE)
-  values <- function(term, is_inner) {
-    if (is_inner) {
-      return(eval(term[[2]], input$data, scope_environment(term, input$env)))
-    }
-    evaluate_term(term, input$data, input$env)
+  values <- function(term, part = term) {
+    try_term(part, input$data, scope_environment(term, input$env))
   }
-  whole <- values(term, FALSE)
+  whole <- values(term)
   has_learnt <- is.call(term) && is.call(earlier) && is.matrix(whole) &&
     !identical(stats::makepredictcall(whole, term[1:2]), term[1:2])
-  before <- values(earlier, FALSE)
+  before <- values(earlier)
   if (!has_learnt) return(have_same_values(whole, before))
-  identical(dim(whole), dim(before)) && have_same_values(values(term, TRUE), values(earlier, TRUE))
+  identical(dim(whole), dim(before)) &&
+    have_same_values(values(term, term[[2]]), values(earlier, earlier[[2]]))
 }
 
 # What a formula names must be what the earlier one did. The columns of `.` are not looked at here.

@@ -38,8 +38,12 @@ package_code <- function(value, name = NULL, package = NULL) {
 # What these look up cannot be seen in the code.
 dynamic_lookups <- c("get", "get0", "mget", "exists", "eval", "environment", "UseMethod")
 
+definition_of <- function(closure, open = list()) {
+  plain_code(call("function", formals(closure), body(closure)), open)
+}
+
 closure_code <- function(value, open) {
-  definition <- plain_code(call("function", formals(value), body(value)), open)
+  definition <- definition_of(value, open)
   scope <- scope_of(definition, environment(value), open = open)
   code <- bquote(eval(quote(.(definition)), list(..(scope$any)),
                       list2env(list(..(scope$`function`)), parent = globalenv())), splice = TRUE)
@@ -113,6 +117,23 @@ scope_environment <- function(term, env) {
     }, scope[[mode]], names(scope[[mode]])))
   }
   inner
+}
+
+is_own_function <- function(value) typeof(value) == "closure" && !isNamespace(environment(value))
+
+# Gives `values`, unless the user has since written another function of a `saved` one's name, and it
+# gives other values. Either may be the one meant: lm() would take a global function's new version.
+check_redefined <- function(term, values, columns, saved, env) {
+  for (name in names(attr(term, "scope")$`function`)) {
+    then <- get(name, saved, mode = "function")
+    now <- if (is_own_function(then)) get0(name, env, mode = "function")
+    if (!is_own_function(now) || identical(definition_of(now), definition_of(then))) next
+    other <- try_term(term, columns, list2env(stats::setNames(list(now), name), parent = saved))
+    if (is.null(other) || have_same_values(other, values)) next
+    abort(ticked(name), " is now another function than in training. Remove or rename it to use the ",
+          "saved one, or train again.")
+  }
+  values
 }
 
 # A term with no scope can be compared only by its code.

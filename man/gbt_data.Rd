@@ -21,7 +21,8 @@ gbt_data(x, y = NULL, ..., weights = NULL, offset = NULL, groups = NULL,
   \item{weights, offset, groups}{As in \code{gbt_train()}. With batches they must come from columns.}
   \item{max_bins}{As in \code{\link{gbt_control}}.}
   \item{reference}{The training data's \code{gbt_data}, or a boosted model, whose cuts and levels are
-    used. Data for \code{validation} or \code{predict()} needs one.}
+    used. Data for \code{validation} or \code{predict()} needs one. Its predictors and offset are
+    used too: see \link{gbt_data_types}.}
   \item{cache_dir}{A folder for the cache file. Without one the bins stay in memory, except that over
     1 GB of them from batches go to \code{\link{tempdir}()}.}
   \item{page_rows}{The rows of a page. By default a page on disk has 256 MB, and memory is one page.}

@@ -25,7 +25,7 @@ test_that("functions are those of the fit, wherever the model is used", {
   plain <- plain_fit(log(mpg) ~ I(wt + 10) + I(hp + 10) + offset((drat + 10) / 99), mtcars,
                      validation = mtcars[1:9, ])
   binned <- unserialize(serialize(gbt_data(formula, mtcars), NULL))
-  shift <- helper <- log <- function(v) -v
+  helper <- log <- function(v) -v
   fit <- unserialize(serialize(plain_fit(binned, NULL, validation = mtcars[1:9, ]), NULL))
   expect_identical(fit$history, plain$history)
   expect_identical(predict(fit, mtcars), predict(plain, mtcars))
@@ -41,13 +41,21 @@ test_that("so are those of the `offset` and `weights` arguments", {
     half <- function(v) v / 2
     gbt_data(mpg ~ wt, mtcars, offset = half(drat), weights = half(gear))
   })
-  half <- function(v) v^2
   expected <- plain_fit(mpg ~ wt, mtcars, offset = I(drat * 0.5), weights = gear / 2,
                         validation = mtcars)
   for (validation in list(mtcars, gbt_data(mtcars, reference = made))) {
     expect_identical(plain_fit(made, NULL, validation = validation)$history, expected$history)
   }
   expect_identical(predict(plain_fit(made, NULL), mtcars), predict(expected, mtcars))
+})
+
+test_that("a function that was written anew is refused if it gives other values", {
+  fit <- plain_fit(local_formula(), mtcars)
+  expected <- predict(fit, mtcars)
+  shift <- function(v) 10 + v
+  expect_identical(predict(fit, mtcars), expected)
+  shift <- function(v) v - 10
+  expect_refusal(predict(fit, mtcars), "`shift` is now another function")
 })
 
 test_that("functions of every make are saved", {
