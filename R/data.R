@@ -60,7 +60,7 @@ check_own_bins <- function(max_bins, binned) {
   max_bins
 }
 
-# A `gbt_data` of the first release, and each of its column arguments, has an environment of its own.
+# A `gbt_data` of the first release, and each of its column arguments, has its own environment.
 with_env <- function(part, env) replace(as.list(part), "env", list(part[["env"]] %||% env))
 
 # What is not given is read from the columns that the reference's came from, if they are there.

@@ -35,7 +35,8 @@ looked_up <- function(code, local = character()) {
   found <- list()
   for (i in seq_along(parts)[-1]) {
     if (operator == "{" && operator_of(parts[[i - 1]]) %in% c("<-", "=")) {
-      local <- c(local, all.names(parts[[i - 1]][[2]])[is.name(parts[[i - 1]][[2]])])
+      assigned <- parts[[i - 1]][[2]]
+      if (is.name(assigned)) local <- c(local, as.character(assigned))
     }
     found[[i]] <- looked_up_in_argument(code, i, local)
   }
@@ -47,10 +48,10 @@ looked_up <- function(code, local = character()) {
 
 looked_up_in_argument <- function(code, place, local) {
   operator <- operator_of(code)
-  if (operator %in% c("$", "@") && place == 3) return(NULL)
-  if (operator %in% c("<-", "=") && place == 2 && is.name(code[[2]])) return(NULL)
-  if (operator == "for" && place != 3) local <- c(local, as.character(code[[2]]))
-  if (operator == "function") local <- c(local, names(code[[2]]))
+  names_place <- switch(operator, `$` = , `@` = 3, `<-` = , `=` = 2, 0)
+  if (place == names_place && is.name(code[[place]])) return(NULL)
+  local <- c(local, switch(operator, `for` = if (place != 3) as.character(code[[2]]),
+                           `function` = names(code[[2]])))
   if (is.pairlist(code[[place]])) return(unlist(unname(lapply(code[[place]], looked_up, local))))
   is_function_name <- is_string(code[[place]]) && nzchar(code[[place]]) &&
     grepl(takes_function_name, function_name(code))

@@ -114,7 +114,8 @@ read_formula <- function(formula, data, reserved) {
   calls <- Map(with_learnt_constants, columns[names(recipe$calls)], recipe$calls)
   dependence <- Map(row_dependence, c(calls, parts$offsets), c(columns[names(calls)], offsets),
                     MoreArgs = list(columns = sources, rows = rows, env = env))
-  warn_other_rows(c(names(calls), vapply(parts$offsets, term_label, ""))[dependence == "other rows"])
+  labels <- c(names(calls), vapply(parts$offsets, term_label, ""))
+  warn_other_rows(labels[dependence == "other rows"])
   # A term that ignores the data is like any other vector from outside: new data must supply it.
   fixed <- names(calls)[dependence[seq_along(calls)] == "no row"]
   sources[fixed] <- columns[fixed]

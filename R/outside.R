@@ -88,7 +88,8 @@ direct_term <- function(term, data, env) {
   if (!is_indirect(term, data, env)) return(term)
   values <- try_term(term, data, env)
   if (NROW(values) != nrow(data)) return(term)
-  rewrite_indirect(term, data, env, row_dependence(term, values, data, nrow(data), env) != "own row")
+  follows_rows <- row_dependence(term, values, data, nrow(data), env) == "own row"
+  rewrite_indirect(term, data, env, !follows_rows)
 }
 
 # Sorts the names that a formula uses and the data lacks into vectors as long as the data, which
@@ -101,7 +102,7 @@ outside_values <- function(terms, data, env) {
   is_column <- vapply(values, function(value) is.atomic(value) && NROW(value) == nrow(data), NA)
   is_absent <- vapply(values, is.null, NA) | (!is_column & wanted %in% bare)
   if (any(is_absent)) refuse_absent(wanted[is_absent][1], names(data), "`data`")
-  list(columns = values[is_column], constants = values[!is_column & vapply(values, is_constant, NA)])
+  list(columns = values[is_column], constants = Filter(is_constant, values[!is_column]))
 }
 
 # An outcome, weights or an offset must not bring the training's rows along in its scope. Other data

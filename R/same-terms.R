@@ -1,5 +1,5 @@
-# Data for `init`, or with a `reference`, is read as the earlier data was. A call that asks for other
-# predictors or another offset is refused, since it would not be obeyed.
+# Data for `init`, or with a `reference`, is read as the earlier data was. A call that asks for
+# other predictors or another offset is refused, since it would not be obeyed.
 
 refuse_other <- function(what, source, difference) {
   abort("The call asks for ", what, " than ", source, " has: ", difference, ". Give the same, or ",
@@ -42,8 +42,8 @@ check_same_terms <- function(input, schema, source) {
   covered <- Filter(function(term) all(value_names(unscoped(term)) %in% unnamed), earlier$calls)
   refuse_other_predictors(setdiff(known, c(own, names(covered))), source, "it lacks")
   both <- intersect(names(recipe$calls), names(earlier$calls))
-  is_same <- as.logical(Map(is_same_transform, recipe$calls[both], earlier$calls[both], list(input)))
-  refuse_other_predictors(both[!is_same], source, "a function or constant has changed in")
+  is_same <- Map(is_same_transform, recipe$calls[both], earlier$calls[both], list(input))
+  refuse_other_predictors(both[!as.logical(is_same)], source, "a function or constant has changed in")
 }
 
 # The expressions whose sum is the offset; NULL among them for one that was given as a vector.

@@ -130,8 +130,8 @@ check_redefined <- function(term, values, columns, saved, env) {
     if (!is_own_function(now) || identical(definition_of(now), definition_of(then))) next
     other <- try_term(term, columns, list2env(stats::setNames(list(now), name), parent = saved))
     if (is.null(other) || have_same_values(other, values)) next
-    abort(ticked(name), " is now another function than in training. Remove or rename it to use the ",
-          "saved one, or train again.")
+    abort(ticked(name), " is now another function than in training. Remove or rename it to use ",
+          "the saved one, or train again.")
   }
   values
 }

@@ -37,8 +37,7 @@ signed_terms <- function(side, dot) {
   part <- function(name) lapply(groups, `[[`, name)
   list(terms = do.call(c, c(list(first), part("terms"))),
        signs = c(rep(1, length(first)), unlist(Map(`*`, rev(signs), part("signs")))),
-       operators = c(operators, if (any(lengths(part("operators")) > 0)) "nested",
-                     unlist(part("operators"))))
+       operators = c(operators, if (any(lengths(part("operators")) > 0)) "("))
 }
 
 is_offset <- function(term) operator_of(term) == "offset" && length(term) == 2
@@ -67,7 +66,7 @@ right_terms <- function(side, dot) {
     abort("A formula cannot take away ", ticked(labels[are_offsets & read$signs < 0][1]),
           ". Leave it out, or put the minus inside `offset()`.")
   }
-  is_plain_sum <- !any(read$operators %in% c(crossing_operators, "nested"))
+  is_plain_sum <- !any(read$operators %in% c(crossing_operators, "("))
   left <- if (is_plain_sum || !any(read$signs < 0 | are_offsets)) {
     labels[!duplicated(labels, fromLast = TRUE) & read$signs > 0]
   } else {

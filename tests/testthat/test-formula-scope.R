@@ -25,7 +25,7 @@ test_that("functions are those of the fit, wherever the model is used", {
   plain <- plain_fit(log(mpg) ~ I(wt + 10) + I(hp + 10) + offset((drat + 10) / 99), mtcars,
                      validation = mtcars[1:9, ])
   binned <- unserialize(serialize(gbt_data(formula, mtcars), NULL))
-  helper <- log <- function(v) -v
+  log <- function(v) -v
   fit <- unserialize(serialize(plain_fit(binned, NULL, validation = mtcars[1:9, ]), NULL))
   expect_identical(fit$history, plain$history)
   expect_identical(predict(fit, mtcars), predict(plain, mtcars))
