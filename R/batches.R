@@ -85,9 +85,13 @@ meet_levels <- function(survey, read, table, usable) {
     met <- survey$factors[[j]]
     column <- read$raw$cells[[read$places[j]]]
     form <- list(attr(column, "levels"), class(column))
-    if (!identical(form, met$form) && !all(is.na(column))) {
+    if (!identical(form, met$last)) {
+      met$declared <- shared_levels(list(met$declared, declared_levels(column)))
+    }
+    met$last <- form
+    if (!identical(form, met$checked) && !all(is.na(column))) {
       check_same_order(column, survey$schema, j)
-      met$form <- form
+      met$checked <- form
     }
     codes <- table$recodes[[j]][take_rows(unclass(table$cells[[read$places[j]]]), usable)]
     met$is_used[codes[!is.na(codes)]] <- TRUE
@@ -175,9 +179,11 @@ surveyed_data <- function(survey, call) {
       sort(index$labels()[which(met$is_used)], method = "radix")
     }, survey$indexes[is_factor], survey$factors[is_factor])
     schema["recipe"] <- list(NULL)
-    schema$offset <- remember_offset(input$offset)
   }
-  if (!is.null(call$cluster)) schema <- join_schemas(call$cluster, schema, survey$is_blank)
+  declared <- lapply(survey$factors, function(met) met$declared)
+  schema <- if (is.null(call$cluster)) with_declared_levels(schema, declared) else
+    join_schemas(call$cluster, schema, survey$is_blank, declared)
+  schema <- replace_offset(schema, input$offset)
   cuts <- surveyed_cuts(survey, schema, call, match(schema$names, survey$schema$names))
   new_data(input, schema, cuts, survey$rows, call)
 }

@@ -102,13 +102,14 @@ predictor_table <- function(input, selected, schema) {
   } else if (is.null(schema)) {
     kinds <- check_predictors(input$raw, input$x_label)
     raw <- readable_table(input$raw, seq_along(kinds))
-    schema <- replace_offset(learn_schema(raw, kinds, selected, input$recipe), input$offset)
+    schema <- learn_schema(raw, kinds, selected, input$recipe)
     if (is.null(input$cluster)) {
       table <- native_table(schema, raw, seq_along(kinds), selected)
     } else {
       schema <- joined_schema(input$cluster, schema, raw)
       table <- match_raw(schema, raw, input$x_label, selected)
     }
+    schema <- replace_offset(schema, input$offset)
   } else if (is.null(schema$recipe)) {
     table <- match_raw(schema, input$raw, input$x_label, selected)
   } else {

@@ -39,15 +39,24 @@ join_column <- function(views, name) {
   column
 }
 
+# The levels that batches or ranks `declared`, if they agree. Otherwise they have no one order.
+shared_levels <- function(declared) {
+  declared <- unique(Filter(Negate(is.null), declared))
+  if (length(declared) > 1) character() else unlist(declared)
+}
+
 # `schema` is NULL on a rank with no rows.
-join_schemas <- function(cluster, schema, is_blank) {
-  shared <- from_ranks(cluster, list(schema = schema, is_blank = is_blank))
+join_schemas <- function(cluster, schema, is_blank, declared) {
+  shared <- from_ranks(cluster, list(schema = schema, is_blank = is_blank, declared = declared))
   schemas <- lapply(shared, `[[`, "schema")
   check_same_names(schemas)
   joined <- Find(Negate(is.null), schemas)
   places <- lapply(schemas, function(schema) match(joined$names, schema$names))
   typed <- unlist(lapply(schemas, function(schema) schema$names[schema$kinds != "number"]))
+  declared <- vector("list", length(joined$names))
   for (j in which(joined$names %in% typed)) {
+    declared[j] <- list(shared_levels(Map(function(own, places) own$declared[[places[j]]], shared,
+                                          places)))
     column <- join_column(Map(function(own, places) {
       at <- places[j]
       if (!is.na(at)) {
@@ -58,12 +67,13 @@ join_schemas <- function(cluster, schema, is_blank) {
     joined$kinds[j] <- column$kind
     joined$levels[j] <- list(column$levels)
   }
-  joined
+  with_declared_levels(joined, declared)
 }
 
 # The same, from raw columns.
 joined_schema <- function(cluster, schema, raw) {
   are_blank <- if (is.list(raw$cells)) vapply(raw$cells, is_blank, NA) else
     logical(length(raw$names))
-  join_schemas(cluster, if (raw$rows > 0) schema, are_blank)
+  join_schemas(cluster, if (raw$rows > 0) schema, are_blank,
+               if (is.list(raw$cells)) lapply(raw$cells, declared_levels))
 }

@@ -167,6 +167,7 @@ test_that("many small batches of many levels give the data frame's bins", {
   many <- withr::with_seed(1, data.frame(
     text = sample(c("", NA, "\u00e9", sprintf("t%d", 1:900)), rows, TRUE),
     rank = factor(sample(800, rows, TRUE), 900:1, ordered = TRUE),
+    f = addNA(factor(sample(c(NA, 1:20), rows, TRUE), 300:1)),
     g = factor(sample(700, rows, TRUE)), y = replace(runif(rows), 1:40 * 30, NA)
   ))
   source <- function(i) if (i <= 150) many[(i - 1) * 10 + 1:10, ]
