@@ -147,7 +147,8 @@ declared_levels <- function(column) {
 without_spare_levels <- function(column) {
   labels <- attr(column, "levels")
   if (!is.factor(column) || length(labels) <= length(column)) return(column)
-  codes <- as.integer(column)
+  # as.integer() would copy the levels.
+  codes <- c(unclass(column))
   used <- unique(codes[which(codes >= 1 & codes <= length(labels))])
   structure(match(codes, used), levels = labels[used], class = "factor")
 }

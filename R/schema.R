@@ -33,9 +33,10 @@ learn_schema <- function(raw, kinds, selected, recipe) {
 with_declared_levels <- function(schema, declared) {
   places <- Filter(function(j) !identical(declared[[j]], schema$levels[[j]]),
                    which(lengths(declared) > 0))
-  schema$declared_levels <-
-    if (length(places) > 0) stats::setNames(declared[places], schema$names[places])
-  schema
+  schema$declared_levels <- NULL
+  if (length(places) == 0) return(schema)
+  append(schema, list(declared_levels = stats::setNames(declared[places], schema$names[places])),
+         after = match("levels", names(schema)))
 }
 
 is_sound_schema <- function(schema) {
