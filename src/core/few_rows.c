@@ -18,7 +18,8 @@ static bool has_level(Walker *walker, int64_t split, double value, bool *has) {
   TRY(start + count <= model->levels_length);
   // The levels rise, and there may be very many.
   for (; count > 1; count -= count / 2) {
-    start += model->levels[start + count / 2] <= value ? count / 2 : 0;
+    int64_t middle = start + count / 2;
+    start = model->levels[middle] <= value ? middle : start;
   }
   *has = count == 1 && model->levels[start] == value;
   return true;
