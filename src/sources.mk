@@ -12,7 +12,7 @@ CORE_OBJECTS = core/best_first.o core/binning.o core/boost.o core/byte_model.o c
   core/first_values.o core/voting.o core/winners.o
 CPU_OBJECTS = cpu/backend.o cpu/bin.o cpu/curve.o cpu/divide.o cpu/gradient.o cpu/histogram.o \
   cpu/leaves.o cpu/measure.o cpu/pages.o cpu/partition.o cpu/plan.o cpu/predict.o cpu/shap.o \
-  cpu/sparse.o cpu/split.o cpu/step.o cpu/subtree.o cpu/sweep.o
+  cpu/screen.o cpu/small_node.o cpu/sparse.o cpu/split.o cpu/step.o cpu/subtree.o cpu/sweep.o
 CUDA_OBJECTS = cuda/backend.o cuda/bin.o cuda/curve.o cuda/gradient.o cuda/histogram.o \
   cuda/leaves.o cuda/measure.o cuda/merge.o cuda/pager.o cuda/pages.o cuda/partition.o \
   cuda/predict.o cuda/runtime.o cuda/shap.o cuda/sparse.o cuda/split.o cuda/stream.o \
@@ -37,7 +37,7 @@ $(R_OBJECTS) $(CORE_OBJECTS) $(CPU_OBJECTS) $(CUDA_OBJECTS) cuda/absent.o: $(BAC
 $(R_OBJECTS) comm/absent.o comm/mpi.o: comm/comm.h core/cluster.h core/job.h
 $(CORE_OBJECTS) $(R_OBJECTS): $(DRIVER_HEADERS)
 $(R_OBJECTS): r/entries.h r/guard.h r/hooks.h r/model.h r/settings.h r/view.h cpu/cpu.h cuda/gpu.h
-$(CPU_OBJECTS): cpu/cpu.h cpu/divide.h cpu/engine.h cpu/simd.h cpu/sweep.h
+$(CPU_OBJECTS): cpu/cpu.h cpu/divide.h cpu/engine.h cpu/screen.h cpu/simd.h cpu/sweep.h
 $(CUDA_OBJECTS): cuda/gpu.h cuda/engine.cuh cuda/pager.cuh cuda/predictor.cuh \
   cuda/runtime.cuh cuda/upload.cuh
 cpu/subtree.o cuda/subtree.o: subtree/cells.h subtree/grove.h subtree/grow.h subtree/ladder.h \

@@ -64,6 +64,7 @@ typedef struct {
   int32_t trees;  // grown at once
   int32_t slots;  // histograms
   int32_t subtree_rows;
+  int32_t small_rows;  // a node with no more is searched from its rows, and has no histogram
   bool leaves_riders;  // steps move only the sampled rows
 } Capacity;
 
@@ -96,7 +97,7 @@ typedef struct {
 
 typedef struct {
   int32_t node;  // or NONE
-  int32_t slot;
+  int32_t slot;  // NONE for a small node: see Capacity
   bool is_searched;
   uint64_t column_key;
 } NodeHistogram;

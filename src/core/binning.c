@@ -59,11 +59,13 @@ static bool learn_cuts(Job *job, const Table *table, const BinSettings *settings
     return job_fail(job, "%d columns of %d bins are too many. Lower `max_bins`.", binning->count,
                     settings->max_bins);
   }
-  RESERVE(job, binning->cuts, cut_room);
-  TRY(find_cuts(job, table, settings->first_values, settings->levels, most_cuts + 1, starts,
-                binning->cuts, binning->cut_counts));
+  double *cuts = NULL;
+  RESERVE(job, cuts, cut_room);
+  binning->cuts = cuts;
+  TRY(find_cuts(job, table, settings->first_values, settings->levels, most_cuts + 1, starts, cuts,
+                binning->cut_counts));
   for (int32_t j = 0; j < binning->count; j++) {
-    memmove(binning->cuts + binning->cut_count, binning->cuts + starts[j],
+    memmove(cuts + binning->cut_count, cuts + starts[j],
             (size_t)binning->cut_counts[j] * sizeof(double));
     binning->cut_count += binning->cut_counts[j];
   }
@@ -71,12 +73,10 @@ static bool learn_cuts(Job *job, const Table *table, const BinSettings *settings
   return true;
 }
 
-static bool adopt_cuts(Job *job, const BinSettings *settings, Binning *binning) {
+static void adopt_cuts(const BinSettings *settings, Binning *binning) {
   COPY(binning->cut_counts, settings->cut_counts, binning->count);
   for (int32_t j = 0; j < binning->count; j++) binning->cut_count += binning->cut_counts[j];
-  RESERVE(job, binning->cuts, binning->cut_count);
-  if (binning->cut_count > 0) COPY(binning->cuts, settings->cuts, binning->cut_count);
-  return true;
+  binning->cuts = settings->cuts;
 }
 
 bool binning_create(Job *job, const Table *table, const BinSettings *settings, Binning *binning) {
@@ -84,8 +84,11 @@ bool binning_create(Job *job, const Table *table, const BinSettings *settings, B
   RESERVE(job, binning->cut_counts, binning->count);
   RESERVE(job, binning->features, binning->count);
   RESERVE(job, binning->stored, binning->count);
-  TRY(settings->cut_counts ? adopt_cuts(job, settings, binning)
-                           : learn_cuts(job, table, settings, binning));
+  if (settings->cut_counts) {
+    adopt_cuts(settings, binning);
+  } else {
+    TRY(learn_cuts(job, table, settings, binning));
+  }
   for (int32_t j = 0, cuts_before = 0; j < binning->count; j++) {
     int32_t levels = settings->levels[j];
     Feature *feature = &binning->features[j];

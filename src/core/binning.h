@@ -8,7 +8,7 @@
 typedef struct {
   Feature *features;
   int32_t count;
-  double *cuts;
+  const double *cuts;
   int64_t cut_count;
   int32_t *cut_counts;  // [feature]
   // Features in the order of storage: the `narrow` ones of one byte, then the rest of the `dense`
@@ -32,7 +32,7 @@ typedef struct {
   int32_t max_bins;
   int32_t max_onehot;
   double cat_smooth;  // in a forest, NaN to estimate it for each factor
-  // An earlier fit's cuts, column after column, or null to find them.
+  // An earlier fit's cuts, column after column, or null to find them. They are read in place.
   const double *cuts;
   const int32_t *cut_counts;
   const Table *first_values;  // see find_cuts

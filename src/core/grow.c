@@ -34,8 +34,18 @@ static int32_t children_to_search(const Grower *grower, const GrowNode *node) {
   return child_may_split(grower, node, 0) + child_may_split(grower, node, 1);
 }
 
-static int32_t slots_needed(const Grower *grower, const GrowNode *node) {
+// Whether a root that is yet to be searched, or else the children of a node, are sure to be small.
+static bool builds_are_small(const Grower *grower, const GrowNode *node) {
+  int64_t most_rows = has_split(node) ? node->rows : grower->training->shards[TRAINING_SET].total;
+  return most_rows <= grower->capacity.small_rows;
+}
+
+static int32_t builds_needed(const Grower *grower, const GrowNode *node) {
   return !has_split(node) || node->slot != NONE ? 1 : children_to_search(grower, node);
+}
+
+static int32_t slots_needed(const Grower *grower, const GrowNode *node) {
+  return builds_are_small(grower, node) ? 0 : builds_needed(grower, node);
 }
 
 // If the pending nodes do not all fit, evicts enough that a step is still worth its pass over the
@@ -64,11 +74,12 @@ static NodeHistogram histogram_of(const Grower *grower, int32_t node, int32_t sl
   return (NodeHistogram){node, slot, search, key};
 }
 
-static int32_t add_build(Grower *grower, int32_t node, bool search) {
+static int32_t add_build(Grower *grower, int32_t node, bool search, bool is_small) {
   Build *build = &grower->builds[grower->step.build_count];
   build->tree = grower->nodes[node].tree;
   build->is_deepest = !has_room_below(grower, &grower->nodes[node]);
-  build->nodes[BUILT] = histogram_of(grower, node, hist_cache_take(&grower->cache), search);
+  int32_t slot = is_small ? NONE : hist_cache_take(&grower->cache);
+  build->nodes[BUILT] = histogram_of(grower, node, slot, search);
   build->nodes[SIBLING] = (NodeHistogram){.node = NONE, .slot = NONE};
   return grower->step.build_count++;
 }
@@ -78,7 +89,8 @@ static int32_t add_build(Grower *grower, int32_t node, bool search) {
 static void plan_subtraction(Grower *grower, const GrowNode *node, Partition *partition) {
   int32_t light = node->split.weight[1] < node->split.weight[0], heavy = 1 - light;
   hist_cache_claim(&grower->cache, node->slot);
-  int32_t build = add_build(grower, node->left + light, child_may_split(grower, node, light));
+  int32_t build =
+      add_build(grower, node->left + light, child_may_split(grower, node, light), false);
   grower->builds[build].nodes[SIBLING] = histogram_of(grower, node->left + heavy, node->slot, true);
   partition->build[light] = build;
 }
@@ -117,7 +129,8 @@ static void plan_split(Grower *grower, int32_t id) {
   }
   for (int32_t side = 0; side < 2; side++) {
     if (child_may_split(grower, node, side)) {
-      partition->build[side] = add_build(grower, node->left + side, true);
+      partition->build[side] =
+          add_build(grower, node->left + side, true, builds_are_small(grower, node));
     }
   }
 }
@@ -128,6 +141,7 @@ static bool list_sampled_places(Grower *grower) {
   if (count == 0) return true;
   RESERVE(grower->job, grower->places, grower->step.build_count * count);
   for (int32_t build = 0; build < grower->step.build_count; build++) {
+    if (grower->builds[build].nodes[BUILT].slot == NONE) continue;
     uint64_t key = grower->builds[build].nodes[BUILT].column_key;
     int32_t *places = grower->places + build * count;
     places[0] = 0;
@@ -154,12 +168,12 @@ static bool plan_step(Grower *grower) {
   make_room(grower);
   while (grower->pending_count > 0) {
     int32_t id = grower->pending[grower->pending_count - 1];
-    int32_t needed = slots_needed(grower, &grower->nodes[id]);
-    if (needed > grower->cache.free_count) break;
-    if (grower->step.build_count + needed > MAX_STEP_BUILDS) break;
+    const GrowNode *node = &grower->nodes[id];
+    if (slots_needed(grower, node) > grower->cache.free_count) break;
+    if (grower->step.build_count + builds_needed(grower, node) > MAX_STEP_BUILDS) break;
     grower->pending_count--;
-    if (!has_split(&grower->nodes[id])) {
-      add_build(grower, id, true);
+    if (!has_split(node)) {
+      add_build(grower, id, true, builds_are_small(grower, node));
     } else {
       plan_split(grower, id);
     }
@@ -209,8 +223,9 @@ static bool read_answer(Grower *grower, int32_t build, int32_t which) {
   } else if (histogram->is_searched &&
              split_gains(&grower->step.splits[answer], grower->min_gain)) {
     TRY(accept_split(grower, histogram->node, answer));
-    if (children_to_search(grower, node) > 0 && !grower->step.places) node->slot = histogram->slot;
+    if (slots_needed(grower, node) > 0 && !grower->step.places) node->slot = histogram->slot;
   }
+  if (histogram->slot == NONE) return true;
   if (node->slot == NONE) {
     hist_cache_release(&grower->cache, histogram->slot);
   } else {

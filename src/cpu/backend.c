@@ -117,8 +117,8 @@ static bool cpu_open(Job *job, int32_t isa, const Training *training, Engine **o
   *capacity =
       plan_capacity(training, engine->is_concatenated ? 1 : trees, CACHE_BYTES, SUBTREE_ROWS);
   capacity->leaves_riders = engine->is_concatenated;
-  TRY(allocate_rows(engine, capacity->trees));
-  RESERVE(job, engine->histograms, capacity->slots * histogram_size(training));
+  TRY(allocate_rows(engine, capacity->trees) && cpu_prepare_small_nodes(engine, capacity));
+  engine->slots = capacity->slots;
   return cpu_prepare_histograms(engine) && cpu_prepare_search(engine) &&
          cpu_prepare_sparse(engine) &&
          (engine->is_paged ? cpu_open_pages(engine) : cpu_bin(engine, capacity->trees));

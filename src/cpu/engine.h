@@ -6,7 +6,7 @@
 #include "../core/sort.h"
 #include "../maths/factor.h"
 #include "divide.h"
-#include "simd.h"
+#include "screen.h"
 
 enum {
   MAX_BLOCK_ROWS = 32768,
@@ -104,7 +104,20 @@ typedef struct {
 } SparseScratch;
 
 typedef struct {
+  Screen screen;
+  int32_t *rows;
+  int64_t *totals;       // [channel]
+  uint32_t *candidates;  // the set of places that the node may split
+  int64_t *sums;         // one feature's ladder
+  uint32_t *row_bins;
+  uint32_t *filled_bins;  // a set, empty between features
+  int32_t *rung_of_bin;
+  int32_t *bin_of_rung;
+} SmallScratch;
+
+typedef struct {
   SparseScratch sparse;
+  SmallScratch small;
   uint16_t *rights;
   int64_t *rows;         // a chunk's
   int64_t *cell_rows;    // the same array, unless the source has `cell_rows`
@@ -165,7 +178,10 @@ struct Engine {
   Step *step;
   bool clears;  // the step's histograms, before the page in hand is added
   bool searches;
-  int64_t *histograms;  // [slot]
+  int32_t slots;
+  int64_t *histograms;  // [slot]; null until a step needs one
+  int32_t small_rows;
+  int64_t *small_totals;  // [build][channel]
   Load load;
   int32_t span_width;
   int64_t part_size;
@@ -262,6 +278,38 @@ static inline SearchRule answer_rule(const Engine *engine, int64_t answer) {
                    step->builds[answer / 2].tree, answer);
 }
 
+static inline bool is_small(const Engine *engine, int32_t build) {
+  return engine->step->builds[build].nodes[BUILT].slot == NONE;
+}
+
+// A ladder that ends with the totals of an answer's node.
+static inline Ladder answer_totals(const Engine *engine, int32_t answer) {
+  int64_t channels = engine->training->shape.channels;
+  if (is_small(engine, answer / 2))
+    return (Ladder){.sums = engine->small_totals + answer / 2 * channels, .stride = 1};
+  return feature_ladder(
+      slot_histogram(engine, engine->step->builds[answer / 2].nodes[answer % 2].slot),
+      stored_feature(engine, 0), (int32_t)channels);
+}
+
+static inline uint32_t *feature_level_set(const Engine *engine, int64_t answer,
+                                          const Feature *feature) {
+  return engine->all_level_sets + answer * engine->training->binning.level_words +
+         feature->level_word;
+}
+
+KERNEL void search_answer_levels(const Engine *engine, int64_t answer, int32_t index,
+                                 const Ladder *ladder, Split *best, const Scratch *scratch) {
+  const Feature *feature = &engine->training->binning.features[index];
+  FactorSplit found =
+      search_factor(answer_rule(engine, answer), ladder, feature, index, &scratch->levels);
+  if (!split_beats(&found.split, best)) return;
+  *best = found.split;
+  uint32_t *set = feature_level_set(engine, answer, feature);
+  CLEAR(set, level_set_words(feature));
+  for (int32_t i = 0; i < found.left_count; i++) set_add(set, (uint32_t)found.left[i].level);
+}
+
 // bin.c
 bool cpu_bin(Engine *engine, int64_t trees);
 
@@ -303,7 +351,13 @@ uint64_t *cpu_build_histogram(const Engine *engine, const BuildTask *part, int64
 // zeroes any `pairs`.
 bool cpu_prepare_search(Engine *engine);
 void cpu_search_span(const Engine *engine, SearchTask *task, uint64_t *pairs, int32_t thread);
-void cpu_finish_split(const Engine *engine, int32_t build, int32_t which);
+void cpu_finish_split(const Engine *engine, int32_t answer);
+
+// small_node.c: searches a node from its rows. The ladder has every bin, and is in thread 0's
+// scratch.
+bool cpu_prepare_small_nodes(Engine *engine, Capacity *capacity);
+void cpu_search_small_node(const Engine *engine, SearchTask *task, int32_t thread);
+Ladder cpu_small_node_ladder(const Engine *engine, int32_t build, const Feature *feature);
 
 // sparse.c: the search starts from the dense features' best splits.
 bool cpu_prepare_sparse(Engine *engine);

@@ -11,6 +11,7 @@ enum {
   BIN_COST = 8,  // to search it, or to hand it to another thread
   AMPLE_COST = 1000000,
   FEATURE_COST = BIN_COST * BYTE_BINS,
+  SCREEN_COST = BYTE_BINS / 2,  // for a feature of a small node
   TASKS_PER_THREAD = 4,
   NARROW_SPAN = 4
 };
@@ -93,12 +94,41 @@ static bool plan_span(Engine *engine, int32_t build, Span span, double limit) {
   return add_merges(engine->job, plan, build, span, first_part);
 }
 
+// A small node is searched once all its pages are partitioned, and is cut only by features.
+static bool plan_small_node(Engine *engine, int32_t build, double limit) {
+  const Training *training = engine->training;
+  Plan *plan = &engine->plan;
+  int32_t rows = engine->built_rows[build], dense = training->binning.dense;
+  if (!engine->searches) return true;
+  double searched = smaller(1, (double)training->column_draw.mtry / training->binning.count);
+  double cost = searched * (2.0 * rows + smaller(4.0 * rows, SCREEN_COST));
+  int64_t tasks = (int64_t)ceil(cost * dense / limit);
+  int64_t width = round_up(divide_up(dense, max_i64(tasks, 1)), SCREEN_LANES);
+  for (int64_t begin = 0; begin < dense; begin += width) {
+    Span span = {(int32_t)begin, (int32_t)min_i64(begin + width, dense)};
+    BuildTask task = {span,
+                      build,
+                      0,
+                      rows,
+                      NONE,
+                      plan->search_count,
+                      FEATURE_COST + cost * (span.end - span.begin)};
+    TRY(add_build(engine->job, plan, task) &&
+        add_search(engine->job, plan, (SearchTask){.span = span, .build = build}));
+  }
+  return true;
+}
+
 static bool plan_builds(Engine *engine, double limit) {
   Plan *plan = &engine->plan;
   int64_t sampled = sampled_places(engine->training);
   plan->build_count = plan->search_count = plan->merge_count = plan->part_count = 0;
   plan->cost = 0;
   for (int32_t build = 0; build < engine->step->build_count; build++) {
+    if (is_small(engine, build)) {
+      TRY(plan_small_node(engine, build, limit));
+      continue;
+    }
     for (int32_t i = 0; i < sampled; i++) {
       int32_t place = engine->step->places[build * sampled + i];
       if (place != NONE) TRY(plan_span(engine, build, (Span){place, place + 1}, limit));

@@ -15,11 +15,6 @@ bool cpu_prepare_search(Engine *engine) {
   return true;
 }
 
-static uint32_t *feature_level_set(const Engine *engine, int64_t answer, const Feature *feature) {
-  return engine->all_level_sets + answer * engine->training->binning.level_words +
-         feature->level_word;
-}
-
 // Counts the positions whose scores may reach `bar`, from a bound that needs no division and leaves
 // out the penalties that only lower a score.
 KERNEL int64_t count_hopes(const SearchRule *rule, const Ladder *ladder, MissingSide missing,
@@ -71,12 +66,7 @@ KERNEL void search_feature(const Engine *engine, SearchTask *task, int32_t which
     search_ladder(warp_team(), &rule, &ladder, index, &task->best[which]);
     return;
   }
-  uint32_t *set = feature_level_set(engine, answer, feature);
-  FactorSplit found = search_factor(rule, &ladder, feature, index, &scratch->levels);
-  if (!split_beats(&found.split, &task->best[which])) return;
-  task->best[which] = found.split;
-  CLEAR(set, level_set_words(feature));
-  for (int32_t i = 0; i < found.left_count; i++) set_add(set, (uint32_t)found.left[i].level);
+  search_answer_levels(engine, answer, index, &ladder, &task->best[which], scratch);
 }
 
 // One running sum serves both channels. The next feature's histograms are fetched meanwhile.
@@ -167,24 +157,27 @@ void cpu_search_span(const Engine *engine, SearchTask *task, uint64_t *pairs, in
   search_span_for[engine->isa](&request, 0, thread);
 }
 
-void cpu_finish_split(const Engine *engine, int32_t build, int32_t which) {
+void cpu_finish_split(const Engine *engine, int32_t answer) {
   const Binning *binning = &engine->training->binning;
-  int64_t answer = 2 * (int64_t)build + which;
   Split *split = &engine->splits[answer];
   if (split->score == NO_SCORE) return;
-  const Build *built = &engine->step->builds[build];
   const Feature *feature = &binning->features[split->feature];
   SearchRule rule = answer_rule(engine, answer);
-  Ladder ladder =
-      feature_ladder(slot_histogram(engine, built->nodes[which].slot),
-                     feature->width > 0 ? feature : stored_feature(engine, 0), rule.shape.channels);
+  Ladder ladder = answer_totals(engine, answer);
   split->parent += parent_score(&rule, &ladder);
-  if (feature->kind == FEATURE_NUMERIC && feature->width > 0) {
-    split->position = ladder_cut(&rule, &ladder, split->position);
+  bool is_centred = rule.centres_cuts && feature->kind == FEATURE_NUMERIC && feature->width > 0;
+  bool is_constrained = rule.bounds && feature->direction != 0;
+  if (is_centred || is_constrained) {
+    int32_t slot = engine->step->builds[answer / 2].nodes[answer % 2].slot;
+    ladder = slot == NONE
+                 ? cpu_small_node_ladder(engine, answer / 2, feature)
+                 : feature_ladder(slot_histogram(engine, slot), feature, rule.shape.channels);
   }
-  for (int32_t k = 0; k < rule.shape.outputs && rule.bounds && feature->direction != 0; k++) {
-    engine->middles[answer * rule.shape.outputs + k] = split_middle(&rule, &ladder, split, k);
+  if (is_centred) split->position = ladder_cut(&rule, &ladder, split->position);
+  for (int32_t k = 0; k < rule.shape.outputs && is_constrained; k++) {
+    engine->middles[(int64_t)answer * rule.shape.outputs + k] =
+        split_middle(&rule, &ladder, split, k);
   }
-  COPY(engine->level_sets + answer * binning->widest_set,
+  COPY(engine->level_sets + (int64_t)answer * binning->widest_set,
        feature_level_set(engine, answer, feature), level_set_words(feature));
 }

@@ -16,6 +16,10 @@ static void run_build(void *context, int64_t index, int32_t thread) {
     return;
   }
   SearchTask *search = &engine->plan.searches[task->search];
+  if (is_small(engine, task->build)) {
+    cpu_search_small_node(engine, search, thread);
+    return;
+  }
   uint64_t *pairs = NULL;
   if (task->rows > 0) {
     BuildMode mode = !engine->clears ? ADDS : engine->searches ? MAY_LEAVE_PAIRS : REPLACES;
@@ -53,9 +57,7 @@ static bool pick_splits(Engine *engine) {
     }
   }
   if (engine->training->sparse.count > 0) TRY(cpu_search_sparse(engine));
-  for (int32_t answer = 0; answer < 2 * builds; answer++) {
-    cpu_finish_split(engine, answer / 2, answer % 2);
-  }
+  for (int32_t answer = 0; answer < 2 * builds; answer++) cpu_finish_split(engine, answer);
   return true;
 }
 
@@ -70,6 +72,11 @@ static bool reserve_answers(Engine *engine) {
   RESERVE(job, engine->page_rows, builds);
   RESERVE(job, engine->built_rows, builds);
   CLEAR(engine->built_rows, builds);
+  RESERVE(job, engine->small_totals, builds * engine->training->shape.channels);
+  for (int32_t build = 0; build < builds && !engine->histograms; build++) {
+    if (!is_small(engine, build))
+      RESERVE(job, engine->histograms, engine->slots * histogram_size(engine->training));
+  }
   return true;
 }
 

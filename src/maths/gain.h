@@ -201,10 +201,13 @@ MATHS void add_scores(const Penalty penalty, const Rungs rungs, int64_t first, i
   }
 }
 
+MATHS double bounded_score(const Penalty *penalty, Bounds bounds, double g, double h) {
+  return score_at(penalty, g, h, bounded_weight(penalty, bounds, g, h));
+}
+
 MATHS void add_bounded_gains(const Penalty penalty, Bounds bounds, const Rungs rungs,
                              int32_t direction, int32_t first, int32_t count, Candidates *out) {
-  double parent = score_at(&penalty, rungs.g_total, rungs.h_total,
-                           bounded_weight(&penalty, bounds, rungs.g_total, rungs.h_total));
+  double parent = bounded_score(&penalty, bounds, rungs.g_total, rungs.h_total);
   SIMD_LOOP
   for (int32_t i = 0; i < count; i++) {
     double g = left_g(&rungs, first + i), h = left_h(&rungs, first + i);
@@ -258,14 +261,22 @@ MATHS double chance_gain(const SearchRule *rule) {
   return squares / larger(mass, DBL_MIN) * sqrt((double)rule->shape.outputs);
 }
 
+// Linear, so the key of some rows' sums is the sum of their keys.
+MATHS uint32_t luck_key(uint32_t g, uint32_t h) { return g * 0x9E3779B1U + h; }
+
+// From 0 to 2^31 - 1.
+MATHS int32_t luck_draw(uint32_t key) {
+  key = (key ^ key >> 15) * 0x85EBCA6BU;
+  key = (key ^ key >> 13) * 0xC2B2AE35U;
+  return (int32_t)(key >> 1);
+}
+
 // About -log2 of a uniform number. It is a hash of the left child's sums, so that it is new in each
 // round, and the same however those rows came to be a candidate.
 MATHS double split_luck(const Rungs *rungs, int64_t position) {
-  uint32_t hash = (uint32_t)(rungs->g[position] - rungs->g_skipped) * 0x9E3779B1U +
-                  (uint32_t)(rungs->h[position] - rungs->h_skipped);
-  hash = (hash ^ hash >> 15) * 0x85EBCA6BU;
-  hash = (hash ^ hash >> 13) * 0xC2B2AE35U;
-  double uniform = ((int32_t)(hash >> 1) + 1.0) * 0x1p-31;
+  uint32_t key = luck_key((uint32_t)(rungs->g[position] - rungs->g_skipped),
+                          (uint32_t)(rungs->h[position] - rungs->h_skipped));
+  double uniform = (luck_draw(key) + 1.0) * 0x1p-31;
   return coarse_to_double((int64_t)((bits_of(1.0) - bits_of(uniform)) >> 32)) * 0x1p-20;
 }
 

@@ -17,7 +17,7 @@ test_that("the cache evicts the oldest kept node, and none that is in use", {
 })
 
 test_on_devices("caches of 1, 2 and 4096 nodes give the same model", function(device) {
-  data <- mixed_data(2000)
+  data <- mixed_data(9000)
   for (task in tasks) {
     fits <- lapply(c(4096, 1, 2, 7), function(nodes) {
       busy_fit(data, task, trees = 2, tree_depth = 7, device = device,
@@ -35,7 +35,7 @@ peak_bytes <- function(code) {
 
 test_that("max_cached_nodes bounds the memory of histograms", {
   withr::local_seed(1)
-  x <- matrix(runif(3000 * 50), ncol = 50)
+  x <- matrix(runif(60000 * 50), ncol = 50)
   peak <- function(nodes) {
     peak_bytes(plain_fit(x, x[, 1], tree_depth = 12, device = "cpu", threads = 1,
                          control = gbt_control(max_cached_nodes = nodes)))
