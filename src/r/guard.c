@@ -15,21 +15,28 @@ static void put_off_jump(void *landing, Rboolean is_jumping) {
   if (is_jumping) longjmp(*(jmp_buf *)landing, 1);
 }
 
-// R's jump stops here. The core returns in order, and guarded_call lets the jump go on.
+// R's jump stops here. The core returns in order, and guarded_call lets the jump go on. Until then
+// the token that holds it must not be used again, by any part.
 bool call_back(Call *call, SEXP (*body)(void *), void *data) {
   jmp_buf landing;
-  if (setjmp(landing)) {
-    call->job.status = JOB_STOPPED;
-    return false;
+  if (call->whole->job.status != JOB_STOPPED) {
+    if (setjmp(landing) == 0) {
+      R_UnwindProtect(body, data, put_off_jump, &landing, call->whole->jump);
+      return true;
+    }
   }
-  R_UnwindProtect(body, data, put_off_jump, &landing, call->jump);
-  return true;
+  call->job.status = call->whole->job.status = JOB_STOPPED;
+  return false;
 }
 
 static bool may_continue(void *owner) { return call_back(owner, check_interrupt, NULL); }
 
 static SEXP run_body(void *data) {
   Call *call = data;
+  // Another library may have changed the rounding, or have tiny numbers flushed to zero. New
+  // threads take this from the main one.
+  fegetenv(&call->callers_arithmetic);
+  fesetenv(FE_DFL_ENV);
   call->body(call);
   job_check_files(&call->job);
   return R_NilValue;
@@ -46,13 +53,14 @@ static void clean_up(void *data, Rboolean is_jumping) {
   Call *call = data;
   while (call->part_count > 0) close_call(&call->parts[--call->part_count]);
   close_call(call);
+  fesetenv(&call->callers_arithmetic);
 }
 
 bool open_parts(Call *call, SEXP requests) {
   RESERVE(&call->job, call->parts, Rf_length(requests));
   for (; call->part_count < Rf_length(requests); call->part_count++) {
     Call *part = &call->parts[call->part_count];
-    *part = (Call){.request = VECTOR_ELT(requests, call->part_count), .jump = call->jump};
+    *part = (Call){.request = VECTOR_ELT(requests, call->part_count), .whole = call->whole};
     part->job = (Job){.threads = 1, .may_continue = may_continue, .owner = part};
   }
   return true;
@@ -77,7 +85,7 @@ SEXP add_result(Call *call, const char *name, SEXP value) {
 }
 
 SEXP guarded_call(Body body, SEXP request) {
-  Call call = {.request = request, .body = body};
+  Call call = {.request = request, .whole = &call, .body = body};
   call.job = (Job){.threads = 1, .may_continue = may_continue, .owner = &call};
   call.result = PROTECT(Rf_cons(R_NilValue, R_NilValue));
   call.jump = PROTECT(R_MakeUnwindCont());

@@ -2,6 +2,8 @@
 #ifndef GBT_R_GUARD_H
 #define GBT_R_GUARD_H
 
+#include <fenv.h>
+
 #include "../core/boost.h"
 #include "../core/forest.h"
 #include "entries.h"
@@ -16,11 +18,13 @@ struct Call {
   SEXP request;
   Booster booster;
   Forest forest;
+  Call *whole;  // the call that R made: this one, or that of which it is a part
   Call *parts;  // calls within this one, which end with it
   int32_t part_count;
   Body body;
   SEXP result;  // a pairlist, headed by a dummy
   SEXP jump;    // that call_back has put off
+  fenv_t callers_arithmetic;
 };
 
 // Returns the body's results as a named list, or the job's message if it failed.
@@ -35,7 +39,8 @@ bool open_parts(Call *call, SEXP requests);
 // Makes the first failure of a part the call's own.
 bool check_parts(Call *call);
 
-// Runs R code from within the core. False if it ended in an error or an interrupt.
+// Runs R code from within the core. False if it, or an earlier one, ended in an error or an
+// interrupt. `body` must not enter the core, whose polls would come back here.
 bool call_back(Call *call, SEXP (*body)(void *), void *data);
 
 // Adds to the call's results, which protects it.

@@ -11,11 +11,15 @@ typedef struct {
   double value;
 } Exchange;
 
+static void copy_columns(double *target, const View *scores) {
+  int64_t rows = scores->shape.extent[0];
+  for (int64_t k = 0; k < scores->shape.extent[1]; k++)
+    COPY(target + k * rows, matrix_column(scores, 0, k), rows);
+}
+
 static SEXP copy_scores(const View *scores) {
-  int64_t rows = scores->shape.extent[0], outputs = scores->shape.extent[1];
-  SEXP copy = Rf_allocMatrix(REALSXP, (int)rows, (int)outputs);
-  for (int64_t k = 0; k < outputs; k++)
-    COPY(REAL(copy) + k * rows, matrix_column(scores, 0, k), rows);
+  SEXP copy = Rf_allocMatrix(REALSXP, (int)scores->shape.extent[0], (int)scores->shape.extent[1]);
+  copy_columns(REAL(copy), scores);
   return copy;
 }
 
@@ -37,23 +41,26 @@ static bool gradients(void *owner, View scores, MutableView planes) {
 
 static SEXP call_metric(void *data) {
   Exchange *exchange = data;
-  Call *call = exchange->call;
+  SEXP function = field(exchange->call->request, "custom_metric");
   SEXP responses = PROTECT(copy_scores(&exchange->scores));
-  MutableView view = mutable_matrix(REAL(responses), Rf_nrows(responses), Rf_ncols(responses));
-  if (invert_link(&call->job, &call->booster.training.objective, view)) {
-    SEXP metric = PROTECT(Rf_ScalarInteger(exchange->metric + 1));
-    SEXP set = PROTECT(Rf_ScalarInteger(exchange->set + 1));
-    SEXP asking = PROTECT(Rf_lang4(field(call->request, "custom_metric"), metric, set, responses));
-    exchange->value = Rf_asReal(Rf_eval(asking, R_BaseEnv));
-    UNPROTECT(3);
-  }
-  UNPROTECT(1);
+  SEXP metric = PROTECT(Rf_ScalarInteger(exchange->metric + 1));
+  SEXP set = PROTECT(Rf_ScalarInteger(exchange->set + 1));
+  SEXP asking = PROTECT(Rf_lang4(function, metric, set, responses));
+  exchange->value = Rf_asReal(Rf_eval(asking, R_BaseEnv));
+  UNPROTECT(4);
   return R_NilValue;
 }
 
 static bool metric(void *owner, int32_t index, int32_t set, View scores, double *value) {
-  Exchange exchange = {.call = owner, .scores = scores, .metric = index, .set = set};
-  TRY(call_back(owner, call_metric, &exchange) && job_ok(&exchange.call->job));
+  Call *call = owner;
+  double *cells = NULL;
+  RESERVE(&call->job, cells, shape_size(&scores.shape));
+  copy_columns(cells, &scores);
+  MutableView responses = mutable_matrix(cells, scores.shape.extent[0], scores.shape.extent[1]);
+  Exchange exchange = {.call = call, .scores = view_of(responses), .metric = index, .set = set};
+  TRY(invert_link(&call->job, &call->booster.training.objective, responses) &&
+      call_back(call, call_metric, &exchange));
+  job_free(&call->job, cells);
   *value = exchange.value;
   return true;
 }

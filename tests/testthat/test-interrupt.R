@@ -43,3 +43,18 @@ test_on_devices("Ctrl-C stops a forest and frees everything", function(device) {
   expect_identical(ending, "stopped")
   expect_nothing_held()
 })
+
+# The signal is first seen while the link is inverted for the second metric.
+test_on_devices("Ctrl-C between two custom metrics reaches its handler", function(device) {
+  skip_on_os("windows")
+  request <- fit_request(data$x, data$binary, device, trees = 3)
+  request$metrics <- c("custom", "custom")
+  calls <- 0
+  request$custom_metric <- function(...) {
+    calls <<- calls + 1
+    suspendInterrupts(tools::pskill(Sys.getpid(), tools::SIGINT))
+  }
+  expect_s3_class(tryCatch(native("train", request), interrupt = identity), "interrupt")
+  expect_equal(calls, 1)
+  expect_nothing_held()
+})
