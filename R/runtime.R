@@ -58,36 +58,34 @@ choose_instruction_set <- function() {
   min(match(widest, instruction_sets) - 1, process$cpu$instruction_set)
 }
 
-# `reason` is empty if the GPU can be used.
-inspect_gpu <- function(index) {
+# `reason` is empty if the GPU can be used. Only a job that will run on it `starts` it.
+inspect_gpu <- function(index, starts = FALSE) {
   if (is_forked()) {
     return(list(count = 0L, usable = FALSE, reason = "CUDA does not work in a forked process"))
   }
-  gpu <- native("gpu_info", list(device = index))
-  if (gpu$usable) process$has_started_cuda <- TRUE
+  gpu <- native("gpu_info", list(device = index, starts = as.integer(starts)))
+  if (starts && gpu$usable) process$has_started_cuda <- TRUE
   if (gpu$count > 0 && index >= gpu$count) {
     gpu$reason <- paste0("this machine has ", counted(gpu$count, "GPU"), ", numbered from 0")
   }
   gpu
 }
 
-# The ranks on a host take its GPUs in turn.
-own_gpu <- function(runtime) {
-  if (is.null(runtime$host_rank)) 0 else runtime$host_rank %% max(1, inspect_gpu(0)$count)
-}
+# The ranks on a host take its GPUs in turn, also for what each does alone, such as predicting.
+own_gpu <- function() (process$cluster$host_rank %||% 0) %% max(1, inspect_gpu(0)$count)
 
 check_runtime <- function(device, threads, cluster = NULL) {
-  runtime <- list(threads = choose_threads(threads, cluster), host_rank = cluster$host_rank,
+  runtime <- list(threads = choose_threads(threads, cluster),
                   instruction_set = choose_instruction_set())
   if (is_string(device) && startsWith(device, "cuda:") && grepl("^cuda:[0-9]+$", device)) {
     runtime$gpu <- as.double(substring(device, nchar("cuda:") + 1))
   } else {
     device <- check_option(device, "device", c("auto", "cpu", "cuda"))
-    if (device == "cuda") runtime$gpu <- own_gpu(runtime)
+    if (device == "cuda") runtime$gpu <- own_gpu()
   }
   runtime$is_auto <- device == "auto"
   if (is.null(runtime$gpu)) return(runtime)
-  gpu <- inspect_gpu(runtime$gpu)
+  gpu <- inspect_gpu(runtime$gpu, starts = TRUE)
   if (!gpu$usable) {
     abort("`device = ", quoted(device), "` cannot be used: ", gpu$reason,
           ". `device = \"cpu\"` gives the same result.")
@@ -102,8 +100,8 @@ settle_device <- function(runtime, cpu_seconds, gpu_seconds, least_cpu_seconds =
   start_seconds <- if (isTRUE(process$has_started_cuda)) 0.02 else 0.3
   threaded <- max(cpu_seconds / runtime$threads^0.75, min(cpu_seconds, least_cpu_seconds))
   gains <- threaded > start_seconds + gpu_seconds
-  if (runtime$is_auto && gains && inspect_gpu(own_gpu(runtime))$usable) {
-    runtime$gpu <- own_gpu(runtime)
+  if (runtime$is_auto && gains && inspect_gpu(own_gpu(), starts = TRUE)$usable) {
+    runtime$gpu <- own_gpu()
   }
   runtime
 }

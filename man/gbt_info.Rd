@@ -2,7 +2,10 @@
 \alias{gbt_info}
 \alias{print.gbt_info}
 \title{What gbt can use on this machine}
-\description{Reports the GPUs, or why there is none, and the CPU's threads and instructions.}
+\description{
+Reports the GPUs, or why there is none, and the CPU's threads and instructions. It takes no memory
+on any GPU, so it cannot tell whether another process has filled or reserved one.
+}
 \usage{
 gbt_info()
 }

@@ -11,10 +11,11 @@ int32_t gpu_count(char *reason) {
 }
 
 bool gpu_describe(int32_t device, char *name, double *memory, char *reason) {
-  (void)device;
   *name = '\0';
   *memory = 0;
-  return gpu_count(reason) > 0;
+  return gpu_start(device, reason);
 }
+
+bool gpu_start(int32_t device, char *reason) { return device < gpu_count(reason); }
 
 void gpu_memory_use(double *held, double *peak) { *held = *peak = 0; }

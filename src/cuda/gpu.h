@@ -12,8 +12,12 @@ const Backend *gpu_backend(void);
 // With no device, writes why.
 int32_t gpu_count(char *reason);
 
-// Whether this build can run on a device. If not, writes why.
+// Whether this build can run on a device. If not, writes why. Neither this nor the count opens a
+// context, which would take memory on the device, or all of one that admits a single process.
 bool gpu_describe(int32_t device, char *name, double *memory, char *reason);
+
+// Opens the device's context. If it is full or taken, writes why.
+bool gpu_start(int32_t device, char *reason);
 
 // Bytes of device and pinned memory that the package holds, and the most since this was last asked.
 void gpu_memory_use(double *held, double *peak);

@@ -6,6 +6,8 @@
 namespace gbt {
 namespace {
 
+constexpr int OLDEST_ARCHITECTURE = 75;
+
 size_t bytes_held = 0, peak_bytes = 0;
 
 __global__ void do_nothing() {}
@@ -14,6 +16,20 @@ __global__ void do_nothing() {}
 const char *take_error(cudaError_t status) {
   cudaGetLastError();
   return cudaGetErrorString(status);
+}
+
+bool is_fine(cudaError_t status, char *reason) {
+  if (status != cudaSuccess) snprintf(reason, GPU_TEXT, "%s", take_error(status));
+  return status == cudaSuccess;
+}
+
+// Machine code runs on later devices of its own generation. The newest architecture also comes as
+// PTX, which the driver compiles for any later one.
+bool has_kernels_for(int architecture) {
+  for (int built : {__CUDA_ARCH_LIST__}) {
+    if (built / 100 == architecture / 10 && built / 10 <= architecture) return true;
+  }
+  return std::max({__CUDA_ARCH_LIST__}) / 10 <= architecture;
 }
 
 }  // namespace
@@ -67,16 +83,30 @@ int32_t gpu_count(char *reason) {
 
 bool gpu_describe(int32_t device, char *name, double *memory, char *reason) {
   cudaDeviceProp properties{};
-  cudaFuncAttributes attributes;
+  int mode = cudaComputeModeDefault;
   cudaError_t status = cudaGetDeviceProperties(&properties, device);
-  if (status == cudaSuccess) status = cudaSetDevice(device);
-  if (status == cudaSuccess) status = cudaFuncGetAttributes(&attributes, gbt::do_nothing);
+  if (status == cudaSuccess) status = cudaDeviceGetAttribute(&mode, cudaDevAttrComputeMode, device);
   snprintf(name, GPU_TEXT, "%s", properties.name);
   *memory = static_cast<double>(properties.totalGlobalMem);
-  if (status == cudaSuccess) return true;
-  snprintf(reason, GPU_TEXT, "%s (the device's architecture is %d%d)", gbt::take_error(status),
-           properties.major, properties.minor);
+  if (status == cudaSuccess && mode == cudaComputeModeProhibited) {
+    status = cudaErrorDevicesUnavailable;
+  }
+  if (status != cudaSuccess) return gbt::is_fine(status, reason);
+  int architecture = 10 * properties.major + properties.minor;
+  if (gbt::has_kernels_for(architecture)) return true;
+  snprintf(reason, GPU_TEXT, "gbt has no kernels for the device; build it with --with-cuda-arch=%d",
+           architecture);
+  if (architecture < gbt::OLDEST_ARCHITECTURE) {
+    snprintf(reason, GPU_TEXT, "the device's architecture is %d, and gbt needs %d or later",
+             architecture, gbt::OLDEST_ARCHITECTURE);
+  }
   return false;
+}
+
+bool gpu_start(int32_t device, char *reason) {
+  cudaFuncAttributes attributes;
+  return gbt::is_fine(cudaSetDevice(device), reason) &&
+         gbt::is_fine(cudaFuncGetAttributes(&attributes, gbt::do_nothing), reason);
 }
 
 void gpu_memory_use(double *held, double *peak) {

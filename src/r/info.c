@@ -14,12 +14,13 @@ static bool cpu_info(Call *call) {
 }
 DEFINE_ENTRY(cpu_info)
 
-// Counts the devices, and describes the one asked for if it exists.
+// Counts the devices, and describes the one asked for if it exists. That one may also be started.
 static bool gpu_info(Call *call) {
   char name[GPU_TEXT] = "", reason[GPU_TEXT] = "";
   double memory = 0;
   int32_t count = gpu_count(reason), device = int_field(call->request, "device");
-  bool is_usable = device < count && gpu_describe(device, name, &memory, reason);
+  bool is_usable = device < count && gpu_describe(device, name, &memory, reason) &&
+                   (!int_field(call->request, "starts") || gpu_start(device, reason));
   add_result(call, "count", Rf_ScalarInteger(count));
   add_result(call, "usable", Rf_ScalarLogical(is_usable));
   add_result(call, "name", Rf_mkString(name));

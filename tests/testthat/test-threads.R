@@ -37,8 +37,8 @@ test_that("`device = \"auto\"` weighs the threads against the GPU's start", {
   takes_gpu <- function(threads, started, ..., is_auto = TRUE, usable = TRUE) {
     settle <- settle_device
     environment(settle) <- list2env(list(process = list(has_started_cuda = started),
-                                         own_gpu = function(runtime) 0,
-                                         inspect_gpu = function(gpu) list(usable = usable)))
+                                         own_gpu = function() 0,
+                                         inspect_gpu = function(...) list(usable = usable)))
     !is.null(settle(list(threads = threads, is_auto = is_auto), ...)$gpu)
   }
   expect_true(takes_gpu(1, TRUE, cpu_seconds = 0.2, gpu_seconds = 0.04))
