@@ -21,23 +21,28 @@ LDFLAGS=`"${R_HOME}/bin/R" CMD config LDFLAGS`
 R_CXX=`"${R_HOME}/bin/R" CMD config CXX | cut -d' ' -f1`
 AC_PROG_CC
 
-dnl GBT_TRY_FLAG(flag, action if the compiler refuses it)
+dnl GBT_TRY_FLAG(variable, flag) adds the flag if the compiler accepts it.
 AC_DEFUN([GBT_TRY_FLAG], [
-  AC_MSG_CHECKING([whether $CC accepts $1])
+  AC_MSG_CHECKING([whether $CC accepts $2])
   saved_flags=$CFLAGS
-  CFLAGS="$CFLAGS -Werror $1"
+  CFLAGS="-Werror $2"
   AC_COMPILE_IFELSE([AC_LANG_SOURCE([int main(void) { return 0; }])],
-    [AC_MSG_RESULT([yes]); GBT_CFLAGS="$GBT_CFLAGS $1"], [AC_MSG_RESULT([no]); $2])
+    [AC_MSG_RESULT([yes]); $1="[$]$1 $2"], [AC_MSG_RESULT([no])])
   CFLAGS=$saved_flags
 ])
 
-GBT_TRY_FLAG([-ffp-contract=off],
-  [AC_MSG_ERROR([gbt needs -ffp-contract=off: fused arithmetic would change its results])])
+dnl The x87 keeps more bits than a double has. src/arithmetic.mk holds the other flags for this.
+GBT_TRY_FLAG([SSE_FLAGS], [-msse2 -mfpmath=sse])
 dnl These let loops be vectorised, and change no result.
-GBT_TRY_FLAG([-fno-trapping-math])
-GBT_TRY_FLAG([-fno-math-errno])
-GBT_TRY_FLAG([-fopenmp-simd])
-GBT_TRY_FLAG([-fvect-cost-model=dynamic])
+GBT_TRY_FLAG([GBT_CFLAGS], [-fopenmp-simd])
+GBT_TRY_FLAG([GBT_CFLAGS], [-fvect-cost-model=dynamic])
+
+dnl Prints those of its architectures that both gbt and nvcc support.
+buildable() {
+  for arch; do
+    if test "$arch" -ge 75 && echo "$known" | grep -qx "sm_$arch"; then echo "$arch"; fi
+  done
+}
 
 dnl Sets cuda_problem if CUDA cannot be used.
 find_cuda() {
@@ -50,18 +55,24 @@ find_cuda() {
     return
   fi
 
-  known=`"$NVCC" --list-gpu-code`
-  archs=`echo "$with_cuda_arch" | tr ',;' '  '`
-  if test "$with_cuda_arch" = auto; then
-    archs=
-    present=`nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
-      sed -n 's/^\(@<:@0-9@:>@*\)\.\(@<:@0-9@:>@\)$/\1\2/p' | sort -nu`
-    for arch in ${present:-75 80 90 120}; do
-      if test "$arch" -ge 75 && echo "$known" | grep -qx "sm_$arch"; then archs="$archs $arch"; fi
-    done
+  release=`"$NVCC" --version 2>&AS_MESSAGE_LOG_FD | sed -n 's/.*release \(@<:@0-9@:>@*\).*/\1/p'`
+  if test "${release:-0}" -lt 12; then
+    cuda_problem="gbt needs CUDA 12 or later, and $NVCC is of ${release:+CUDA }${release:-no known release}; name another toolkit in --with-cuda=DIR"
+    return
   fi
+
+  known=`"$NVCC" --list-gpu-code`
+  if test "$with_cuda_arch" = auto; then
+    present=`nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null |
+      sed -n 's/^\(@<:@0-9@:>@*\)\.\(@<:@0-9@:>@\)$/\1\2/p'`
+    archs=`buildable $present`
+    test -n "$archs" || archs=`buildable 75 80 90 100 103 110 120`
+  else
+    archs=`echo "$with_cuda_arch" | tr ',;' '  '`
+  fi
+  archs=`printf '%s\n' ${archs:-75} | sort -nu`
   CUDA_ARCH=
-  for arch in ${archs:=75}; do
+  for arch in $archs; do
     if ! echo "$known" | grep -qx "sm_$arch"; then
       AC_MSG_ERROR([$NVCC cannot build for architecture '$arch'; write it as in --with-cuda-arch=90])
     fi
@@ -90,7 +101,12 @@ int main() { return 0; }' > conftest.cu
     return
   fi
   cuda_directories=`sed -n 's/^#\$ LIBRARIES=//p' conftest.log | tr -d '"'`
-  CUDA_LIBS="$cuda_directories -lcudart_static -lstdc++ -ldl -lrt -lpthread"
+  cuda_libs="$cuda_directories -lcudart_static -lstdc++ -ldl -lrt -lpthread"
+  saved_libs=$LIBS
+  LIBS="$LIBS $cuda_libs"
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([int cudaGetLastError(void);], [return cudaGetLastError();])],
+    [CUDA_LIBS=$cuda_libs], [cuda_problem="$CC cannot link the runtime of $NVCC; see config.log"])
+  LIBS=$saved_libs
 }
 
 cuda_problem=
@@ -127,6 +143,7 @@ AS_IF([test "$with_mpi" != no], [find_mpi])
 dnl Objects from other flags or architectures must not be linked.
 previous_makevars=`cat src/Makevars 2>/dev/null`
 AC_SUBST([GBT_CFLAGS])
+AC_SUBST([SSE_FLAGS])
 AC_SUBST([GPU_OBJECTS])
 AC_SUBST([COMM_OBJECT])
 AC_SUBST([MPI_CPPFLAGS])

@@ -2,11 +2,18 @@
 #ifndef GBT_MATHS_PORTABLE_H
 #define GBT_MATHS_PORTABLE_H
 
+#include <assert.h>
 #include <float.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
+
+// What arithmetic.mk could not override.
+#if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || FLT_EVAL_METHOD < 0 || FLT_EVAL_METHOD == 2
+#error "gbt needs exact arithmetic: remove fast maths and x87 maths from the compiler's flags"
+#endif
+static_assert(sizeof 1.0 == sizeof(double), "gbt cannot be built with -fsingle-precision-constant");
 
 // A formula over up to LANES items is a SIMD loop on the host and one thread's item on the device.
 #ifdef __CUDACC__
