@@ -4,7 +4,7 @@
 
 here <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 bench <- new.env()
-for (file in c("options.R", "workloads.R")) sys.source(file.path(here, file), bench)
+for (file in c("options.R", "turns.R", "workloads.R")) sys.source(file.path(here, file), bench)
 
 device <- bench$device()
 work <- bench$workloads[[device]]$tall
@@ -42,12 +42,11 @@ first_call <- function() {
 
 report <- function(name, seconds) cat(sprintf("%-17s %8.3f s\n", name, seconds), sep = "")
 report("first_call", stats::median(replicate(bench$runs(), first_call())))
-invisible(gbt::gbt_train(mpg ~ ., mtcars, trees = 2, device = device, verbose = FALSE))
 chosen <- bench$option("cases", names(cases))
 arguments <- lapply(cases[chosen], function(case) {
   changes <- eval(case)
   replace(plain, names(changes), changes)
 })
-report(chosen, bench$seconds_in_turns(chosen, function(name) {
-  do.call(gbt::gbt_train, arguments[[name]])
-}))
+report(chosen, bench$warm_medians(lapply(arguments, function(case) {
+  bench$timer(do.call(gbt::gbt_train, case))
+}), bench$runs()))

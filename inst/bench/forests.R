@@ -4,7 +4,7 @@
 
 here <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 bench <- new.env()
-for (file in c("options.R", "workloads.R")) sys.source(file.path(here, file), bench)
+for (file in c("options.R", "turns.R", "workloads.R")) sys.source(file.path(here, file), bench)
 
 device <- bench$device()
 libraries <- bench$option("libraries", c("gbt", "ranger"))
@@ -38,24 +38,22 @@ learners <- list(
   )
 )
 
-# The median time of the runs, with the last one's value.
-timed <- function(run) {
-  seconds <- numeric(bench$runs())
-  for (i in seq_along(seconds)) seconds[i] <- system.time(value <- run())[["elapsed"]]
-  list(value = value, seconds = stats::median(seconds))
-}
-
-# The first fit starts CUDA, which the timings leave out.
-invisible(gbt::gbt_forest(mpg ~ ., mtcars, device = device))
+learners <- learners[libraries]
+# These fits are the untimed runs.
+fits <- lapply(learners, function(learner) learner$train())
+training <- bench$medians(bench$take_turns(lapply(learners, function(learner) {
+  bench$timer(learner$train())
+}), bench$runs()))
+predicting <- bench$warm_medians(Map(function(learner, fit) bench$timer(learner$predict(fit)),
+                                     learners, fits), bench$runs())
 for (library in libraries) {
-  fit <- timed(learners[[library]]$train)
-  predicted <- timed(function() learners[[library]]$predict(fit$value))
+  fit <- fits[[library]]
   path <- tempfile()
-  saveRDS(fit$value, path)
+  saveRDS(fit, path)
   cat(sprintf(
     "%-7s train %.3f s (%.1f ms a tree) loss %.4f predict %.3f s saved %.1f MB memory %.1f MB\n",
-    library, fit$seconds, 1000 * fit$seconds / work$rounds,
-    bench$held_out_loss(predicted$value, data$test$y), predicted$seconds, file.size(path) / 1e6,
-    utils::object.size(fit$value) / 1e6
+    library, training[[library]], 1000 * training[[library]] / work$rounds,
+    bench$held_out_loss(learners[[library]]$predict(fit), data$test$y), predicting[[library]],
+    file.size(path) / 1e6, utils::object.size(fit) / 1e6
   ))
 }

@@ -12,10 +12,3 @@ option <- function(name, default) {
 threads <- function() as.integer(option("threads", gbt::gbt_info()$threads))
 
 runs <- function() as.integer(option("runs", 3))
-
-# The median time of `job` for each case. They take turns, so that drift falls on all alike.
-seconds_in_turns <- function(cases, job) {
-  turns <- rep(cases, runs())
-  seconds <- vapply(turns, function(case) system.time(job(case))[["elapsed"]], 0)
-  vapply(cases, function(case) stats::median(seconds[turns == case]), 0)
-}

@@ -6,8 +6,10 @@
 
 here <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 bench <- new.env()
-for (file in c("workloads.R", "python.R")) sys.source(file.path(here, file), bench)
-arguments <- commandArgs(trailingOnly = TRUE)
+for (file in c("options.R", "turns.R", "workloads.R", "python.R")) {
+  sys.source(file.path(here, file), bench)
+}
+arguments <- bench$arguments
 
 # The median time between the ends of rounds, and the bytes that crossed to the GPU in each.
 time_rounds <- function(data, ..., trees = 8, sample_size = 1, device = "cpu") {
@@ -60,8 +62,8 @@ on_cpu <- function() {
     raw <- bench$make_data(bench$workload(4e6, columns, 8, 0))$train
     forms <- list(memory = gbt::gbt_data(raw$x, raw$y),
                   disk = gbt::gbt_data(raw$x, raw$y, cache_dir = tempdir(), page_rows = 1e6))
-    ms <- replicate(3, vapply(forms, function(data) time_rounds(data)[["ms"]], 0))
-    ms <- apply(ms, 1, stats::median)
+    jobs <- lapply(forms, function(data) function() time_rounds(data)[["ms"]])
+    ms <- bench$warm_medians(jobs, bench$runs())
     print(c(columns = columns, ms, ratio = ms[["disk"]] / ms[["memory"]]))
   }
 }
@@ -69,15 +71,22 @@ on_cpu <- function() {
 on_gpu <- function(work = bench$workloads$cuda$large) {
   raw <- bench$make_data(work)
   data <- gbt::gbt_data(raw$train$x, raw$train$y)
-  run <- function(...) time_rounds(data, ..., trees = 20, device = "cuda")
   quarter <- data$store$bytes / 4
-  print(rbind(
-    resident = run(), streamed = run(device_memory = quarter),
-    streamed_tenth = run(device_memory = quarter, sample_size = 0.1),
-    concatenated_tenth = run(device_memory = quarter, sample_size = 0.1, concat_pages = TRUE)
-  ))
-  folder <- bench$write_for_python(raw)
-  system2("python3", shQuote(c(file.path(here, "xgboost_pages.py"), folder, work$columns)))
+  peer <- bench$start_python(here, list(xgboost = c("xgboost_pages.py", work$columns)))
+  on.exit(peer$close())
+  peer$load(raw)
+  run <- function(...) time_rounds(data, ..., trees = 20, device = "cuda")
+  own <- function(...) function() run(...)[["ms"]]
+  cat("Milliseconds a round:\n")
+  print(bench$warm_medians(list(
+    resident = own(), streamed = own(device_memory = quarter),
+    streamed_tenth = own(device_memory = quarter, sample_size = 0.1),
+    concatenated_tenth = own(device_memory = quarter, sample_size = 0.1, concat_pages = TRUE),
+    xgboost = function() 1000 * peer$ask("xgboost", "all"),
+    xgboost_tenth = function() 1000 * peer$ask("xgboost", "tenth")
+  ), bench$runs()))
+  cat(sprintf("gbt streams %.0f GB/s. XGBoost holds %.0f MB on the device.\n",
+              run(device_memory = quarter)[["gb_per_s"]], peer$ask("xgboost", "megabytes")))
 }
 
 invisible(switch(match.arg(arguments[1], c("parquet", "cpu", "cuda")),

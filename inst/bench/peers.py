@@ -1,24 +1,24 @@
-"""Trains one peer for run.R: prints its time and GPU memory, and writes its predictions."""
+"""Trains one peer for run.R, as often as it asks."""
 
 import json
 import sys
 import threading
-import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from worker import await_data, read_columns, serve, timer
 
 Matrix = NDArray[np.float64]
 Model = Callable[[Matrix], Any]
 
 LEARN_RATE = 0.1
-WARM_UP_ROWS = 2000
+START_UP_ROWS = 2000
+POLL_SECONDS = 0.002
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Workload:
     levels: list[int]
     device: str
     threads: int
+    params: dict[str, Any]
 
     @property
     def factor_columns(self) -> list[int]:
@@ -67,7 +68,7 @@ def train_xgboost(work: Workload, x: Matrix, y: Matrix) -> Model:
         enable_categorical=True,
         nthread=work.threads,
     )
-    fit = xgboost.train(params, matrix, work.rounds)
+    fit = xgboost.train(params | work.params, matrix, work.rounds)
     return lambda rows: fit.inplace_predict(arrays.asarray(rows)).tolist()
 
 
@@ -85,24 +86,23 @@ def leafwise_params(work: Workload) -> dict[str, Any]:
         "device_type": work.device,
         "num_threads": work.threads,
         "verbosity": -1,
-    }
+    } | work.params
 
 
 def train_lightgbm(work: Workload, x: Matrix, y: Matrix) -> Model:
     import lightgbm
 
-    data = lightgbm.Dataset(x, y, categorical_feature=work.factor_columns)
-    fit = lightgbm.train(leafwise_params(work), data, work.rounds)
+    params = leafwise_params(work)
+    data = lightgbm.Dataset(x, y, categorical_feature=work.factor_columns, params=params)
+    fit = lightgbm.train(params, data, work.rounds)
     return lambda rows: fit.predict(rows)
 
 
-def train_falcata(rounding: str, work: Workload, x: Matrix, y: Matrix) -> Model:
+def train_falcata(work: Workload, x: Matrix, y: Matrix) -> Model:
     import cupy
     import falcata
 
-    params = leafwise_params(work) | {"quant_mode": rounding, "cuda_precision": "fp32"}
-    if max(work.levels, default=0) > 255:
-        params["quant_mode"] = "none"  # it cannot round with so many levels
+    params = leafwise_params(work)
     if y.ndim == 2:
         # Its vector leaves hold at most 16 targets.
         leaves = "vector_leaf" if work.outputs <= 16 else "scalar"
@@ -135,12 +135,13 @@ def train_catboost(work: Workload, x: Matrix, y: Matrix) -> Model:
         "bootstrap_type": "No",
         "boosting_type": "Plain",
         "leaf_estimation_iterations": 1,
+        "metric_period": work.rounds,
         "task_type": "GPU" if work.device == "cuda" else "CPU",
         "thread_count": work.threads,
         "logging_level": "Silent",
         "allow_writing_files": False,
     }
-    fit = catboost.CatBoost(params).fit(pool(x, y))
+    fit = catboost.CatBoost(params | work.params).fit(pool(x, y))
     kind = "RawFormulaVal" if work.task == "number" else "Probability"
     return lambda rows: fit.predict(pool(rows), prediction_type=kind)
 
@@ -149,47 +150,61 @@ LEARNERS: dict[str, Callable[[Workload, Matrix, Matrix], Model]] = {
     "xgboost": train_xgboost,
     "lightgbm": train_lightgbm,
     "catboost": train_catboost,
-    "falcata": partial(train_falcata, "fixedpoint"),
-    "falcata_stochastic": partial(train_falcata, "stochastic"),
+    "falcata": train_falcata,
 }
 
 
-def watch_device_memory(readings: list[int]) -> None:
+def with_device_memory(train: Callable[[], Model]) -> tuple[Model, list[float]]:
+    """Also gives the most bytes that the library took, and those of CuPy's copy of the input."""
+    import cupy
     import pynvml
 
     pynvml.nvmlInit()
     device = pynvml.nvmlDeviceGetHandleByIndex(0)
+    pool = cupy.get_default_memory_pool()
+    pool.free_all_blocks()
+    readings = [pynvml.nvmlDeviceGetMemoryInfo(device).used]
+    has_ended = threading.Event()
 
     def read() -> None:
-        while True:
+        while not has_ended.is_set():
+            has_ended.wait(POLL_SECONDS)
             readings.append(pynvml.nvmlDeviceGetMemoryInfo(device).used)
-            time.sleep(0.05)
 
-    threading.Thread(target=read, daemon=True).start()
-    time.sleep(0.01)
+    reader = threading.Thread(target=read, daemon=True)
+    reader.start()
+    model = train()
+    has_ended.set()
+    reader.join()
+    return model, [max(readings) - readings[0] - pool.total_bytes(), pool.total_bytes()]
 
 
-def main(library: str, folder: Path, work: Workload) -> None:
+def main(folder: Path, library: str, work: Workload) -> None:
     has_vector_leaves = library in ("xgboost", "catboost") or (
         library != "lightgbm" and work.task == "number"
     )
     if work.leaves == "vector" and not has_vector_leaves:
         return
+    import_module(library)
+    await_data()
     columns = work.columns + len(work.levels)
-    x = np.fromfile(folder / "x").reshape(columns, -1).T
+    x = read_columns(folder / "x", columns)
     y = np.fromfile(folder / "y").reshape(-1, work.rows).T.squeeze()
-    train = LEARNERS[library]
-    train(replace(work, rounds=1), x[:WARM_UP_ROWS].copy(), y[:WARM_UP_ROWS].copy())
-    readings: list[int] = []
-    if work.device == "cuda":
-        watch_device_memory(readings)
-    start = time.perf_counter()
-    model = train(work, x, y)
-    seconds = time.perf_counter() - start
-    predicted = model(np.fromfile(folder / "test").reshape(columns, -1).T)
-    np.asarray(predicted, dtype=np.float64).T.tofile(folder / "predicted")
-    print(seconds, max(readings) - readings[0] if readings else "NA")
+    learner = LEARNERS[library]
+    # What a library takes to start, such as a CUDA context, is not the workload's memory.
+    learner(replace(work, rounds=1), x[:START_UP_ROWS].copy(), y[:START_UP_ROWS].copy())
+
+    def train() -> Model:
+        return learner(work, x, y)
+
+    def measure() -> list[float]:
+        model, sizes = with_device_memory(train) if work.device == "cuda" else (train(), [np.nan])
+        predicted = model(read_columns(folder / "test", columns))
+        np.asarray(predicted, dtype=np.float64).T.tofile(folder / "predicted")
+        return sizes
+
+    serve({"measure": measure, "time": timer(train)})
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], Path(sys.argv[2]), Workload(**json.loads(sys.argv[3])))
+    main(Path(sys.argv[1]), sys.argv[2], Workload(**json.loads(sys.argv[3])))

@@ -4,12 +4,12 @@
 
 here <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 bench <- new.env()
-for (file in c("options.R", "workloads.R", "learners.R", "python.R")) {
+for (file in c("options.R", "turns.R", "workloads.R", "learners.R", "python.R")) {
   sys.source(file.path(here, file), bench)
 }
 
 device <- bench$device()
-known <- names(bench$learners)
+known <- c("gbt", names(bench$peers))
 libraries <- match.arg(bench$option("libraries", known), known, TRUE)
 threads <- bench$threads()
 
@@ -20,31 +20,42 @@ batch <- if (device == "cpu") bench$normal_matrix(5e5, work$columns) else data$t
 explained <- batch[seq_len(if (device == "cpu") 5e3 else 1e5), ]
 row <- batch[1, , drop = FALSE]
 
+in_r <- if (device == "cpu") libraries else intersect(libraries, "gbt")
+in_python <- intersect(setdiff(libraries, in_r), "xgboost")
+python <- bench$start_python(here, list(xgboost = c("xgboost_predict.py", work$columns))[in_python])
+python$load(data)
+
+models <- sapply(in_r, simplify = FALSE, function(library) {
+  if (library == "gbt") bench$train_gbt(work, data$train, threads, device) else
+    bench$peers[[library]](work, data$train, threads, list())
+})
+fits <- lapply(models, function(model) environment(model)$fit)
+
 explainers <- list(
   gbt = function(fit) gbt::gbt_shap(fit, explained, device = device, threads = threads),
   xgboost = function(fit) predict(fit, explained, predcontrib = TRUE),
-  lightgbm = function(fit) predict(fit, explained, type = "contrib")
+  lightgbm = function(fit) {
+    predict(fit, explained, type = "contrib", params = list(num_threads = threads))
+  },
+  catboost = function(fit) {
+    catboost::catboost.get_feature_importance(fit, catboost::catboost.load_pool(explained),
+                                              "ShapValues", thread_count = threads)
+  }
 )
 
-timed <- if (device == "cpu") libraries else intersect(libraries, "gbt")
-models <- sapply(timed, simplify = FALSE, function(library) {
-  if (library == "gbt") bench$train_gbt(work, data$train, threads, device) else
-    bench$learners[[library]](work, data$train, threads)
-})
-
-report <- function(name, unit, libraries, job) {
-  if (length(libraries) == 0) return()
-  seconds <- bench$seconds_in_turns(libraries, job)
-  cat(sprintf("%-8s %-9s %.3f %s\n", name, libraries, seconds, unit), sep = "")
+report <- function(name, unit, job, in_python = character()) {
+  seconds <- bench$warm_medians(c(
+    sapply(in_r, function(library) bench$timer(job(library))),
+    sapply(in_python, function(library) function() python$ask(library, name))
+  ), bench$runs())
+  cat(sprintf("%-8s %-9s %.3f %s\n", name, names(seconds), seconds, unit), sep = "")
 }
 
-report("batch", "s", timed, function(library) models[[library]](batch))
-report("one row", "ms", timed, function(library) for (i in 1:1000) models[[library]](row))
-report("SHAP", "s", intersect(timed, names(explainers)), function(library) {
-  explainers[[library]](environment(models[[library]])$fit)
-})
+report("batch", "s", function(library) models[[library]](batch), in_python)
+report("SHAP", "s", function(library) explainers[[library]](fits[[library]]), in_python)
+python$close()
 
-if (device == "cuda" && "xgboost" %in% libraries) {
-  invisible(system2("python3", shQuote(c(file.path(here, "xgboost_predict.py"),
-                                         bench$write_for_python(data), work$columns))))
+if ("lightgbm" %in% in_r) {
+  lightgbm::lgb.configure_fast_predict(fits$lightgbm, params = list(num_threads = threads))
 }
+report("one row", "ms", function(library) for (i in 1:1000) models[[library]](row))

@@ -9,14 +9,15 @@ from typing import Any
 import cupy
 import numpy as np
 import xgboost
+from worker import await_data, read_columns, serve
 
 BATCH_ROWS = 1_000_000
-ROUNDS = 8
+ROUNDS = 20
 
 
 class Batches(xgboost.DataIter):  # type: ignore[misc]
     def __init__(self, folder: Path, columns: int) -> None:
-        self.x = np.fromfile(folder / "x").reshape(columns, -1).T
+        self.x = read_columns(folder / "x", columns)
         self.y = np.fromfile(folder / "y")
         self.first = 0
         super().__init__(cache_prefix=str(folder / "cache"), on_host=True, min_cache_page_bytes=0)
@@ -51,12 +52,18 @@ def time_round(matrix: Any, sample_size: float) -> float:
 
 
 def main(folder: Path, columns: int) -> None:
+    await_data()
     before = used_megabytes()
     # Left alone, it joins the batches into one page, and keeps that on the device.
     matrix = xgboost.ExtMemQuantileDMatrix(Batches(folder, columns), cache_host_ratio=0.75)
-    print(f"xgboost holds {used_megabytes() - before:.0f} MB on the device")
-    for sample_size in (1.0, 0.1):
-        print(f"xgboost, sample {sample_size}: {1000 * time_round(matrix, sample_size):.1f} ms")
+    held = used_megabytes() - before
+    serve(
+        {
+            "megabytes": lambda: [held],
+            "all": lambda: [time_round(matrix, 1.0)],
+            "tenth": lambda: [time_round(matrix, 0.1)],
+        }
+    )
 
 
 if __name__ == "__main__":
