@@ -43,7 +43,7 @@ check_same_terms <- function(input, schema, source) {
   refuse_other_predictors(setdiff(known, c(own, names(covered))), source, "it lacks")
   both <- intersect(names(recipe$calls), names(earlier$calls))
   is_same <- Map(is_same_transform, recipe$calls[both], earlier$calls[both], list(input))
-  refuse_other_predictors(both[!as.logical(is_same)], source, "a function or constant has changed in")
+  refuse_other_predictors(both[!as.logical(is_same)], source, "a function or value changed in")
 }
 
 # The expressions whose sum is the offset; NULL among them for one that was given as a vector.
