@@ -97,7 +97,7 @@ static Values sample_values(const CutSearch *search, int32_t column, uint64_t *s
 static void add_rare_values(const CutSearch *search, int32_t column, FirstValues *firsts,
                             Values *values) {
   first_values_find(firsts, search->first_values ? search->first_values : search->table, column,
-                    NULL, 0);
+                    UINT64_MAX);
   values->is_complete = firsts->count < firsts->room;
   KeyedRow *missed = firsts->values;
   int64_t count = 0;

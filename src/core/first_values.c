@@ -50,28 +50,26 @@ static void make_room(FirstValues *firsts) {
 }
 
 // The exponent only breaks ties, so a column times a power of two has the same first values.
-static inline uint64_t hash_of(double number) {
+static inline KeyedRow keyed(double number) {
   uint64_t field = EXPONENTS - 1, hash = hash_with(0, bits_of(number + 0.0) & ~(field << 52));
-  return (hash & ~field) | (uint64_t)exponent_field(number);
+  return (KeyedRow){(hash & ~field) | (uint64_t)exponent_field(number), (int64_t)key_of(number)};
 }
 
 static inline void meet_value(FirstValues *firsts, double number) {
-  KeyedRow value = {hash_of(number), (int64_t)key_of(number)};
+  KeyedRow value = keyed(number);
   if (value.key > firsts->highest_hash || isnan(number) || !is_new(firsts, value)) return;
   firsts->values[firsts->count++] = value;
   if (firsts->count == 2 * firsts->room) make_room(firsts);
 }
 
-void first_values_find(FirstValues *firsts, const Table *table, int32_t column, const double *known,
-                       int64_t known_count) {
+void first_values_find(FirstValues *firsts, const Table *table, int32_t column,
+                       uint64_t highest_hash) {
   // A copy, as those of other threads share its cache line.
   FirstValues own = *firsts;
   own.count = 0;
-  own.highest_hash = UINT64_MAX;
-  own.slot_bits =
-      slot_bits(min_i64(2 * own.room, known_count + table_column_cells(table, column) + 1));
+  own.highest_hash = highest_hash;
+  own.slot_bits = slot_bits(min_i64(2 * own.room, table_column_cells(table, column) + 1));
   CLEAR(own.slots, 1LL << own.slot_bits);
-  for (int64_t i = 0; i < known_count; i++) meet_value(&own, known[i]);
   int64_t entries = 0;
   for (Run run = {0}; table_next_run(table, column, &run); entries += run.count) {
     for (int32_t i = 0; i < run.count; i++) meet_value(&own, run.values[i]);
@@ -91,9 +89,20 @@ static void note_column(void *context, int64_t column, int32_t thread) {
   const Noting *noting = context;
   FirstValues *firsts = &noting->firsts[thread];
   double *values = mutable_column(&noting->first_values, 0, column);
-  first_values_find(firsts, noting->batch, (int32_t)column, values, firsts->room);
-  for (int64_t i = 0; i < firsts->count; i++)
-    values[i] = number_of((uint64_t)firsts->values[i].row);
+  int64_t room = firsts->room, count = 0, old = 0;
+  first_values_find(firsts, noting->batch, (int32_t)column,
+                    isnan(values[room - 1]) ? UINT64_MAX : keyed(values[room - 1]).key);
+  if (firsts->count == 0) return;
+  KeyedRow *merged = firsts->values + room;
+  for (const KeyedRow *found = firsts->values; count < room; count++) {
+    bool has_found = found < firsts->values + firsts->count, has_old = !isnan(values[old]);
+    if (!has_found && !has_old) break;
+    KeyedRow noted = keyed(values[old]);
+    merged[count] = has_found && (!has_old || found->key < noted.key) ? *found : noted;
+    found += has_found && found->row == merged[count].row;
+    old += has_old && noted.row == merged[count].row;
+  }
+  for (int64_t i = 0; i < count; i++) values[i] = number_of((uint64_t)merged[i].row);
 }
 
 bool note_first_values(Job *job, const Table *batch, MutableView first_values) {

@@ -20,9 +20,9 @@ typedef struct {
 bool first_values_create(Job *job, int64_t room, FirstValues **firsts);
 void first_values_free(Job *job, FirstValues *firsts);
 
-// Leaves the first `room` values of a column and of the `known` numbers, in that order.
-void first_values_find(FirstValues *firsts, const Table *table, int32_t column, const double *known,
-                       int64_t known_count);
+// Leaves, in order, a column's first `room` values that have hashes up to the given one.
+void first_values_find(FirstValues *firsts, const Table *table, int32_t column,
+                       uint64_t highest_hash);
 
 // Adds a batch to each column's first values, after which come NaNs.
 bool note_first_values(Job *job, const Table *batch, MutableView first_values);

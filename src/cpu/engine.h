@@ -107,7 +107,7 @@ typedef struct {
   Screen screen;
   int32_t *rows;
   int64_t *totals;       // [channel]
-  uint32_t *candidates;  // the set of places that the node may split
+  uint32_t *candidates;  // the set of features that the node may split
   int64_t *sums;         // one feature's ladder
   uint32_t *row_bins;
   uint32_t *filled_bins;  // a set, empty between features

@@ -4,19 +4,30 @@
 
 enum { MOST_SMALL_ROWS = 8192 };
 
+KERNEL bool is_screened(const Feature *feature) {
+  return feature->kind == FEATURE_NUMERIC && feature->width == 1;
+}
+
+// With this many columns to a node, screening them beats a subtree's search. Not so with classes,
+// whose small nodes have many ties.
+static bool is_wide_forest(const Training *training) {
+  enum { FEWEST_SCREENED = 64 };
+  return training->shape.outputs == 1 && training->column_draw.mtry >= FEWEST_SCREENED &&
+         training->binning.narrow - training->binning.factors > training->binning.count / 2;
+}
+
 // The rows at which a node's children cost as much to search from their rows as by subtraction.
 // Costs are in cells, as in plan.c, and were fitted to timings.
 static int32_t choose_small_rows(const Engine *engine) {
   enum { FIXED_BINS = 64, EXACT_SEARCHES = 12 };
   const Training *training = engine->training;
   const Binning *binning = &training->binning;
-  if (training->forest || engine->job->comm) return 0;
+  if (engine->job->comm || (training->forest && !is_wide_forest(training))) return 0;
   // A histogram's search skips hopeless features too, but only with one output.
   double saved = 0, screened_bin = training->shape.outputs == 1 ? 4 : 16;
   for (int32_t place = 0; place < binning->dense; place++) {
     const Feature *feature = stored_feature(engine, place);
-    bool is_screened = feature->kind == FEATURE_NUMERIC && feature->width == 1;
-    saved += (feature->bins + FIXED_BINS) * (is_screened ? screened_bin : 0.5);
+    saved += (feature->bins + FIXED_BINS) * (is_screened(feature) ? screened_bin : 0.5);
   }
   double searched = smaller(1, (double)training->column_draw.mtry / binning->count);
   double rows = smaller(saved / (searched * binning->dense + EXACT_SEARCHES), MOST_SMALL_ROWS);
@@ -50,8 +61,10 @@ static bool reserve_scratch(const Engine *engine, SmallScratch *scratch) {
 }
 
 bool cpu_prepare_small_nodes(Engine *engine, Capacity *capacity) {
+  const Forestry *forest = engine->training->forest;
   capacity->small_rows = engine->small_rows = choose_small_rows(engine);
   if (engine->small_rows == 0) return true;
+  if (forest && forest->subtree_rows == NONE) capacity->subtree_rows = 0;
   // Only larger nodes keep a histogram, and each takes one more while it is split.
   int64_t large_nodes = engine->training_rows / (engine->small_rows + 1) * capacity->trees;
   capacity->slots = (int32_t)clamp_i64(2 * large_nodes, 2, capacity->slots);
@@ -159,7 +172,7 @@ KERNEL void search_exactly(const SmallNode *node, SearchTask *task, int32_t plac
   if (drops) found.position = node->scratch->bin_of_rung[found.position];
   bool wins = split_beats(&found, &task->best[BUILT]);
   if (wins) task->best[BUILT] = found;
-  if (feature->width == 1 && !rule.bounds) node->scratch->screen.known[!wins] = left;
+  if (is_screened(feature) && !rule.bounds) node->scratch->screen.known[!wins] = left;
 }
 
 // Spare lanes repeat the last place.
@@ -206,9 +219,10 @@ KERNEL void mark_candidates(const SmallNode *node, const SearchTask *task) {
   uint64_t key = engine->step->builds[task->build].nodes[BUILT].column_key;
   uint32_t *candidates = node->scratch->candidates;
   int64_t words = feature_words(engine->training->binning.count);
-  bool is_every = draws_every_column(draw);
-  memset(candidates, is_every ? 0xFF : 0, (size_t)words * sizeof *candidates);
-  for (int32_t nth = 0; nth < draw->mtry && !is_every; nth++)
+  CLEAR(candidates, words);
+  int32_t whole_words = draws_every_column(draw) ? (int32_t)draw->columns.size / 32 : 0;
+  memset(candidates, 0xFF, (size_t)whole_words * sizeof *candidates);
+  for (int32_t nth = 32 * whole_words; nth < min_i64(draw->mtry, draw->columns.size); nth++)
     set_add(candidates, (uint32_t)sampled_column(draw, key, nth));
   for (int64_t word = 0; word < words && engine->step->allowed; word++)
     candidates[word] &= engine->step->allowed[(2LL * task->build + BUILT) * words + word];
@@ -227,6 +241,16 @@ KERNEL Ladder sum_totals(const SmallNode *node, const SearchTask *task) {
   return (Ladder){.sums = totals, .stride = 1};
 }
 
+// With one gradient to each unit of weight, every split ties, and none gains.
+KERNEL bool is_pure(const SmallNode *node) {
+  const int64_t *totals = node->scratch->totals;
+  for (int32_t i = 0; i < node->count; i++) {
+    const int32_t *own = node->coarse + 2LL * node->scratch->rows[i];
+    if (own[0] * (double)totals[1] != own[1] * (double)totals[0]) return false;
+  }
+  return true;
+}
+
 typedef struct {
   const Engine *engine;
   SearchTask *task;
@@ -241,21 +265,24 @@ KERNEL void search_small_node(void *context, int64_t unused, int32_t thread) {
   SmallNode node = gather_rows(engine, task->build, thread);
   SearchRule rule = answer_rule(engine, 2LL * task->build + BUILT);
   Ladder totals = sum_totals(&node, task);
-  if (node.count < engine->training->min_n) return;
+  if (node.count < engine->training->min_n || (engine->training->forest && is_pure(&node))) return;
   screen_node(&node.scratch->screen, &rule, &totals, node.coarse, engine->lanes, node.scratch->rows,
               node.count);
   mark_candidates(&node, task);
   int32_t waiting[SCREEN_LANES], count = 0;
-  for (int32_t place = task->span.begin; place < task->span.end; place++) {
-    if (!set_has(node.scratch->candidates, (uint32_t)binning->stored[place])) continue;
-    if (place >= binning->narrow || stored_feature(engine, place)->kind != FEATURE_NUMERIC) {
-      search_exactly(&node, task, place, thread);
-      continue;
+  for (int32_t word = 0; word < feature_words(binning->count); word++) {
+    for (uint32_t bits = node.scratch->candidates[word]; bits != 0; bits &= bits - 1) {
+      const Feature *feature = &binning->features[32 * word + lowest_bit(bits)];
+      if (feature->place < task->span.begin || feature->place >= task->span.end) continue;
+      if (!is_screened(feature)) {
+        search_exactly(&node, task, feature->place, thread);
+        continue;
+      }
+      waiting[count++] = feature->place;
+      if (count < SCREEN_LANES) continue;
+      search_screened(&node, task, waiting, count, thread);
+      count = 0;
     }
-    waiting[count++] = place;
-    if (count < SCREEN_LANES) continue;
-    search_screened(&node, task, waiting, count, thread);
-    count = 0;
   }
   if (count > 0) search_screened(&node, task, waiting, count, thread);
 }

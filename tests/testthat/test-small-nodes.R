@@ -53,6 +53,14 @@ test_that("a wide fit is the same in pages, and on any threads and instructions"
   expect_identical(fit(wide, wide[, 2999], threads = 2), expected)
 })
 
+test_that("a wide forest is the one that subtrees grow", {
+  gappy <- replace(wide[, 1:300], wide[, 301:600] < 0.1, NA)
+  for (y in list(wide[, 1], pmax(0, wide[, 1] - 0.7), round(3 * wide[, 1]))) {
+    grow <- function() gbt_forest(gappy, y, trees = 25, seed = 1, device = "cpu", threads = 2)
+    expect_identical(grow(), withr::with_options(list(gbt.subtree_rows = 1e6), grow()))
+  }
+})
+
 test_that("a wide fit holds its cuts and bins, and no histogram", {
   for (train in list(gbt_train, gbt_forest)) {
     native("probe_memory")
