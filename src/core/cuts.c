@@ -167,6 +167,7 @@ static int32_t cut_evenly(const Values *values, int64_t begin, int64_t end, uint
 static int32_t quantile_cuts(const Values *values, Shares shares, double *cuts) {
   int64_t least = 2 * shares.light_runs <= shares.light_bins, dealt = 0;
   uint64_t pool = (uint64_t)(shares.light_bins - least * shares.light_runs), rows_through = 0;
+  uint64_t all_rows = (uint64_t)max_i64(1, (int64_t)shares.light_rows);
   int32_t count = 0;
   bool has_bin = false;
   for (int64_t begin = 0, end = 0; begin < values->count; begin = end) {
@@ -174,13 +175,15 @@ static int32_t quantile_cuts(const Values *values, Shares shares, double *cuts) 
     while (end < values->count && values->tally[end] <= shares.most_light)
       rows += values->tally[end++];
     rows_through += rows;
-    int64_t due = (int64_t)((rows_through * pool + shares.light_rows / 2) / shares.light_rows);
+    int64_t due = (int64_t)((rows_through * pool + all_rows / 2) / all_rows);
     int64_t bins = rows > 0 ? least + due - dealt : 1;
-    dealt = due;
     end += rows == 0;
     if (bins > 0 && has_bin) cuts[count++] = cut_below(values, begin);
     has_bin |= bins > 0;
-    count += cut_evenly(values, begin, end, rows, bins, cuts + count);
+    int32_t inner = cut_evenly(values, begin, end, rows, bins, cuts + count);
+    count += inner;
+    // What a run cannot use passes to the next.
+    if (rows > 0 && bins > 0) dealt += inner + 1 - least;
   }
   return count;
 }

@@ -17,7 +17,7 @@ static int32_t excess_bits(const int32_t *coarse, int64_t lanes, const int32_t *
     below -= min_i64(coarse[rows[i] * lanes], 0);
   }
   int64_t size = max_i64(above, below);
-  return size <= INT32_MAX ? 0 : bit_length((uint64_t)size) - 30;
+  return size <= INT32_MAX ? 0 : (int32_t)max_i64(1, bit_length((uint64_t)size) - 30);
 }
 
 typedef struct {

@@ -234,7 +234,7 @@ KERNEL Ladder sum_totals(const SmallNode *node, const SearchTask *task) {
   for (int64_t c = 0; c < channels; c++) {
     int64_t total = 0;
     for (int32_t i = 0; i < node->count; i++)
-      total += node->coarse[node->scratch->rows[i] * engine->lanes + c];
+      total += node->coarse[(int64_t)node->scratch->rows[i] * engine->lanes + c];
     totals[c] = total;
   }
   if (task->span.begin == 0) COPY(engine->small_totals + task->build * channels, totals, channels);

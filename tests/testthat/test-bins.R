@@ -48,6 +48,11 @@ test_that("masses with rare values between them leave bins for the rest of the r
   expect_lt(max(rows_in_bins(x[x > 200], cuts)), 70)
 })
 
+test_that("values with about a bin's share each leave no bin unused", {
+  withr::local_seed(5)
+  expect_length(bins_of(column(sample(300, 2500, TRUE)))$cuts[[1]], 254)
+})
+
 test_that("a mass gives the same cuts from a table, a sparse matrix and batches", {
   withr::local_seed(4)
   rows <- 60000
@@ -55,7 +60,8 @@ test_that("a mass gives the same cuts from a table, a sparse matrix and batches"
   y <- sin(9 * rowSums(x))
   cuts <- plain_fit(x, y)$cuts
   expect_identical(plain_fit(Matrix::Matrix(x, sparse = TRUE), y)$cuts, cuts)
-  expect_identical(gbt_data(batches_of(data.frame(x, y), c(100, 40000, 900, 19000)), "y")$cuts, cuts)
+  source <- batches_of(data.frame(x, y), c(100, 40000, 900, 19000))
+  expect_identical(gbt_data(source, "y")$cuts, cuts)
 })
 
 test_that("a wide column widens only itself", {

@@ -1,4 +1,4 @@
-# The CPU searches small nodes from their rows, except in pages of more rows than any small node has.
+# The CPU searches small nodes from their rows, except in pages of more than 8,192 rows in all.
 rows <- 8300
 x <- withr::with_seed(1, {
   numbers <- replicate(18, runif(rows))
