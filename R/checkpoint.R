@@ -14,8 +14,34 @@ read_checkpoint <- function(path) {
           " is not a whole checkpoint. Delete it, or give `checkpoint` another path.")
   }
   check_model(saved$model)
-  refuse_damaged("The checkpoint", settings = are_sound_settings(saved$model$settings))
+  refuse_damaged("The checkpoint", settings = are_sound_settings(saved$model$settings) &&
+                   are_sound_settings(saved$fingerprint$settings),
+                 patience_from = is_number(saved$patience_from %||% 0))
+  saved$fingerprint$settings <- upgraded_settings(saved$fingerprint$settings)
   saved
+}
+
+# What the first call left to chance or to gbt, which a later version might choose otherwise.
+resumed_choices <- function(saved, call) {
+  if (is.null(saved) || !is.null(call$init)) return(NULL)
+  settings <- saved$fingerprint$settings
+  chosen <- c("seed", names(if (call$preset == "auto") xgboost_preset else older_settings))
+  parameters <- saved$model$outcome$parameters
+  list(settings = settings[chosen],
+       parameters = parameters[names(parameters) %in% call$loss$defaulted])
+}
+
+# A fit that its callback stopped goes on, unless the callback stops it there again.
+has_ended <- function(saved, call) {
+  model <- saved$model
+  rounds <- round_count(model)
+  waited <- rounds - (saved$patience_from %||% model$best_iter)
+  callback <- call$given[["callback"]]
+  isTRUE(saved$is_finished) && anywhere(
+    call$cluster,
+    rounds >= model$settings$trees || waited >= (model$settings$stop_iter %||% Inf) ||
+      (!is.null(callback) && identical(callback(rounds, model$history), "stop"))
+  )
 }
 
 hash_tables <- function(tables, runtime, cluster = NULL) {
@@ -34,22 +60,26 @@ call_fingerprint <- function(plan, call) {
     extras <- Filter(Negate(is.null), set[c("labels", "weights", "offset", "groups")])
     hash_tables(c(list(set$table), lapply(extras, matrix_table)), call$runtime, call$cluster)
   }
-  list(settings = plan$settings, columns = plan$schema, outcome = plan$outcome,
+  list(settings = plan$settings, columns = plan$schema,
+       outcome = plan$outcome[names(plan$outcome) != "bounds"],
+       given = setdiff(names(call$given), c("seed", unrecorded_settings)),
        data = lapply(plan$sets, hash_set),
        functions = lapply(Filter(is.function, c(call$loss$gradient, call$metrics)), deparse),
        init = model_hash(call$init, call$runtime))
 }
 
 check_same_call <- function(saved, fingerprint, path) {
-  differs <- function(now, then) {
-    names <- union(names(now), names(then))
-    names[!vapply(names, function(name) identical(now[[name]], then[[name]]), NA)]
+  differs <- function(now, then, parts = union(names(now), names(then))) {
+    parts[!vapply(parts, function(name) identical(now[[name]], then[[name]]), NA)]
   }
-  parts <- differs(fingerprint, saved$fingerprint)
+  then <- saved$fingerprint
+  given <- then$given %||% fingerprint$given
+  settings <- c(differs(fingerprint$settings, then$settings), setdiff(given, fingerprint$given),
+                setdiff(fingerprint$given, given))
+  columns <- differs(fingerprint$columns, then$columns, c("names", "kinds", "levels"))
+  parts <- c(ticked(setdiff(settings, "calibration")), if (length(columns) > 0) "columns",
+             differs(fingerprint, then, c("outcome", "data", "functions", "init")))
   if (length(parts) == 0) return(invisible())
-  if (parts[1] == "settings") {
-    parts <- ticked(differs(fingerprint$settings, saved$fingerprint$settings))
-  }
   abort("The checkpoint ", quoted(path), " is from another call, which differs in its ",
         listed(parts),
         ". Delete it, or give `checkpoint` another path.")
@@ -68,9 +98,9 @@ replace_file <- function(path, label, write) {
   }
 }
 
-write_checkpoint <- function(path, fingerprint, model, is_finished) {
-  saved <- structure(list(fingerprint = fingerprint, model = model, is_finished = is_finished),
-                     class = "gbt_checkpoint")
+write_checkpoint <- function(path, fingerprint, model, fit, is_finished) {
+  saved <- structure(list(fingerprint = fingerprint, model = model, is_finished = is_finished,
+                          patience_from = fit$patience_from), class = "gbt_checkpoint")
   replace_file(path, "The checkpoint", function(draft) saveRDS(saved, draft, compress = FALSE))
 }
 
@@ -85,7 +115,8 @@ checkpoint_hooks <- function(path, fingerprint, plan) {
       spent < 1 + (asked - start) / 20
     },
     checkpoint = function(fit) {
-      write_checkpoint(path, fingerprint, new_model(plan, fit), FALSE)
+      model <- calibrated(new_model(plan, fit), plan$calibration)
+      write_checkpoint(path, fingerprint, model, fit, FALSE)
       spent <<- spent + now() - asked
     }
   )

@@ -2,7 +2,7 @@
 
 # These shape the trees that are already there, or what they were grown on.
 fixed_settings <- c("leaves", "parallel_trees", "max_bins", "intercept", "seed", "monotone",
-                    "interactions", "quantiles")
+                    "interactions", "quantiles", "stratify")
 
 check_init <- function(init, call) {
   if (is.null(init)) return(NULL)
@@ -17,14 +17,19 @@ check_init <- function(init, call) {
   if (is.null(loss) && init$outcome$loss == "custom") {
     abort("A model does not store its custom loss. Give `loss` again with `init`.")
   }
-  earlier <- unname(init$outcome[c("loss", "parameters")])
-  if (!is.null(loss) && !identical(list(loss$name, loss$parameters), earlier)) {
+  if (!is.null(loss) && !is_same_loss(loss, init$outcome)) {
     abort("`loss` differs from that of `init`. Leave it out.")
   }
   if (is.null(call$metrics) && "custom" %in% init$settings$metric) {
     abort("A model does not store its custom metric. Give `metric` again with `init`.")
   }
+  init$settings <- upgraded_settings(init$settings)
   init
+}
+
+is_same_loss <- function(loss, outcome) {
+  given <- given_parameters(loss)
+  loss$name == outcome$loss && all(mapply(identical, given, outcome$parameters[names(given)]))
 }
 
 check_same_settings <- function(settings, init, is_offset) {
@@ -41,20 +46,23 @@ check_same_settings <- function(settings, init, is_offset) {
 }
 
 # The earlier model's scores take the place of the intercept and the offset.
-resume_request <- function(request, model) {
+resume_plan <- function(plan, base, patience_from = NULL) {
+  plan$calibration <- calibration_of(base)
+  plan$base <- model <- uncalibrated(base)
+  request <- plan$request
   for (set in intersect(c("training", "validation"), names(Filter(length, request)))) {
     request[[set]]$offset <- predict_natively(model, request[[set]], "link", round_count(model),
                                               request$runtime)
   }
   history <- model$history
   watched <- history[history$set == "validation" & history$metric == names(request$metrics)[1], ]
-  value_at <- function(iter) watched$value[match(iter, watched$iter)]
+  watched_at <- function(iter) watched$value[match(iter, watched$iter)]
   # Without early stopping the last round stood for the best.
   is_comparable <- !is.null(model$settings$stop_iter)
   request$resumed <- list(rounds = round_count(model), best_iter = model$best_iter,
-                          best_value = value_at(model$best_iter),
-                          last_value = if (is_comparable) value_at(round_count(model)) else NA)
+                          best_value = watched_at(model$best_iter), patience_from = patience_from,
+                          last_value = if (is_comparable) watched_at(round_count(model)) else NA)
   request$intercept <- numeric(length(model$intercept))
   request$cuts <- model$cuts
-  request
+  replace(plan, "request", list(request))
 }

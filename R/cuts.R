@@ -6,7 +6,9 @@ learn_cuts <- function(table, schema, call, first_values = NULL) {
 }
 
 note_first_values <- function(noted, table, call) {
-  values <- noted %||% matrix(NA_real_, call$max_bins + 1, length(table$places))
+  # As many as core/cuts.c takes, or as there have been rows.
+  wanted <- min(16 * call$max_bins + 1 - NROW(noted), table$rows)
+  values <- if (wanted > 0) rbind(noted, matrix(NA_real_, wanted, length(table$places))) else noted
   native("first_values", list(table = table, runtime = call$runtime, values = values))$values
 }
 

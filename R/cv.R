@@ -26,7 +26,7 @@ cross_validate <- function(input, call, folds) {
     call$given$stop_iter <- call$given[["stop_iter"]] %||% 50
   }
   plans <- plan_folds(input, call, fold, max(all_folds))
-  warn_of_majority_event(plans[[1]])
+  warn_of_labels(plans[[1]], input$y_label)
   run <- train_folds(plans, call)
 
   predictions <- matrix(NA_real_, part$rows, output_count(outcome))

@@ -134,9 +134,9 @@ training_part <- function(input, outcome) {
 }
 
 # Gives the schema and the native sets. `schema` is given for a fit that goes on from a model.
-prepare_sets <- function(input, outcome, validation, seed, schema = NULL) {
+prepare_sets <- function(input, outcome, validation, draw, schema = NULL) {
   part <- training_part(input, outcome)
-  split <- split_rows(part, validation, seed, outcome)
+  split <- split_rows(part, validation, draw, outcome)
   if (!is.null(schema)) check_same_as_init(input, schema)
   read <- predictor_table(input, split$training, schema)
   schema <- read$schema

@@ -13,7 +13,8 @@ outcome_summary <- function(outcome) {
 }
 
 named_values <- function(values) {
-  paste(names(values), "=", vapply(values, format, ""), collapse = ", ")
+  shown <- vapply(values, function(value) listed(format(value)), "")
+  paste(names(values), "=", shown, collapse = ", ")
 }
 
 data_summary <- function(model) {
@@ -59,7 +60,7 @@ print.gbt <- function(x, ...) {
                    if (stops_early) paste("; predictions stop at the best,", x$best_iter)),
     Settings = if (!is_imported(x)) named_values(x$settings[intersect(shown, names(x$settings))]),
     Refinements = if (length(refinements) > 0) named_values(refinements),
-    Calibration = if (!is.null(x$settings$calibration)) listed(signif(x$settings$calibration, 3)),
+    Calibration = calibration_summary(x),
     Monotone = if (!is.null(x$settings$monotone)) named_values(x$settings$monotone),
     Score = if (nrow(best) > 0) paste(best$set, best$metric, signif(best$value, 5), collapse = ", ")
   )

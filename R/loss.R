@@ -5,8 +5,10 @@ noises <- c("normal", "logistic", "extreme")
 
 # `labels` is the range of a numeric outcome, with the words for it.
 loss_entry <- function(kinds = c("number", "targets"), link = "identity", parameters = list(),
-                       labels = NULL, metric = "loss") {
-  list(kinds = kinds, link = link, parameters = parameters, labels = labels, metric = metric)
+                       labels = NULL, metric = "loss",
+                       has_units = identical(kinds, c("number", "targets"))) {
+  list(kinds = kinds, link = link, parameters = parameters, labels = labels, metric = metric,
+       has_units = has_units)
 }
 
 not_negative <- list(lowest = 0, highest = Inf, words = "0 or more")
@@ -67,6 +69,7 @@ gbt_loss <- function(name, ...) {
             if (name == "quantile") " Give `quantiles` to `gbt_train()`.")
     }
     loss$parameters[names(given)] <- Map(check_parameter, given, names(given))
+    loss$defaulted <- setdiff(names(loss$parameters), names(given))
   }
   structure(loss, class = "gbt_loss")
 }
@@ -75,8 +78,11 @@ check_loss <- function(loss) {
   if (is.null(loss)) return(NULL)
   if (is.function(loss)) abort("Give a function as `loss = gbt_loss(gradient = ...)`.")
   if (!inherits(loss, "gbt_loss")) return(gbt_loss(loss))
-  if (is.null(loss$gradient)) do.call(gbt_loss, c(list(loss$name), loss$parameters)) else loss
+  if (!is.null(loss$gradient)) return(loss)
+  do.call(gbt_loss, c(list(loss$name), given_parameters(loss)))
 }
+
+given_parameters <- function(loss) loss$parameters[!names(loss$parameters) %in% loss$defaulted]
 
 check_quantiles <- function(quantiles) {
   if (!is.numeric(quantiles) || length(quantiles) == 0 || anyDuplicated(quantiles) > 0) {
@@ -88,10 +94,11 @@ check_quantiles <- function(quantiles) {
 native_objective <- function(outcome) {
   widths <- target_widths(outcome)
   own <- outcome$parameters
-  parameter <- outcome$quantiles %||% c(own$slope, own$level, own$power, own$scale, 0)[1]
+  parameter <- outcome$quantiles %||% own$slope %||% own$level %||% own$power %||% own$scale %||% 0
   list(loss = outcome$loss, link = match(outcome$link, links) - 1, widths = widths,
        noise = match(outcome$parameters$distribution %||% "normal", noises) - 1,
-       parameters = rep_len(parameter, sum(widths)))
+       parameters = rep_len(parameter, sum(widths)),
+       bounds = outcome$bounds[rep(seq_along(widths), widths), ])
 }
 
 # The labels in the shape of the scores: classes become columns of 0 and 1.

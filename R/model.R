@@ -1,14 +1,13 @@
 # A model is a plain list. docs/model-format.md describes it.
 
-format_version <- 1L
+format_version <- 2L
 
-# `plan$base` is the model that the fit went on from, if any.
+# Not yet calibrated. `plan$base` is the model that the fit went on from, if any.
 new_model <- function(plan, fit) {
   base <- plan$base
   model <- structure(
     list(format_version = format_version, settings = plan$settings, schema = plan$schema,
-         outcome = plan$outcome, intercept = base$intercept %||%
-           (fit$intercept + plan$settings$calibration %||% 0),
+         outcome = plan$outcome, intercept = base$intercept %||% fit$intercept,
          ensemble = fit$ensemble,
          cuts = list(values = fit$cuts, counts = fit$cut_counts),
          history = history_of(plan, fit$history, fit$rounds), best_iter = fit$best_iter,
@@ -63,10 +62,13 @@ native_model <- function(model, rounds = round_count(model)) {
 
 round_count <- function(model) length(model$ensemble$tree_size) %/% trees_per_round(model)
 
+are_sound_bounds <- function(bounds) is.null(bounds) || (is.double(bounds) && ncol(bounds) == 2)
+
 is_sound_outcome <- function(outcome) {
   objective <- native_objective(outcome)
   any(outcome$kind == losses[[outcome$loss]]$kinds) && !is.na(objective$link + objective$noise) &&
     all(objective$widths > 0) && is.double(objective$parameters) &&
+    are_sound_bounds(outcome$bounds) &&
     (outcome$loss == "custom" || outcome$link == losses[[outcome$loss]]$link)
 }
 
@@ -76,7 +78,7 @@ is_sound_cuts <- function(cuts, columns) {
 }
 
 checked_parts <- c("format_version", "outcome", "intercept", "settings", "cuts", "schema",
-                   "best_iter", "rows")
+                   "best_iter", "rows", "calibration")
 
 # Native code checks the trees. This checks what leads to them.
 check_model <- function(model) {
@@ -91,7 +93,7 @@ check_model <- function(model) {
     abort("This model has format ", version, ", from a newer gbt. Update the package to use it.")
   }
   refuse_damaged("The model",
-    format_version = version == format_version,
+    format_version = version %in% seq_len(format_version),
     outcome = is_sound_outcome(model$outcome),
     intercept = is.double(model$intercept) &&
                         length(model$intercept) == output_count(link_outcome(model)),
@@ -100,6 +102,7 @@ check_model <- function(model) {
     cuts = is_forest(model) || is_imported(model) || is_sound_cuts(model$cuts,
                                                                    length(model$schema$names)),
     schema = is_sound_schema(model$schema),
+    calibration = is_sound_calibration(model),
     best_iter = is_number(model$best_iter) && follows_rule(model$best_iter,
                                                            count_rule(1, round_count(model)))
   )

@@ -49,12 +49,19 @@ is_sound_schema <- function(schema) {
 # For native code: each factor's number of levels, and 0 for what is split as a number.
 level_counts <- function(schema) lengths(schema$levels) * (schema$kinds == "factor")
 
+# For up to `few` labels, even a scan for each costs less than hashing the levels.
+match_labels <- function(labels, levels, few = 32) {
+  if (length(labels) > few) return(match(labels, levels))
+  native("match_labels", list(labels = labels, levels = as.character(levels)))$codes
+}
+
 # The request for a table. Each factor comes with the model's code for each of its own.
 native_table <- function(schema, raw, places, selected = NULL) {
   recodes <- vector("list", length(places))
   for (j in which(is_labelled_kind(schema$kinds) & is.list(raw$cells))) {
     column <- raw$cells[[places[j]]]
-    if (is.factor(column)) recodes[[j]] <- c(match(level_labels(column), schema$levels[[j]]), NA)
+    if (!is.factor(column)) next
+    recodes[[j]] <- c(match_labels(level_labels(column), schema$levels[[j]]), NA)
   }
   cells <- raw$cells
   slots <- if (isS4(cells)) list(p = cells@p, i = cells@i,

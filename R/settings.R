@@ -49,6 +49,7 @@ check_setting <- function(value, name) {
   switch(name,
     quantiles = check_quantiles(value),
     event = event_label(value),
+    stratify = ,
     concat_pages = check_flag(value, name),
     callback = check_function(value, name, "function(iter, history)"),
     cluster = check_cluster(value),
@@ -65,11 +66,18 @@ check_settings <- function(settings) {
   Map(check_setting, given, names(given))
 }
 
+# Settings that older models lack, each with the value that stands for how those were trained.
+older_settings <- list(stratify = FALSE)
+
+upgraded_settings <- function(settings) {
+  ordered_settings(c(settings, older_settings[!names(older_settings) %in% names(settings)]))
+}
+
 # Those of a saved model, before native code trains with them.
 are_sound_settings <- function(settings) {
   checked <- intersect(names(settings), c(names(setting_rules), names(setting_choices),
-                                          "intercept"))
-  all(c(names(xgboost_preset), "seed") %in% checked) &&
+                                          "intercept", "stratify"))
+  all(c(names(xgboost_preset), "seed") %in% c(checked, names(older_settings))) &&
     all(settings$metric %in% c(metric_names, "custom")) &&
     identical(check_settings(settings[checked]), settings[checked])
 }
@@ -79,7 +87,8 @@ gbt_control <- function(..., max_bins = NULL, max_onehot = NULL, max_cat_group =
                         leaf_smooth = NULL, max_step = NULL, intercept = NULL, parallel_trees = 1,
                         sampling = c("uniform", "gradient"), mtry_by = c("node", "level", "tree"),
                         sketch = NULL, max_cached_nodes = NULL, concat_pages = FALSE,
-                        device_memory = NULL, callback = NULL, checkpoint = NULL, cluster = NULL) {
+                        device_memory = NULL, callback = NULL, checkpoint = NULL, cluster = NULL,
+                        stratify = NULL) {
   known <- setdiff(names(formals(gbt_control)), "...")
   refuse_unknown(dot_names(...), "gbt_control", known, list(gbt_train = names(formals(gbt_train))))
   # Only what was given, so that a default does not overrule `init`.
@@ -99,13 +108,13 @@ xgboost_preset <- list(
   loss_reduction = 0, l2 = 1, l1 = 0, sample_size = 1, mtry = Inf, leaves = "scalar",
   max_bins = 255, max_onehot = 3, max_cat_group = 64, cat_smooth = 0, max_step = Inf,
   parallel_trees = 1, sampling = "uniform", mtry_by = "node", sketch = 0, level_cost = 0,
-  split_noise = 0, leaf_smooth = 0
+  split_noise = 0, leaf_smooth = 0, stratify = TRUE
 )
 
-preset_settings <- function(preset, given, outcome, set, columns) {
+preset_settings <- function(preset, given, outcome, prepared) {
   settings <- xgboost_preset
   if (preset == "auto") {
-    settings <- utils::modifyList(settings, auto_settings(given, outcome, set, columns))
+    settings <- utils::modifyList(settings, auto_settings(given, outcome, prepared))
   }
   # Newton's step for a count can overshoot by any amount.
   if (outcome$loss == "poisson") settings$max_step <- 0.7
@@ -144,10 +153,13 @@ check_combinations <- function(settings, outputs) {
 }
 
 # The settings as they are used, and as the model records them. `trees` counts those of `init` too.
-resolve_settings <- function(given, preset, outcome, prepared, init) {
+resolve_settings <- function(call, outcome, prepared) {
+  given <- call$given
+  init <- call$init
   columns <- length(prepared$schema$names)
-  settings <- init$settings %||% preset_settings(preset, given, outcome, prepared$sets$train,
-                                                 columns)
+  settings <- init$settings %||% preset_settings(call$preset, given, outcome, prepared)
+  settings[names(call$resumed$settings)] <- call$resumed$settings
+  settings$calibration <- NULL
   obeyed <- setdiff(names(given), c("mtry_prop", unrecorded_settings))
   settings[obeyed] <- given[obeyed]
   settings$mtry <- resolve_mtry(settings[["mtry"]], given[["mtry_prop"]], columns)

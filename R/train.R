@@ -41,22 +41,34 @@ run_fit <- function(input, call) {
   path <- call$given[["checkpoint"]]
   saved <- from_rank(call$cluster, 0, read_checkpoint(path))
   writes <- !is.null(path) && is_first_rank(call$cluster)
-  # A call that drew its seed is still the same call.
-  call$given$seed <- call$given[["seed"]] %||% saved$model$settings$seed
+  call$resumed <- resumed_choices(saved, call)
   plan <- plan_fit(input, call)
-  warn_of_majority_event(plan)
-  if (chooses_rounds(plan, call)) plan <- choose_rounds(plan, call)
+  warn_of_labels(plan, input$y_label)
+  if (is.null(saved) && chooses_rounds(plan, call)) plan <- choose_rounds(plan, call)
   fingerprint <- if (!is.null(path)) call_fingerprint(plan, call)
-  if (!is.null(saved)) check_same_call(saved, fingerprint, path)
-  if (isTRUE(saved$is_finished)) return(saved$model)
+  if (!is.null(saved)) {
+    check_same_call(saved, fingerprint, path)
+    if (has_ended(saved, call)) return(saved$model)
+  }
 
-  plan$base <- saved$model %||% call$init
-  request <- if (is.null(plan$base)) plan$request else resume_request(plan$request, plan$base)
+  base <- saved$model %||% call$init
+  if (!is.null(base)) plan <- resume_plan(plan, base, saved$patience_from)
+  request <- plan$request
   request$after_round <- round_reporter(plan, call$verbose, call$given[["callback"]], environment())
   if (writes) request <- c(request, checkpoint_hooks(path, fingerprint, plan))
-  model <- new_model(plan, native("train", request)$fit)
-  if (writes) write_checkpoint(path, fingerprint, model, TRUE)
+  fit <- native("train", request)$fit
+  model <- new_model(plan, fit)
+  if (!is.null(plan$settings$stop_iter) && may_calibrate(plan, call)) {
+    plan$calibration <- calibrate_quantiles(list(model), model$best_iter, list(plan), call$runtime)
+  }
+  model <- calibrated(model, plan$calibration)
+  if (writes) write_checkpoint(path, fingerprint, model, fit, TRUE)
   model
+}
+
+warn_of_labels <- function(plan, label) {
+  warn_of_majority_event(plan)
+  warn_of_wild_labels(plan, label)
 }
 
 # The settings that can be checked only against the data.
@@ -92,15 +104,28 @@ plan_fit <- function(input, call) {
   if (!is.null(call$given[["stop_iter"]] %||% init$settings$stop_iter) && is.null(validation)) {
     abort("`stop_iter` needs rows to watch. Set `validation`, for example to 0.2.")
   }
-  call$given$seed <- call$given[["seed"]] %||% init$settings$seed %||% draw_seed(call$cluster)
-  prepared <- prepare_sets(input, outcome, validation, call$given$seed, init$schema)
-  settings <- resolve_settings(call$given, call$preset, outcome, prepared, init)
+  # The split comes before the other settings, which depend on its rows.
+  split <- c(call$given, init$settings, call$resumed$settings, xgboost_preset)
+  call$given$seed <- split[["seed"]] %||% draw_seed(call$cluster)
+  prepared <- prepare_sets(input, outcome, validation,
+                           list(seed = call$given$seed, stratify = split$stratify), init$schema)
+  prepared$label_summary <- summarise_labels(prepared$sets$train, outcome)
+  if (is.null(init) && call$preset == "auto") {
+    outcome$parameters <- auto_parameters(outcome, call$loss, prepared$label_summary)
+    outcome$parameters[names(call$resumed$parameters)] <- call$resumed$parameters
+  }
+  outcome$bounds <- quantile_bounds(outcome, prepared, init)
+  settings <- resolve_settings(call, outcome, prepared)
   settings$validation <- if (!is.list(validation)) validation
   settings <- complete_settings(settings, call, prepared, outcome, input$y_label)
   plan <- c(prepared, list(outcome = outcome, settings = ordered_settings(settings)))
+  cuts <- input$binned$cuts %||% if (!is.null(call$cluster) && is.null(init)) plan_cuts(plan, call)
+  with_request(clip_farthest_labels(plan), call, cuts)
+}
+
+with_request <- function(plan, call, cuts) {
   plan$request <- train_request(plan, call)
-  plan$request$cuts <- input$binned$cuts %||%
-    if (!is.null(call$cluster) && is.null(init)) plan_cuts(plan, call)
+  plan$request$cuts <- cuts
   plan
 }
 
@@ -115,12 +140,14 @@ train_request <- function(plan, call) {
   cells <- (own_cells + 10 * rows) * outputs
   bins <- min(own_cells, length(plan$schema$names) * settings$max_bins) * outputs
   searched <- bins * min(2^settings$tree_depth, settings$max_leaves, rows / 8)
-  runtime <- settle_device(call$runtime, settings$trees * (cells + searched) * 3e-9,
+  round_seconds <- (cells + searched) * 3e-9
+  runtime <- settle_device(call$runtime, settings$trees * round_seconds,
                            settings$trees * (4e-4 + cells * 1e-11), settings$trees * 1e-3)
   # A rank with no rows only searches the others' sums.
   if (rows == 0) runtime$gpu <- NULL
   list(
-    training = sets$train, validation = sets$validation, objective = native_objective(outcome),
+    training = sets$train, validation = sets$validation, round_seconds = round_seconds,
+    objective = c(native_objective(outcome), native_label_scale(plan$label_summary, outcome)),
     runtime = runtime, cluster = call$cluster,
     settings = settings, intercept = settings$intercept, metrics = settings$metric,
     event = match(settings$event, event_classes(outcome)), levels = level_counts(plan$schema),

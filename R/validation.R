@@ -21,21 +21,60 @@ check_validation <- function(validation, rows, cluster) {
   sort(unique(as.integer(validation)))
 }
 
-# Which of the kept rows a share holds out. Groups stay whole.
-draw_hold_out <- function(share, kept, groups, seed, cluster) {
-  units <- if (!is.null(groups)) match(groups[kept], unique(groups[kept]))
-  count <- max(units %||% length(kept), 0)
-  size <- max(1, round(share * joined_count(cluster, count)))
-  held <- native("hold_out", list(rows = count, size = size, seed = seed, cluster = cluster))$rows
-  if (is.null(units)) held + 1L else which(units %in% (held + 1L))
+# Which of a rank's `rows` are among the `size` that are drawn from those of all the ranks.
+draw_rows <- function(rows, size, seed, cluster) {
+  native("hold_out", list(rows = rows, size = size, seed = seed, cluster = cluster))$rows + 1L
 }
 
-split_rows <- function(part, validation, seed, outcome) {
+# For each kept row, the place of its rarest class, or event, among all of them from the rarest.
+rarity_ranks <- function(part, kept, outcome) {
+  columns <- lapply(strata_of(part, outcome), function(classes) as.integer(classes[kept]) + 1L)
+  if (length(columns) == 0) return(NULL)
+  width <- max(2, lengths(outcome$levels))
+  counts <- Reduce(`+`, from_ranks(part$cluster, vapply(columns, tabulate, integer(width), width)))
+  ranks <- matrix(rank(counts, ties.method = "first"), width)
+  do.call(pmin, c(Map(`[`, matrix_columns(ranks), columns), na.rm = TRUE))
+}
+
+# Each stratum's part of `size`. One that would get none takes one from the largest, if it has two
+# and such strata are few; a stratum of one stays for training.
+stratum_sizes <- function(counts, size) {
+  sizes <- diff(round(c(0, cumsum(counts)) / sum(counts) * size))
+  fair <- pmin(pmax(sizes, 1), pmax(counts - 1, 0))
+  largest <- which.max(counts)
+  fair[largest] <- fair[largest] + size - sum(fair)
+  if (fair[largest] >= sizes[largest] / 2 && fair[largest] < counts[largest]) fair else sizes
+}
+
+# Which of the kept rows a share holds out. Groups stay whole. With an `outcome`, each class, or the
+# events, gets its share; a group counts as its rarest.
+draw_hold_out <- function(share, part, kept, seed, outcome = NULL) {
+  cluster <- part$cluster
+  units <- if (!is.null(part$groups)) match(part$groups[kept], unique(part$groups[kept]))
+  count <- max(units %||% length(kept), 0)
+  size <- max(1, round(share * joined_count(cluster, count)))
+  strata <- if (!is.null(outcome)) rarity_ranks(part, kept, outcome)
+  held <- if (is.null(strata)) {
+    draw_rows(count, size, seed, cluster)
+  } else {
+    if (!is.null(units)) strata <- vapply(split(strata, units), min, 0L, USE.NAMES = FALSE)
+    levels <- as.character(seq_len(max(unlist(from_ranks(cluster, max(strata, 0))))))
+    members <- split(seq_len(count), structure(strata, levels = levels, class = "factor"))
+    sizes <- stratum_sizes(Reduce(`+`, from_ranks(cluster, lengths(members))), size)
+    sort(unlist(lapply(which(sizes > 0), function(k) {
+      members[[k]][draw_rows(length(members[[k]]), sizes[k], seed, cluster)]
+    }), use.names = FALSE))
+  }
+  if (is.null(units)) held else which(units %in% held)
+}
+
+# `draw` has the `seed` of a share, and whether to `stratify` it.
+split_rows <- function(part, validation, draw, outcome) {
   if (is.null(validation) || is.list(validation)) return(list(training = part$kept))
   cluster <- part$cluster
   kept <- part$kept %||% seq_len(part$rows)
   held <- if (is.double(validation)) {
-    draw_hold_out(validation, kept, part$groups, seed, cluster)
+    draw_hold_out(validation, part, kept, draw$seed, if (draw$stratify) outcome)
   } else {
     which((kept + as.integer(count_before(cluster, part$rows))) %in% validation)
   }

@@ -22,7 +22,8 @@ warn_differences <- function(model, sparse) {
             "and `sparse = FALSE` if not.")
     },
     if (has_offset(schema)) "XGBoost must be given the offset as `base_margin`.",
-    if (length(model$outcome$quantiles) > 1) "XGBoost does not sort quantiles: they may cross."
+    if (length(model$outcome$quantiles) > 1) "XGBoost does not sort quantiles: they may cross.",
+    if (!is.null(model$outcome$bounds)) "XGBoost's quantiles may pass the least or greatest label."
   )
   if (length(notes) > 0) warn(paste(notes, collapse = " "))
 }

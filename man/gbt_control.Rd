@@ -9,7 +9,8 @@ gbt_control(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
   leaf_smooth = NULL, max_step = NULL, intercept = NULL, parallel_trees = 1,
   sampling = c("uniform", "gradient"), mtry_by = c("node", "level", "tree"),
   sketch = NULL, max_cached_nodes = NULL, concat_pages = FALSE,
-  device_memory = NULL, callback = NULL, checkpoint = NULL, cluster = NULL)
+  device_memory = NULL, callback = NULL, checkpoint = NULL, cluster = NULL,
+  stratify = NULL)
 }
 \arguments{
   \item{...}{Must be empty.}
@@ -29,7 +30,7 @@ gbt_control(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
   \item{leaf_smooth}{A node of this many rows, of average hessian, gets a weight halfway between its
     own and its parent's. This and the three before are 0 with \code{preset = "xgboost"}.}
   \item{max_step}{The largest weight of a leaf, before \code{learn_rate}; by default \code{Inf},
-    or 0.7 for the Poisson loss.}
+    or 0.7 for the Poisson loss. \code{preset = "auto"} has 2 for the gamma and Tweedie losses.}
   \item{intercept}{The starting score on the link scale: one value, or one for each output. By
     default it is fitted.}
   \item{parallel_trees}{Trees in a round for each output. They are grown from the same gradients, on
@@ -52,9 +53,12 @@ gbt_control(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
     \code{"stop"}, the fit ends.}
   \item{checkpoint}{The path of a file that is replaced, atomically, as the fit goes on: after each
     round, or less often if that would take over a twentieth of the time. The same call resumes from
-    it to the same model, or returns that model if the fit had ended. A call with other data or
+    it to the same model, or returns that model if the fit had ended. A fit that a
+    \code{callback} stopped goes on, unless the callback stops it at that round again. A call with other data or
     settings is an error; R functions are compared by their code alone.}
   \item{cluster}{From \code{\link{gbt_mpi}}: learn from the rows of all the ranks of an MPI job.}
+  \item{stratify}{Whether a \code{validation} share holds out that share of each class, or of the
+    events. By default it does.}
 }
 \value{A list of class \code{gbt_control}.}
 \examples{

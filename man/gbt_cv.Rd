@@ -25,7 +25,8 @@ slightly optimistic.
 }
 \value{
 A list of class \code{gbt_cv}:
-  \item{history}{As a model's, with the mean \code{value} over the folds and its \code{sd}.}
+  \item{history}{As a model's, with the mean \code{value} over the folds and its \code{sd}. Each
+    fold counts by the weight of its rows.}
   \item{best_iter}{The round with the best mean of the first metric.}
   \item{predictions}{Out of fold, at that round, shaped as by \code{\link{predict.gbt}}.}
   \item{folds}{Each row's, from 1.}

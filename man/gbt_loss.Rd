@@ -28,10 +28,14 @@ The last column is what \code{metric = "loss"} reports.
   \code{"rank"} \tab \tab \tab 1 - NDCG
 }
 \itemize{
-  \item \code{"absolute"} and \code{"quantile"} round the loss's corner, over a width that follows
-    the residuals and narrows with the number of rows. Where the noise is much smaller than that
-    width, as at a mass of exact zeros, outer quantiles come out slightly too wide. The levels are
-    the \code{quantiles} of \code{\link{gbt_train}}, by default 0.5.
+  \item \code{"absolute"}, \code{"huber"} and \code{"quantile"} resist wild labels. The other losses
+    fit a mean, which such labels dominate, and \code{preset = "auto"} warns of them.
+  \item The \code{slope} of \code{"huber"} is the residual, in the outcome's units, beyond which the
+    loss grows linearly. Unless it is given, \code{preset = "auto"} takes half the labels' median
+    distance from their median.
+  \item \code{"quantile"} fits the \code{quantiles} of \code{\link{gbt_train}}, by default 0.5.
+    \code{vignette("auto")} says when they are calibrated. If a hundredth of the labels equal the
+    least or the greatest, as claims equal 0, no prediction passes that value.
   \item \code{"logistic"} also takes numbers from 0 to 1.
   \item \code{"cox"} takes right-censored times, with Breslow's rule for ties. \code{"aft"} takes
     right, left and interval censoring; its \code{distribution} is \code{"normal"},

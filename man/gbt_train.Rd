@@ -50,14 +50,15 @@ gbt_train(x, y, ..., loss = NULL, quantiles = NULL,
     first, and one string names a column. A column that they read is left out of \code{.} and of
     \code{x}, as is one that \code{offset()} reads in a formula. A row of weight zero has no effect.}
   \item{validation}{Rows that are scored after each round and not trained on: a share, which keeps
-    \code{groups} whole; row numbers; a data frame that holds the outcome; a \code{gbt_data}; or
+    \code{groups} whole and takes its part of each class; row numbers; a data frame that holds the outcome; a \code{gbt_data}; or
     \code{list(x =, y =)}, perhaps with \code{weights}, \code{offset} and \code{groups}.}
   \item{metric}{One or more metrics, of which the first is watched by \code{stop_iter}; see Metrics.}
   \item{stop_iter}{Stop after this many rounds with no better validation score.}
   \item{init}{A model to go on from, for \code{trees} more rounds after its last. Its cuts, seed,
     validation split and every setting left \code{NULL} carry over, so 5 rounds and 5 more are 10.
     R functions, and validation data of its own, must be given again. The loss, \code{leaves},
-    \code{parallel_trees}, \code{max_bins} and the constraints cannot change.}
+    \code{parallel_trees}, \code{max_bins}, the predictors, the offset and the constraints cannot
+    change.}
   \item{seed}{A whole number. By default it is drawn from R's generator, so \code{\link{set.seed}}
     works.}
   \item{device}{\code{"auto"} takes a GPU if one is usable and the job gains from it.

@@ -1,7 +1,7 @@
 # The objects and their headers, for Makevars and Makevars.win.
 
 R_OBJECTS = init.o r/cluster.o r/data.o r/floats.o r/forest.o r/guard.o r/hooks.o r/info.o \
-  r/labels.o r/model.o r/predict.o r/probe.o r/settings.o r/train.o r/view.o
+  r/labels.o r/levels.o r/model.o r/predict.o r/probe.o r/rows.o r/settings.o r/train.o r/view.o
 CORE_OBJECTS = core/best_first.o core/binning.o core/boost.o core/byte_model.o core/calibration.o \
   core/cluster.o core/constraints.o core/cox.o core/cuts.o core/fault.o core/few_rows.o \
   core/forest.o core/gradients.o core/grow.o core/harvest.o core/hist_cache.o core/intercept.o \
@@ -9,7 +9,7 @@ CORE_OBJECTS = core/best_first.o core/binning.o core/boost.o core/byte_model.o c
   core/ordering.o core/out_of_bag.o core/outcome.o core/parallel.o core/permutation.o \
   core/points.o core/predictor.o core/quantiser.o core/ranking.o core/sample.o core/shap.o \
   core/smoothing.o core/sort.o core/sparse.o core/store.o core/system.o core/table.o core/team.o \
-  core/first_values.o core/voting.o core/winners.o
+  core/first_values.o core/voting.o core/winners.o core/row_hash.o
 CPU_OBJECTS = cpu/backend.o cpu/bin.o cpu/curve.o cpu/divide.o cpu/gradient.o cpu/histogram.o \
   cpu/leaves.o cpu/measure.o cpu/pages.o cpu/partition.o cpu/plan.o cpu/predict.o cpu/shap.o \
   cpu/screen.o cpu/small_node.o cpu/sparse.o cpu/split.o cpu/step.o cpu/subtree.o cpu/sweep.o
@@ -29,7 +29,7 @@ DRIVER_HEADERS = core/best_first.h core/boost.h core/constraints.h core/cox.h co
   core/few_rows.h core/forest.h core/gradients.h core/grow.h core/harvest.h core/hist_cache.h \
   core/intercept.h core/leaf_fit.h core/monitor.h core/node_sums.h core/ordering.h \
   core/out_of_bag.h core/outcome.h core/points.h core/quantiser.h core/ranking.h core/sample.h \
-  core/shap.h core/smoothing.h core/team.h core/first_values.h core/voting.h core/winners.h
+  core/shap.h core/smoothing.h core/team.h core/first_values.h core/voting.h core/winners.h core/row_hash.h
 
 all: $(SHLIB)
 

@@ -1,8 +1,10 @@
-# Saves a model of each kind in the current format, for the tests of later releases to open.
+# Saves a model of each kind in the current format, for the tests of later releases to open, and
+# unfinished fits for them to go on from.
 # Run it from the top of the repository. A fixture is never rewritten once its format is released.
 library(gbt)
 helpers <- new.env()
 sys.source("tests/testthat/helper-data.R", helpers)
+sys.source("tests/testthat/helper-resumable.R", helpers)
 
 data <- helpers$mixed_data(200, wide_levels = 10)
 data$x$count <- ordered(data$x$count)
@@ -25,6 +27,9 @@ fits <- c(fits, list(
   offset = gbt_train(smooth ~ some + offset(log(smooth)), data$x, offset = flag / 2, loss = "gamma",
                      trees = 2, seed = 1, verbose = FALSE)
 ))
+fits$calibrated <- gbt_train(data$x, pmax(exp(data$number) - 5, 0), quantiles = c(0.1, 0.9),
+                             trees = 5, tree_depth = 2, validation = 0.4, stop_iter = 5, seed = 1,
+                             verbose = FALSE)
 for (loss in c("absolute", "huber", "expectile", "poisson", "tweedie")) {
   fits[[loss]] <- small(size, loss = loss)
 }
@@ -44,3 +49,18 @@ cases <- lapply(fits, function(fit) {
 })
 path <- sprintf("tests/testthat/fixtures/format-%d.rds", fits[[1]]$format_version)
 saveRDS(list(data = rows, cases = cases), path, compress = "xz")
+
+unfinished <- function(arguments, ...) {
+  path <- tempfile()
+  try(helpers$train_with(arguments, ..., checkpoint = path, callback = helpers$cut_off_at(3)), TRUE)
+  list(checkpoint = readRDS(path), whole = helpers$train_with(arguments, ...))
+}
+calls <- helpers$resumable_calls()
+binned <- gbt_data(classes ~ log(skewed) + many + count, helpers$resumable_frame())
+saveRDS(list(
+  fits = lapply(calls, function(arguments) {
+    c(unfinished(arguments, trees = 6), list(first = helpers$train_with(arguments, trees = 3)))
+  }),
+  piloted = unfinished(calls$counts, learn_rate = 0.2),
+  binned = list(data = binned, fit = helpers$plain_fit(binned, NULL, trees = 3))
+), sub("format", "resumable", path), compress = "xz")

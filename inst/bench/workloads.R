@@ -43,7 +43,9 @@ few_rows <- lapply(c(rows_1k = 1e3, rows_4k = 4e3, rows_16k = 16e3, rows_64k = 6
                    columns = 20, depth = 6, rounds = 100)
 extra_workloads <- list(
   cuda = c(extras(1e6, 200), few_rows),
-  cpu = c(extras(5e4, 50), few_rows, list(large = workload(1e7, 100, 8, 10)))
+  cpu = c(extras(5e4, 50), few_rows,
+          list(large = workload(1e7, 100, 8, 10), columns_2k = workload(200, 2000, 6, 100),
+               columns_20k = workload(200, 2e4, 6, 100)))
 )
 
 signal_terms <- 40

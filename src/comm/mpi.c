@@ -6,7 +6,7 @@
 #include "../maths/portable.h"
 #include "comm.h"
 
-enum { MOST_AT_ONCE = 1 << 28, REASON_BYTES = 448 };
+enum { MOST_AT_ONCE = 1 << 28, REASON_BYTES = 960 };
 
 // The kinds of exchange after the reductions. There is a broadcast for each root.
 enum { SHARED_SUMS = MOST_OF_INT64 + 1, BROADCASTS };

@@ -224,7 +224,8 @@ bool find_cuts(Job *job, const Table *table, const Table *first_values, const in
   search.counts = counts;
   search.sample_size = min_i64(table->rows, cut_sample_size(max_bins));
   // As many as a survey of batches keeps.
-  int64_t first_count = max_bins + 1LL;
+  int64_t first_count =
+      min_i64((int64_t)FEWEST_PER_BIN * max_bins, (first_values ? first_values : table)->rows) + 1;
   TRY(first_values_create(job, first_count, &search.firsts));
   search.room = search.sample_size + first_count;
   RESERVE(job, search.scratch, 2 * search.room * job->threads);

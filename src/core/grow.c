@@ -37,7 +37,8 @@ static int32_t children_to_search(const Grower *grower, const GrowNode *node) {
 // Whether a root that is yet to be searched, or else the children of a node, are sure to be small.
 static bool builds_are_small(const Grower *grower, const GrowNode *node) {
   int64_t most_rows = has_split(node) ? node->rows : grower->training->shards[TRAINING_SET].total;
-  return most_rows <= grower->capacity.small_rows;
+  // A rank may have no rows of a node, and must still sum its histogram with the others.
+  return grower->capacity.small_rows > 0 && most_rows <= grower->capacity.small_rows;
 }
 
 static int32_t builds_needed(const Grower *grower, const GrowNode *node) {

@@ -19,7 +19,7 @@ typedef struct Comm Comm;
 // Only the main thread may use a job. A function that returns false has set its status.
 typedef struct {
   JobStatus status;
-  char message[512];
+  char message[1024];
   int32_t threads;
   const Comm *comm;  // null unless its rows are spread over a cluster
   Allocation *allocations;

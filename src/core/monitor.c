@@ -13,8 +13,20 @@ bool find_metric(Job *job, const char *name, Metric *metric) {
   return job_fail(job, "There is no metric named \"%s\".", name);
 }
 
-static bool is_better(Metric metric, double value, double best) {
-  return metric >= METRIC_auc && metric != METRIC_custom ? value > best : value < best;
+// The first metric, with its sign turned so that lower is better.
+static double watched(const Monitor *monitor, double value) {
+  Metric metric = monitor->metrics[0];
+  return metric >= METRIC_auc && metric != METRIC_custom ? -value : value;
+}
+
+void stopper_record(Stopper *stopper, int32_t round, double value) {
+  double best = stopper->best_value, margin = 0;
+  if (stopper->best_round == 0) stopper->first_value = value;
+  if (stopper->least_gain > 0)
+    margin = stopper->least_gain * smaller(fabs(best), stopper->first_value - best);
+  if (stopper->best_round > 0 && !(value < best - margin)) return;
+  stopper->best_round = stopper->patience_from = round;
+  stopper->best_value = value;
 }
 
 // The weighted mean over the cells that have a label. The classes of a target are one cell.
@@ -102,15 +114,18 @@ static bool checked_score(const Monitor *monitor, int32_t index, int32_t set, do
                   names[monitor->metrics[index]], set == TRAINING_SET ? "training" : "validation");
 }
 
-bool monitor_resume(Monitor *monitor, int32_t best_round, double best_value, double last_value) {
+bool monitor_resume(Monitor *monitor, Stopper earlier, double last_value) {
+  Stopper *stopper = &monitor->stopper;
   int32_t round = monitor->booster->round;
-  monitor->best_round = monitor->patience_from = round;
-  if (monitor->stop_after == 0) return true;
-  TRY(checked_score(monitor, 0, VALIDATION_SET, &monitor->best_value));
-  if (monitor->best_value != last_value) return true;
-  monitor->best_round = best_round;
-  monitor->best_value = best_value;
-  if (round - best_round < monitor->stop_after) monitor->patience_from = best_round;
+  if (stopper->patience == 0) return true;
+  double value = 0;
+  TRY(checked_score(monitor, 0, VALIDATION_SET, &value));
+  stopper_record(stopper, round, watched(monitor, value));
+  if (value != last_value) return true;
+  stopper->best_round = earlier.best_round;
+  stopper->best_value = watched(monitor, earlier.best_value);
+  if (round - earlier.best_round < stopper->patience) stopper->patience_from = earlier.best_round;
+  if (earlier.patience_from > 0) stopper->patience_from = earlier.patience_from;
   return true;
 }
 
@@ -125,16 +140,16 @@ bool monitor_record(Monitor *monitor) {
       TRY(checked_score(monitor, index, set, &monitor->history[monitor->recorded++]));
     }
   }
-  double watched = monitor->stop_after > 0 ? values[monitor->metric_count] : 0;
-  if (monitor->stop_after == 0 || monitor->best_round == 0 ||
-      is_better(monitor->metrics[0], watched, monitor->best_value)) {
-    monitor->best_round = monitor->patience_from = booster->round;
-    monitor->best_value = watched;
+  Stopper *stopper = &monitor->stopper;
+  if (stopper->patience == 0) {
+    stopper->best_round = booster->round;
+  } else {
+    stopper_record(stopper, booster->round, watched(monitor, values[monitor->metric_count]));
   }
   return true;
 }
 
 bool monitor_says_stop(const Monitor *monitor) {
-  return monitor->stop_after > 0 &&
-         monitor->booster->round - monitor->patience_from >= monitor->stop_after;
+  return monitor->stopper.patience > 0 &&
+         stopper_says_stop(&monitor->stopper, monitor->booster->round);
 }

@@ -137,6 +137,8 @@ static void invert_rows(void *context, int64_t task, int32_t thread) {
     const Output *output = &inversion->objective->outputs[k];
     if (link == LINK_IDENTITY) {
       if (k == output->first) sort_quantiles(&inversion->scores, output, first, count);
+      double *quantile = mutable_column(&inversion->scores, first, k);
+      for (int32_t i = 0; i < count; i++) quantile[i] = within(output->rule.bounds, quantile[i]);
       continue;
     }
     if (link == LINK_SOFTMAX && k == output->first)

@@ -282,14 +282,15 @@ static inline bool is_small(const Engine *engine, int32_t build) {
   return engine->step->builds[build].nodes[BUILT].slot == NONE;
 }
 
-// A ladder that ends with the totals of an answer's node.
-static inline Ladder answer_totals(const Engine *engine, int32_t answer) {
+// A ladder that ends with the totals of an answer's node. A rank has them only for its own
+// features.
+static inline Ladder answer_totals(const Engine *engine, int32_t answer, const Feature *feature) {
   int64_t channels = engine->training->shape.channels;
   if (is_small(engine, answer / 2))
     return (Ladder){.sums = engine->small_totals + answer / 2 * channels, .stride = 1};
   return feature_ladder(
       slot_histogram(engine, engine->step->builds[answer / 2].nodes[answer % 2].slot),
-      stored_feature(engine, 0), (int32_t)channels);
+      feature->width > 0 ? feature : stored_feature(engine, 0), (int32_t)channels);
 }
 
 static inline uint32_t *feature_level_set(const Engine *engine, int64_t answer,

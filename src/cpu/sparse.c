@@ -113,7 +113,7 @@ KERNEL void search_entries(const Engine *engine, const SparseColumn *column, int
     return;
   SearchRule rule = answer_rule(engine, answer);
   int32_t channels = rule.shape.channels;
-  Ladder totals = answer_totals(engine, answer);
+  Ladder totals = answer_totals(engine, answer, stored_feature(engine, 0));
   const int32_t *coarse =
       carries_pairs(engine)
           ? engine->entry_pairs + 2 * (build->tree * training->sparse.entries + column->start)

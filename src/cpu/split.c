@@ -163,7 +163,7 @@ void cpu_finish_split(const Engine *engine, int32_t answer) {
   if (split->score == NO_SCORE) return;
   const Feature *feature = &binning->features[split->feature];
   SearchRule rule = answer_rule(engine, answer);
-  Ladder ladder = answer_totals(engine, answer);
+  Ladder ladder = answer_totals(engine, answer, feature);
   split->parent += parent_score(&rule, &ladder);
   bool is_centred = rule.centres_cuts && feature->kind == FEATURE_NUMERIC && feature->width > 0;
   bool is_constrained = rule.bounds && feature->direction != 0;

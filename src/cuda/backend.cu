@@ -153,7 +153,12 @@ void GpuEngine::read_histogram(int32_t slot, int64_t *histogram) {
 
 namespace {
 
-GpuEngine &gpu(Engine *engine) { return *reinterpret_cast<GpuEngine *>(engine); }
+// A callback may have used another GPU since the last call.
+GpuEngine &gpu(Engine *engine) {
+  auto &own = *reinterpret_cast<GpuEngine *>(engine);
+  cudaSetDevice(own.device());
+  return own;
+}
 
 void read_view(int32_t device, View view, int64_t span, Order order, double *out) {
   Stream stream(device);

@@ -162,6 +162,7 @@ class GpuEngine {
  public:
   GpuEngine(Job *job, int32_t device, const Training &training);
   Capacity open();
+  int32_t device() const { return stream_.device; }
 
   void start_scores(const double *intercept);
   View read_scores(int32_t set);

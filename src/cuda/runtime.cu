@@ -50,9 +50,8 @@ void *allocate(Place place, size_t bytes) {
     take_error(status);
     char message[GPU_TEXT];
     snprintf(message, sizeof message,
-             "Out of GPU memory: %.0f MB more were needed beside the %.0f MB in use. Lower "
-             "`device_memory` or `max_cached_nodes`, or set `device = \"cpu\"`.",
-             bytes / 1e6, bytes_held / 1e6);
+             "Out of GPU memory: %.0f MB more were needed beside the %.0f MB in use.", bytes / 1e6,
+             bytes_held / 1e6);
     throw std::runtime_error(message);
   }
   if (status != cudaSuccess) check(status);

@@ -141,8 +141,8 @@ View Uploader::send_matrix(const View &matrix, Buffer<double> &target) {
   std::vector<int32_t> all(count);
   std::iota(all.begin(), all.end(), 0);
   MutableView copy = mutable_matrix(target.reserve(rows * count), rows, count);
-  send_doubles({columns.data(), static_cast<int32_t>(count), rows, nullptr, nullptr, 0, {}}, all, 0,
-               copy);
+  send_doubles({columns.data(), static_cast<int32_t>(count), rows, nullptr, nullptr, 0, {}, false},
+               all, 0, copy);
   return view_of(copy);
 }
 

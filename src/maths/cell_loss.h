@@ -6,10 +6,20 @@
 
 #define MIN_HESSIAN 1e-16
 
+typedef struct {
+  double low;
+  double high;
+} Range;
+
+MATHS double within(Range range, double x) { return larger(range.low, smaller(x, range.high)); }
+
 // What a loss may know besides the score and the label.
 typedef struct {
-  double parameter;  // its slope, power or scale, or the output's quantile or expectile level
-  double spread;     // a width that follows the size of the output's residuals in this round
+  double parameter;     // its slope, power or scale, or the output's quantile or expectile level
+  double spread;        // a width that follows the size of the output's residuals in this round
+  double residual_cap;  // a larger residual counts as this in the spread, as it may be wild
+  Range edges;          // that the labels pile up against, as costs do against 0; or infinite
+  Range bounds;         // of a predicted quantile
 } CellRule;
 
 typedef struct {
@@ -49,16 +59,23 @@ MATHS CellLoss huber_loss(double m, double y, CellRule rule) {
   return cell_loss(r * (r / (q + 1)), r * h, h);
 }
 
+// The half-width of a quantile's corner. Near an edge the labels lie closer together, and a corner
+// that reached over it would pull the quantile across.
+MATHS double corner_width(double m, CellRule rule) {
+  double room = smaller(fabs(m - rule.edges.low), fabs(m - rule.edges.high));
+  return larger(smaller(rule.spread, room / 2), larger(rule.spread / 64, DBL_MIN));
+}
+
 // The value is the pinball loss. The derivatives are those of that loss with a parabola for its
-// corner, within `spread` of it, and in the units of the squared loss. Beyond the parabola, h makes
-// a step cover at least half the residual, even on the gentle side of an extreme quantile.
+// corner, times `spread`, which gives them the units of the squared loss. Beyond the parabola, h
+// makes a step cover at least half the residual, even on the gentle side of an extreme quantile.
 MATHS CellLoss quantile_loss(double m, double y, CellRule rule) {
-  double r = m - y, level = rule.parameter, width = larger(rule.spread, DBL_MIN);
-  double side = r > 0 ? 1 - level : level;
+  double r = m - y, level = rule.parameter, width = corner_width(m, rule);
+  double side = r > 0 ? 1 - level : level, steepness = larger(rule.spread, DBL_MIN) / width;
   double h = fabs(r) <= width ? 1 : smaller(1, 4 * side) * (width / larger(fabs(r), width));
   return cell_loss(side * fabs(r),
-                   larger(-width, smaller(r, width)) + (1 - 2 * level) * rule.spread,
-                   larger(h, MIN_HESSIAN));
+                   steepness * larger(-width, smaller(r, width)) + (1 - 2 * level) * rule.spread,
+                   larger(steepness * h, MIN_HESSIAN));
 }
 
 MATHS CellLoss absolute_loss(double m, double y, CellRule rule) {

@@ -29,7 +29,8 @@ MATHS void curve_keys(const LossInput *input, const Curve *curve, int64_t first,
                       uint64_t *keys) {
   const double *score = matrix_column(&input->scores, first, curve->output);
   if (input->objective.link != LINK_SOFTMAX) {
-    for (int32_t i = 0; i < count; i++) keys[i] = ~key_of(curve->is_reversed ? -score[i] : score[i]);
+    for (int32_t i = 0; i < count; i++)
+      keys[i] = ~key_of(curve->is_reversed ? -score[i] : score[i]);
     return;
   }
   double top[LANES], total[LANES];

@@ -40,10 +40,11 @@ MATHS void add_residuals(const LossRows *rows, const Measure *measure, int32_t k
     return;
   }
   bool is_root = measure->kind == MEASURE_ROOT;
+  double cap = objective->outputs[k].rule.residual_cap;
   SIMD_LOOP
   for (int32_t i = 0; i < rows->count; i++) {
     double size = fabs(response[i] - label[i]);
-    value[i] += unless_masked(label[i], is_root ? sqrt(size * scale) : size);
+    value[i] += unless_masked(label[i], is_root ? sqrt(smaller(size, cap) * scale) : size);
   }
 }
 
@@ -75,7 +76,8 @@ MATHS void add_pinball(const LossRows *rows, int32_t k, double *value) {
     }
   }
   for (int32_t i = 0; i < rows->count; i++) {
-    double loss = quantile_loss(score[i], label[i], outputs[rank[i]].rule).value;
+    double loss =
+        quantile_loss(within(own.rule.bounds, score[i]), label[i], outputs[rank[i]].rule).value;
     value[i] += unless_masked(label[i], loss);
   }
 }

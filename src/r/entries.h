@@ -11,6 +11,8 @@
   ENTRY(forest)           \
   ENTRY(predict)          \
   ENTRY(shap)             \
+  ENTRY(judge_rounds)     \
+  ENTRY(row_keys)         \
   ENTRY(score)            \
   ENTRY(shuffle)          \
   ENTRY(node_sums)        \
@@ -26,6 +28,7 @@
   ENTRY(round_to_floats)  \
   ENTRY(class_labels)     \
   ENTRY(label_range)      \
+  ENTRY(match_labels)     \
   ENTRY(hold_out)         \
   ENTRY(fingerprint)      \
   ENTRY(cluster_start)    \

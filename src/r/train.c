@@ -1,41 +1,52 @@
 // The entries for training.
-#include <stdio.h>
-
 #include "../core/monitor.h"
 #include "../core/parallel.h"
-#include "../core/sample.h"
 #include "model.h"
 #include "settings.h"
 
 static bool open_monitor(Call *call, Monitor *monitor) {
   SEXP metrics = field(call->request, "metrics"), resumed = field(call->request, "resumed");
-  *monitor = (Monitor){.booster = &call->booster,
-                       .metric_count = Rf_length(metrics),
-                       .event = int_field(call->request, "event") - 1,
-                       .stop_after = int_field(field(call->request, "settings"), "stop_iter")};
+  *monitor =
+      (Monitor){.booster = &call->booster,
+                .metric_count = Rf_length(metrics),
+                .event = int_field(call->request, "event") - 1,
+                .stopper.patience = int_field(field(call->request, "settings"), "stop_iter")};
   RESERVE(&call->job, monitor->metrics, monitor->metric_count);
   for (int32_t i = 0; i < monitor->metric_count; i++) {
     TRY(find_metric(&call->job, CHAR(STRING_ELT(metrics, i)), &monitor->metrics[i]));
   }
+  Stopper earlier = {.best_round = int_field(resumed, "best_iter"),
+                     .best_value = double_field(resumed, "best_value"),
+                     .patience_from = int_field(resumed, "patience_from")};
   return resumed == R_NilValue ||
-         monitor_resume(monitor, int_field(resumed, "best_iter"),
-                        double_field(resumed, "best_value"), double_field(resumed, "last_value"));
+         monitor_resume(monitor, earlier, double_field(resumed, "last_value"));
+}
+
+// The weight of each set's labels.
+static void write_weights(const Booster *booster, double *weights) {
+  for (int32_t set = 0; set < SETS; set++) {
+    weights[set] = 0;
+    for (int32_t k = 0; booster->observed[set] && k < booster->training.objective.output_count; k++)
+      weights[set] += booster->observed[set][k];
+  }
 }
 
 // What this fit has added, as an unprotected list.
-static SEXP write_fit(const Monitor *monitor) {
+static SEXP write_fit(const Monitor *monitor, bool has_cuts) {
   const Booster *booster = monitor->booster;
   const Binning *binning = &booster->training.binning;
-  const char *names[] = {"ensemble",  "intercept", "history",    "rounds",
-                         "best_iter", "cuts",      "cut_counts", ""};
+  const char *names[] = {"ensemble", "intercept",  "history",       "rounds",  "best_iter",
+                         "cuts",     "cut_counts", "patience_from", "weights", ""};
   SEXP fit = PROTECT(Rf_mkNamed(VECSXP, names));
   SET_VECTOR_ELT(fit, 0, write_ensemble(&booster->ensemble));
   SET_VECTOR_ELT(fit, 1, new_doubles(booster->intercept, booster->training.objective.output_count));
   SET_VECTOR_ELT(fit, 2, new_doubles(monitor->history, monitor->recorded));
   SET_VECTOR_ELT(fit, 3, Rf_ScalarInteger(booster->round));
-  SET_VECTOR_ELT(fit, 4, Rf_ScalarInteger(monitor->best_round));
-  SET_VECTOR_ELT(fit, 5, new_doubles(binning->cuts, binning->cut_count));
+  SET_VECTOR_ELT(fit, 4, Rf_ScalarInteger(monitor->stopper.best_round));
+  if (has_cuts) SET_VECTOR_ELT(fit, 5, new_doubles(binning->cuts, binning->cut_count));
   SET_VECTOR_ELT(fit, 6, new_ints(binning->cut_counts, binning->count));
+  SET_VECTOR_ELT(fit, 7, Rf_ScalarInteger(monitor->stopper.patience_from));
+  write_weights(booster, REAL(SET_VECTOR_ELT(fit, 8, Rf_allocVector(REALSXP, SETS))));
   UNPROTECT(1);
   return fit;
 }
@@ -58,14 +69,17 @@ static bool train(Call *call) {
     TRY(booster_round(booster) && monitor_record(&monitor));
     stops = booster->round >= last_round || monitor_says_stop(&monitor);
     if (!stops && asks(call, "wants_checkpoint", R_NilValue))
-      asks(call, "checkpoint", write_fit(&monitor));
+      asks(call, "checkpoint", write_fit(&monitor, true));
     SEXP values = new_doubles(monitor.history + before, monitor.recorded - before);
     TRY(is_told_to_stop(call, "after_round", values, &stops));
   }
-  add_result(call, "fit", write_fit(&monitor));
+  add_result(call, "fit", write_fit(&monitor, true));
   return true;
 }
 DEFINE_ENTRY(train)
+
+// About the most work that a fit does in a stretch beside others.
+#define STRETCH_CELLS 25e6
 
 typedef struct {
   Monitor *monitors;
@@ -81,10 +95,25 @@ static void run_stretch(void *context, int64_t task, int32_t thread) {
   }
 }
 
+// Each fit's history from the value `first` on, and its weights, as an unprotected list.
+static SEXP write_scores(const Monitor *monitors, int32_t count, int64_t first) {
+  const char *names[] = {"values", "weights", ""};
+  int64_t length = monitors[0].recorded - first;
+  SEXP scores = PROTECT(Rf_mkNamed(VECSXP, names));
+  double *values = REAL(SET_VECTOR_ELT(scores, 0, Rf_allocMatrix(REALSXP, (int)length, count)));
+  double *weights = REAL(SET_VECTOR_ELT(scores, 1, Rf_allocMatrix(REALSXP, SETS, count)));
+  for (int64_t i = 0; i < count; i++) {
+    COPY(values + i * length, monitors[i].history + first, length);
+    write_weights(monitors[i].booster, weights + i * SETS);
+  }
+  UNPROTECT(1);
+  return scores;
+}
+
 static bool goes_on(void *unused) { return (void)unused, true; }
 
 // Trains some `fits` in step, `stride` rounds at a time, until `after_stretch` says to stop. It
-// gets their histories so far. If more than one may run `side_by_side`, none may call R.
+// gets their scores in those rounds. If more than one may run `side_by_side`, none may call R.
 static bool train_in_step(Call *call) {
   Job *job = &call->job;
   Stretch stretch = {NULL, 0};
@@ -100,19 +129,41 @@ static bool train_in_step(Call *call) {
   for (bool stops = false; !stops && stretch.rounds < last_round;) {
     stretch.rounds =
         (int32_t)min_i64(last_round, (int64_t)stretch.rounds + int_field(call->request, "stride"));
-    if (job->threads > 1) parallel_for(job, count, INFINITY, run_stretch, &stretch);
+    int64_t before = stretch.monitors[0].recorded;
+    if (job->threads > 1)
+      TRY(parallel_for_long(job, count, STRETCH_CELLS * count, run_stretch, &stretch));
     for (int32_t i = 0; i < count && check_parts(call); i++) run_stretch(&stretch, i, 0);
     TRY(check_parts(call) && job_poll(job));
-    int64_t recorded = stretch.monitors[0].recorded;
-    SEXP values = Rf_allocMatrix(REALSXP, (int)recorded, count);
-    for (int32_t i = 0; i < count; i++)
-      COPY(REAL(values) + i * recorded, stretch.monitors[i].history, recorded);
-    TRY(is_told_to_stop(call, "after_stretch", values, &stops));
+    TRY(is_told_to_stop(call, "after_stretch", write_scores(stretch.monitors, count, before),
+                        &stops));
   }
-  for (int32_t i = 0; i < count; i++) add_result(call, "fit", write_fit(&stretch.monitors[i]));
+  // Nothing goes on from these fits, and on wide data their cuts are as large as the data.
+  for (int32_t i = 0; i < count; i++)
+    add_result(call, "fit", write_fit(&stretch.monitors[i], false));
   return check_parts(call);
 }
 DEFINE_ENTRY(train_in_step)
+
+// Early stopping on the `values` of the rounds after the `last`. The rest of the request is this
+// entry's result for the rounds before, if there were any.
+static bool judge_rounds(Call *call) {
+  SEXP request = call->request;
+  int32_t best = int_field(request, "best"), round = int_field(request, "last");
+  Stopper stopper = {int_field(request, "stop_iter"),      double_field(request, "least_gain"),
+                     double_field(request, "first_value"), best,
+                     double_field(request, "best_value"),  best};
+  const double *values = doubles_field(request, "values");
+  for (R_xlen_t i = 0;
+       i < Rf_xlength(field(request, "values")) && !stopper_says_stop(&stopper, round); i++)
+    stopper_record(&stopper, ++round, values[i]);
+  add_result(call, "best", Rf_ScalarInteger(stopper.best_round));
+  add_result(call, "last", Rf_ScalarInteger(round));
+  add_result(call, "first_value", Rf_ScalarReal(stopper.first_value));
+  add_result(call, "best_value", Rf_ScalarReal(stopper.best_value));
+  add_result(call, "has_stopped", Rf_ScalarLogical(stopper_says_stop(&stopper, round)));
+  return true;
+}
+DEFINE_ENTRY(judge_rounds)
 
 // The metrics of scores that come as a request's offset.
 static bool score(Call *call) {
@@ -122,49 +173,3 @@ static bool score(Call *call) {
   return true;
 }
 DEFINE_ENTRY(score)
-
-// A hash of the values of a list of `tables`.
-static bool fingerprint(Call *call) {
-  SEXP tables = field(call->request, "tables");
-  int32_t device = 0;
-  read_runtime(call, &device);
-  TRY(read_cluster(call));
-  uint64_t hash = 0;
-  for (int32_t i = 0; i < Rf_length(tables); i++) {
-    Table table;
-    TRY(read_table(&call->job, VECTOR_ELT(tables, i), &table));
-    TRY(table_hash(&call->job, &table, &hash));
-  }
-  char text[17];
-  snprintf(text, sizeof text, "%08x%08x", (unsigned)(hash >> 32), (unsigned)hash);
-  add_result(call, "hash", Rf_mkString(text));
-  return true;
-}
-DEFINE_ENTRY(fingerprint)
-
-// Which of a rank's `rows` rows, from 0, are among the `size` that are held out for validation.
-static bool hold_out(Call *call) {
-  Sample sample;
-  TRY(read_cluster(call) &&
-      sample_rows(&call->job, purpose_key(seed_field(call->request), FOR_VALIDATION),
-                  int_field(call->request, "rows"), int_field(call->request, "size"), &sample));
-  add_result(call, "rows", new_ints(sample.rows, sample.count));
-  return true;
-}
-DEFINE_ENTRY(hold_out)
-
-// The `draw`-th random order of `rows` rows, from 1.
-static bool shuffle(Call *call) {
-  int32_t rows = int_field(call->request, "rows");
-  int32_t *order = INTEGER(add_result(call, "order", Rf_allocVector(INTSXP, rows)));
-  uint64_t key =
-      tree_key(seed_field(call->request), FOR_SHUFFLE, -1, int_field(call->request, "draw"));
-  for (int32_t i = 0; i < rows; i++) {
-    uint64_t other = hash_with(key, (uint64_t)i) % ((uint64_t)i + 1);
-    order[i] = i + 1;
-    order[i] = order[other];
-    order[other] = i + 1;
-  }
-  return true;
-}
-DEFINE_ENTRY(shuffle)

@@ -164,15 +164,27 @@ bool read_dataset(Job *job, SEXP source, Dataset *set) {
   return true;
 }
 
+// From all the lows and then all the highs, or NULL for no limits.
+static Range range_field(SEXP list, const char *name, int32_t index) {
+  const double *ends = doubles_field(list, name);
+  if (!ends) return (Range){-(double)INFINITY, (double)INFINITY};
+  return (Range){ends[index], ends[Rf_length(field(list, name)) / 2 + index]};
+}
+
 bool read_objective(Job *job, SEXP source, Objective *objective) {
   const int32_t *widths = ints_field(source, "widths");
   const double *parameters = doubles_field(source, "parameters");
+  const double *caps = doubles_field(source, "residual_cap");
   int32_t count = Rf_length(field(source, "parameters"));
   Output *outputs = NULL;
   RESERVE(job, outputs, count);
   for (int32_t k = 0, target = 0, first = 0; k < count; k++) {
     if (k == first + widths[target]) first += widths[target++];
-    outputs[k] = (Output){target, first, widths[target], {parameters[k], 0}};
+    CellRule rule = {.parameter = parameters[k],
+                     .residual_cap = caps ? caps[k] : (double)INFINITY,
+                     .edges = range_field(source, "edges", k),
+                     .bounds = range_field(source, "bounds", k)};
+    outputs[k] = (Output){target, first, widths[target], rule};
   }
   *objective = (Objective){.link = (Link)int_field(source, "link"),
                            .noise = (Noise)int_field(source, "noise"),

@@ -34,7 +34,7 @@ test_that("values that are rare beside a mass share its bins, in any order of ro
     x <- c(rare, rep_len(masses, 3e5))
     cuts <- bins_of(column(x), max_bins = 100)$cuts[[1]]
     expect_gte(length(cuts), 97)
-    expect_lt(max(rows_in_bins(rare, cuts)), 50)
+    expect_lt(max(rows_in_bins(rare, cuts)), 13)
     expect_identical(bins_of(column(8 * x), max_bins = 100)$cuts[[1]], 8 * cuts)
   }
 })

@@ -18,7 +18,18 @@ test_on_devices("each fold is predicted by a fit on the others", function(device
     sqrt(stats::weighted.mean((predicted - data$number[out])^2, data$weights[out]))
   }, 0)
   last <- cv$history[cv$history$iter == 4 & cv$history$set == "validation", ]
-  expect_equal(c(last$value, last$sd), c(mean(errors), sd(errors)))
+  moments <- stats::cov.wt(cbind(errors), c(tapply(data$weights, ids, sum)))
+  expect_equal(c(last$value, last$sd), unname(c(moments$center, sqrt(moments$cov))))
+})
+
+test_that("a few light rows do not choose the round", {
+  fold <- rep(1:3, c(15, 15, 270))
+  weights <- ifelse(fold == 3, 5, 0.01)
+  y <- ifelse(fold == 3, data$number, 3 + 40 * (data$weights - 1.2))
+  cv <- plain_cv(data$x, y, folds = fold, weights = weights, metric = "mae", trees = 20)
+  watched <- cv$history$value[cv$history$set == "validation"]
+  expect_identical(cv$best_iter, which.min(watched))
+  expect_equal(min(watched), weighted.mean(abs(cv$predictions - y), weights))
 })
 
 test_that("a fold's outcome has no effect on its predictions", {

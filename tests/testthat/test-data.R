@@ -159,7 +159,9 @@ test_that("Arrow datasets and queries give the data frame's model", {
   expect_same_fit(gbt_data(arrow::open_dataset(parted), "y"), numbered, "y")
   numbered$half <- NULL
   sorted <- dplyr::arrange(dataset, dplyr::desc(.data$id))
-  expect_same_fit(gbt_data(sorted, "y"), numbered[600:1, ], "y")
+  expect_same_fit(gbt_data(sorted, "y"), as.data.frame(dplyr::collect(sorted)), "y")
+  expect_identical(plain_fit(gbt_data(sorted, "y"), NULL)$ensemble,
+                   plain_fit(numbered[600:1, ], "y")$ensemble)
 })
 
 test_that("many small batches of many levels give the data frame's bins", {

@@ -66,6 +66,17 @@ test_on_devices("smoothed losses have true gradients and safe hessians", functio
   check(function(r) corner(r, width) - 0.96 * width * r, loss = NULL, quantiles = 0.98)
 })
 
+test_on_devices("a quantile's corner stops short of a skewed outcome's edge", function(device) {
+  y <- data$positive^3
+  m <- min(y) + data$share
+  cap <- 4 * sort(abs(y - sort(y)[20]))[1 + 36]
+  spread <- weighted.mean(sqrt(pmin(abs(m - y), cap)), data$weights)^2
+  width <- pmax(pmin(spread, data$share / 2), spread / 64)
+  expect_gt(mean(width < spread), 0.2)
+  expect_equal(planes_at(m, y, "absolute", device)[, 1],
+               data$weights * spread * pmax(-1, pmin((m - y) / width, 1)))
+})
+
 test_on_devices("the aft loss is right for any distribution and censoring", function(device) {
   skip_if_not_installed("survival")
   lower <- data$positive * c(1, 1, 0, 1)

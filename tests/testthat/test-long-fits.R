@@ -35,7 +35,7 @@ test_that("a fit goes on with new data, the old cuts and the settings that are g
   expect_refusal(fit(seed = 2), "`seed` differs")
   expect_refusal(fit(control = gbt_control(max_bins = 9)), "`max_bins` differs")
   expect_refusal(fit(offset = 1:2), "without an offset")
-  expect_refusal(gbt_train(cbind(z = 1:2), 1:2, init = first), "no column `x`")
+  expect_refusal(gbt_train(cbind(z = 1:2), 1:2, init = first), "other predictors")
   expect_refusal(gbt_train(column(1:2), gl(2, 1), init = first), "as in training")
   expect_refusal(predict(first, column(1), trees = 2), "at most 1")
 })
@@ -83,6 +83,49 @@ test_on_devices("a failed fit resumes from its checkpoint to the same model", fu
   expect_identical(fit(seed = resumed$settings$seed), resumed)
   path <- file.path(path, "inside")
   expect_refusal(fit(), "folder")
+})
+
+test_on_devices("calibrated quantiles go on as if they had never stopped", function(device) {
+  fit <- function(...) {
+    train_with(list(data$x, exp(data$number), quantiles = c(0.1, 0.9), learn_rate = 0.5,
+                    tree_depth = 2, seed = 1, device = device, verbose = FALSE), ...)
+  }
+  stop_early <- function(iter, history) if (iter == 3) "stop"
+  for (stop_iter in list(NULL, 4)) {
+    run <- function(...) fit(validation = 0.3, stop_iter = stop_iter, ...)
+    whole <- run()
+    expect_true(any(whole$calibration$scale != 1))
+    path <- withr::local_tempfile()
+    first <- run(checkpoint = path, callback = stop_early)
+    expect_identical(run(checkpoint = path, callback = stop_early), first)
+    expect_identical(run(checkpoint = path), whole)
+    more <- run(init = first, trees = whole$settings$trees - 3)
+    expect_identical(more, whole)
+    unlink(path)
+    expect_error(run(checkpoint = path, callback = cut_off_at(3)), "cut off")
+    expect_identical(run(checkpoint = path), whole)
+  }
+})
+
+test_that("a checkpoint keeps the patience that `init` started afresh", {
+  fit <- function(...) {
+    train_with(list(data$x, data$weights, learn_rate = 0.8, validation = 0.3, stop_iter = 6,
+                    seed = 1, trees = 50, verbose = FALSE), ...)
+  }
+  first <- fit()
+  path <- withr::local_tempfile()
+  expect_error(fit(init = first, checkpoint = path, callback = cut_off_at(round_count(first) + 2)))
+  expect_identical(fit(init = first, checkpoint = path), fit(init = first))
+})
+
+test_that("a checkpoint is refused by a call that leaves a setting out", {
+  path <- withr::local_tempfile()
+  fit <- function(...) {
+    train_with(list(data$x, data$number, checkpoint = path, verbose = FALSE), ...)
+  }
+  expect_error(fit(trees = 300, l2 = 3, callback = cut_off_at(1)), "cut off")
+  expect_refusal(fit(trees = 300), "`l2`")
+  expect_refusal(fit(l2 = 3), "`trees`")
 })
 
 test_that("a killed process resumes to the same model", {

@@ -6,9 +6,9 @@ pinned <- c(
   squared = "be5043d446423876f4fc04cfcabfaef3",
   targets_scalar = "dd00380c4d22d5389f6d45a6b6a6ef07",
   targets_vector = "885a94d32da6564d331268040f954d7d",
-  logistic = "5ed542c06f9acefa0762b26066bb892c",
-  classes_scalar = "7d4316983ea97014b8015c51609da14d",
-  classes_vector = "169abe9ecc15fb8de702eaa3a60e0e8c"
+  logistic = "5df12bea99994aa64d6fa3a8c3015522",
+  classes_scalar = "b692a402a9a50c72027e443e70f4a249",
+  classes_vector = "86fdc74c857289fa43d231f6897ea10b"
 )
 
 fit_and_predict <- function(task, ...) {

@@ -16,14 +16,15 @@ cases <- list(
   defaults = list(y = z),
   few_columns = list(y = z, mtry = 3, mtry_by = "level", sample_size = 0.5),
   penalties = list(y = z, l1 = 0.7, l2 = 5, min_child_weight = 4, max_step = 0.5),
-  wild_rows = list(y = wild, weights = exp(5 * rev(noise))),
+  wild_rows = list(y = wild, preset = "xgboost", weights = exp(5 * rev(noise))),
   wide_bins = list(y = z, max_bins = 300),
   monotone = list(y = z, monotone = c(X1 = 1, X2 = -1, X6 = 1)),
   interactions = list(y = z, interactions = list(names(x)[1:6], names(x)[5:24])),
   leaves = list(y = factor(z > 3), max_leaves = 300),
   classes = list(y = cut(rank(z), 3)),
   scalar_classes = list(y = cut(rank(z), 3), preset = "xgboost", leaves = "scalar"),
-  targets = list(y = cbind(a = wild, b = replace(noise, z > 1, NA)), leaves = "vector", l2 = 0)
+  targets = list(y = cbind(a = wild, b = replace(noise, z > 1, NA)), leaves = "vector", l2 = 0,
+                 preset = "xgboost")
 )
 
 deep_fit <- function(case, page_rows, threads) {

@@ -50,6 +50,32 @@ test_that("a share holds out that many rows", {
   expect_identical(fit$best_iter, 2L)
 })
 
+test_that("a share holds out its part of each class, of the events and of each label", {
+  held_out <- function(y, seed, ...) {
+    seen <- NULL
+    spy <- function(y, prediction, weights) {
+      seen <<- y
+      0
+    }
+    gbt_train(data$x, y, ..., validation = 0.2, metric = spy, trees = 1, seed = seed,
+              verbose = FALSE)
+    seen
+  }
+  classes <- factor(rep(1:4, c(1, 2, 97, 900)))
+  timed <- structure(cbind(time = data$weights, status = 1:1000 <= 5), type = "right",
+                     class = "Surv")
+  for (seed in 1:5) {
+    expect_identical(tabulate(held_out(classes, seed), 4), c(0L, 1L, 19L, 180L))
+    expect_equal(sum(unclass(held_out(timed, seed))[, "status"]), 1)
+    expect_equal(colSums(held_out(cbind(a = 1:1000 <= 5, b = 1:1000 > 990), seed)), c(a = 1, b = 2))
+    expect_equal(sum(held_out(1:1000 <= 50, seed, groups = rep(1:100, each = 10)) == "TRUE"), 10)
+  }
+  unstratified <- vapply(1:5, function(seed) {
+    sum(held_out(classes, seed, control = gbt_control(stratify = FALSE)) == "3")
+  }, 0)
+  expect_gt(length(unique(unstratified)), 1)
+})
+
 test_that("bad validation is refused", {
   fit <- function(validation, ...) plain_fit(data$x, data$binary, validation = validation, ...)
   expect_refusal(fit(NULL, stop_iter = 5), "`stop_iter` needs rows to watch")

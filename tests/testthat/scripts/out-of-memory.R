@@ -14,7 +14,7 @@ jobs <- expression(
   levels = train(data.frame(id = classes(2e4, 2e4)), classes(2e4, 200), leaves = "vector"),
   bins = train(numbers(2e4, 100), numbers(2e4, 20), leaves = "vector",
                control = gbt_control(max_bins = 30000)),
-  nodes = train(numbers(2e4, 100), runif(2e4), tree_depth = 20,
+  nodes = train(gbt_data(numbers(2e4, 100), runif(2e4), page_rows = 1e4), tree_depth = 20,
                 control = gbt_control(max_cached_nodes = 5000)),
   trees = gbt_forest(numbers(5000, 1), runif(5000), trees = 1e5, device = "cpu"),
   leaves = predict(train(numbers(9, 1), 1:9, trees = 300), numbers(1e6, 1), "leaf", device = "cpu"),

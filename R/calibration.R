@@ -1,0 +1,130 @@
+# Fitted quantiles are too close together for new rows. Calibration shifts and scales each one so
+# that the right share of held-out rows lies below it. It is part of the leaves and the intercept.
+
+calibrated <- function(model, calibration) {
+  if (is.null(calibration)) return(model)
+  is_scaled <- any(calibration$scale != 1)
+  ensemble <- model$ensemble
+  model$settings$calibration <- calibration$shift
+  model$calibration <- list(scale = calibration$scale, rounds = calibration$rounds,
+                            intercept = model$intercept, value = if (is_scaled) ensemble$value)
+  model$intercept <- calibration$shift + calibration$scale * model$intercept
+  if (!is_scaled) return(model)
+  leaves <- (ensemble$tree_size + 1) / 2
+  scale <- if (leaf_width(model) > 1) calibration$scale else
+    rep(calibration$scale[ensemble$tree_output + 1], leaves)
+  model$ensemble$value <- ensemble$value * scale
+  model
+}
+
+# A model of format 1 has only shifts.
+calibration_of <- function(model) {
+  shift <- model$settings$calibration
+  if (is.null(shift)) return(NULL)
+  list(shift = shift, scale = model$calibration$scale %||% rep(1, length(shift)),
+       rounds = model$calibration$rounds %||% model$settings$trees)
+}
+
+# The model as its training left it, from which a fit can go on.
+uncalibrated <- function(model) {
+  shift <- model$settings$calibration
+  if (is.null(shift)) return(model)
+  model$intercept <- model$calibration$intercept %||% (model$intercept - shift)
+  model$ensemble$value <- model$calibration$value %||% model$ensemble$value
+  model$settings$calibration <- model$calibration <- NULL
+  model
+}
+
+is_sound_calibration <- function(model) {
+  calibration <- calibration_of(model)
+  if (is.null(calibration)) return(TRUE)
+  raw <- uncalibrated(model)
+  parts <- list(calibration$shift, calibration$scale, raw$intercept)
+  all(vapply(parts, is.double, NA), lengths(parts) == length(model$intercept),
+      is_number(calibration$rounds))
+}
+
+# A given `intercept` is obeyed, so it is not calibrated.
+may_calibrate <- function(plan, call) {
+  init <- call$init
+  was_spared <- !is.null(init$settings$stop_iter) && is.null(init$settings$calibration)
+  plan$settings$preset == "auto" && plan$outcome$loss == "quantile" &&
+    is.null(call$given[["intercept"]]) && !was_spared
+}
+
+# The point below which a new value falls with the chance `level`.
+weighted_quantile <- function(values, weights, level) {
+  order <- order(values)
+  share <- min(1, (level * (length(values) + 1) - 0.5) / length(values))
+  sums <- cumsum(weights[order])
+  values[order[which(sums >= share * sums[length(sums)])[1]]]
+}
+
+pinball_loss <- function(labels, predicted, level) {
+  (level - (labels < predicted)) * (labels - predicted)
+}
+
+# These two give the shift and the scale that put the share `level` of the labels below.
+shifting <- function(held) {
+  c(weighted_quantile(held$labels - held$predicted, held$weights, held$level), 1)
+}
+
+scaling <- function(held, edge, side) {
+  distance <- side * (held$predicted - edge)
+  ratio <- ifelse(distance > 0, (held$labels - edge) / distance,
+                  ifelse(held$labels > held$predicted, Inf, -Inf))
+  scale <- side * weighted_quantile(ratio, held$weights, held$level)
+  if (is.finite(scale) && scale > 0) c(edge * (1 - scale), scale) else c(0, 1)
+}
+
+# A skewed outcome errs in proportion to its distance from its edge, and a shift would cross that
+# edge. So it is scaled about the edge, unless a shift loses less by over a standard error.
+choose_adjustment <- function(held, edges) {
+  is_edge <- is.finite(edges)
+  if (sum(is_edge) != 1) return(shifting)
+  about_edge <- function(held) scaling(held, edges[is_edge], c(1, -1)[is_edge])
+  loss <- function(step) pinball_loss(held$labels, step[1] + step[2] * held$predicted, held$level)
+  excess <- held$weights * (loss(about_edge(held)) - loss(shifting(held)))
+  if (sum(excess) > sqrt(sum((excess - mean(excess))^2))) shifting else about_edge
+}
+
+# From the validation rows of each plan, and its uncalibrated model. NULL if they are too few to
+# have one beyond the outermost level. A change alters how quantiles sort, so it takes a few passes.
+calibrate_quantiles <- function(models, rounds, plans, runtime) {
+  sets <- lapply(plans, function(plan) plan$sets$validation)
+  joined <- lapply(sets, joined_labels)
+  labels <- do.call(rbind, lapply(joined, function(set) as.matrix(set$labels)))
+  weights <- unlist(lapply(joined, `[[`, "weights")) %||% rep(1, nrow(labels))
+  levels <- plans[[1]]$outcome$quantiles
+  if ((min(colSums(!is.na(labels))) + 1) * min(levels, 1 - levels) < 1) return(NULL)
+  targets <- rep(seq_len(ncol(labels)), each = length(levels))
+  # Scaling the trees would not scale an offset.
+  edges <- if (is.null(sets[[1]]$offset)) plans[[1]]$label_summary[c("lower_edge", "upper_edge")]
+  calibration <- list(shift = 0 * targets, scale = 1 + 0 * targets, rounds = as.double(rounds))
+  adjustments <- list()
+  for (pass in 1:3) {
+    predicted <- do.call(rbind, Map(function(model, set) {
+      join_rows(set$cluster, predict_natively(calibrated(model, calibration), set, "response",
+                                              rounds, runtime))
+    }, models, sets))
+    for (k in seq_along(targets)) {
+      rows <- !is.na(labels[, targets[k]])
+      held <- list(labels = labels[rows, targets[k]], predicted = predicted[rows, k],
+                   weights = weights[rows], level = rep_len(levels, k)[k])
+      own_edges <- unlist(edges[targets[k], ], use.names = FALSE)
+      if (pass == 1) adjustments[[k]] <- choose_adjustment(held, own_edges)
+      step <- adjustments[[k]](held)
+      calibration$shift[k] <- step[1] + step[2] * calibration$shift[k]
+      calibration$scale[k] <- step[2] * calibration$scale[k]
+    }
+  }
+  calibration
+}
+
+calibration_summary <- function(model) {
+  if (model$outcome$loss != "quantile" || is_imported(model)) return(NULL)
+  rounds <- calibration_of(model)$rounds
+  if (identical(rounds, as.double(model$best_iter))) return("on held-out rows")
+  paste0("not calibrated", if (!is.null(rounds)) paste0(" for these rounds, but for ", rounds),
+         "; intervals may cover too few new rows")
+}

@@ -1,0 +1,129 @@
+# Pilot fits, which hold rows out to choose the number of rounds and to calibrate quantiles.
+
+# With more scores than this, the pilot holds out one set of rows instead of each fold in turn.
+most_folded_scores <- 30000
+fewest_pilot_rows <- 20
+
+chooses_rounds <- function(plan, call) {
+  call$preset == "auto" &&
+    is.null(c(call$init, call$given[["trees"]], call$given[["stop_iter"]])) &&
+    plan$outcome$loss != "custom" && plan$sets$train$joined_rows >= fewest_pilot_rows
+}
+
+# Each row's fold, which rows with the same key share; NULL if nothing can be held out.
+pilot_folds <- function(set, outcome, seed, keys) {
+  part <- c(joined_labels(set), list(rows = set$joined_rows))
+  first <- seq_len(part$rows)
+  if (!is.null(keys)) {
+    keys <- join_rows(set$cluster, keys)
+    first <- match(keys, keys)
+    part$kept <- unique(first)
+  }
+  units <- length(unique(part$groups[first] %||% first))
+  if (units < 2) return(NULL)
+  if (!is.null(part$groups)) part[c("groups", "kept")] <- list(part$groups[first], NULL)
+  assign_folds(min(4, units), part, outcome, seed)[first]
+}
+
+# The rows that each pilot holds out.
+pilot_hold_outs <- function(set, outcome, seed, keys) {
+  # Calibration needs every row that it can get.
+  scores <- set$joined_rows * if (outcome$loss == "quantile") 1 else output_count(outcome)
+  if (scores <= most_folded_scores) {
+    fold <- pilot_folds(set, outcome, seed, keys)
+    own <- own_rows(set$cluster, fold, NROW(set$labels))
+    return(lapply(sort(unique(fold)), function(k) which(own == k)))
+  }
+  share <- min(0.2, 1e5 / set$joined_rows)
+  if (!is.null(keys)) return(list(which(keys < share)))
+  list(draw_hold_out(share, set, seq_len(NROW(set$labels)), seed, outcome))
+}
+
+part_of_set <- function(set, rows) {
+  table <- set$table
+  table$selected <- rows
+  part <- native_dataset(table, c(set, has_gaps = set$has_masks))
+  part$table$selected <- set$table$selected[rows] %||% rows
+  part
+}
+
+can_be_judged <- function(sets, outcome) {
+  all(vapply(sets, function(set) all(has_labels(set)) && !lacks_events(set, outcome), NA))
+}
+
+pilot_sets <- function(plan, keys) {
+  set <- plan$sets$train
+  folds <- lapply(pilot_hold_outs(set, plan$outcome, plan$settings$seed, keys), function(held) {
+    list(train = part_of_set(set, without(seq_len(NROW(set$labels)), held)),
+         validation = part_of_set(set, held))
+  })
+  Filter(function(sets) can_be_judged(sets, plan$outcome), folds)
+}
+
+# Each target must count alike in the pilots' loss, so all are brought to the scale of the least.
+even_out_targets <- function(plan) {
+  scales <- target_scales(plan$label_summary)
+  plan$output_scales <- 1
+  if (length(scales) == 1) return(plan)
+  scales <- scales / min(scales)
+  plan$output_scales <- rep(scales, target_widths(plan$outcome))
+  rescaled <- function(scores) {
+    by_output <- rep(plan$output_scales, each = length(scores) / length(plan$output_scales))
+    if (plan$outcome$link == "log") scores - log(by_output) else scores / by_output
+  }
+  set <- plan$sets$train
+  set$labels <- sweep(set$labels, 2, scales, `/`)
+  if (!is.null(set$offset) && plan$outcome$link != "log") {
+    set$offset <- rescaled(matrix(set$offset, nrow(set$labels), length(plan$output_scales)))
+  }
+  plan$sets$train <- set
+  if (!is.null(plan$outcome$bounds)) plan$outcome$bounds <- plan$outcome$bounds / scales
+  plan$label_summary <- summarise_labels(set, plan$outcome)
+  intercept <- plan$settings$intercept
+  if (!is.null(intercept)) plan$settings$intercept <- rescaled(intercept)
+  if (plan$outcome$loss == "huber") {
+    plan$outcome$parameters$slope <- plan$outcome$parameters$slope / scales
+  }
+  plan
+}
+
+# Pilots take steps this many times as long as the fit's. To calibrate it they must err as it will.
+pilot_haste <- function(plan) {
+  if (plan$outcome$loss == "quantile") return(1)
+  max(1, min(4, (if (plan$outcome$link == "softmax") 0.8 else 0.4) / plan$settings$learn_rate))
+}
+
+pilot_settings <- function(settings, haste, folds) {
+  settings$metric <- c(loss = "loss")
+  settings$learn_rate <- haste * settings$learn_rate
+  settings$trees <- ceiling((if (folds > 1) 2000 else 1000) / haste)
+  settings$stop_iter <- if (settings$loss == "quantile") 100 else
+    min(100, max(10, ceiling(2 / settings$learn_rate)))
+  settings
+}
+
+choose_rounds <- function(plan, call) {
+  cuts <- plan$request$cuts %||% plan_cuts(plan, call)
+  copies <- find_copies(plan, cuts, call$runtime)
+  plan$settings <- settings_for_copies(plan$settings, call$given, copies$count %||% 1)
+  pilot <- even_out_targets(plan)
+  folds <- pilot_sets(pilot, copies$keys)
+  if (length(folds) == 0) return(with_request(plan, call, cuts))
+  haste <- pilot_haste(plan)
+  pilot$settings <- pilot_settings(pilot$settings, haste, length(folds))
+  pilots <- lapply(folds, function(sets) {
+    with_request(replace(pilot, "sets", list(sets)), call, cuts)
+  })
+  run <- train_folds(pilots, call[c("verbose", "cluster")], least_gain = 3e-4)
+  # More rows bear more rounds.
+  growth <- plan$sets$train$joined_rows / folds[[1]]$train$joined_rows
+  plan$settings$trees <- ceiling(run$best_iter * haste * growth)
+  if (may_calibrate(plan, call)) {
+    plan$settings$trees <- min(plan$settings$trees, max(run$history$iter))
+    plan$calibration <- calibrate_quantiles(run$models, plan$settings$trees, pilots, call$runtime)
+    if (!is.null(plan$calibration)) {
+      plan$calibration$shift <- plan$calibration$shift * pilot$output_scales
+    }
+  }
+  with_request(plan, call, cuts)
+}
