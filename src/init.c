@@ -2,7 +2,7 @@
 #include <R_ext/Visibility.h>
 #include <string.h>
 
-#include "core/team.h"
+#include "base/thread_pool.h"
 #include "r/entries.h"
 
 // The cast goes through the one function type that compilers accept for any other.

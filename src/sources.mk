@@ -18,27 +18,27 @@ CUDA_OBJECTS = cuda/backend.o cuda/bin.o cuda/curve.o cuda/gradient.o cuda/histo
   cuda/predict.o cuda/runtime.o cuda/shap.o cuda/sparse.o cuda/split.o cuda/stream.o \
   cuda/subtree.o cuda/upload.o
 
-BACKEND_HEADERS = core/backend.h core/binning.h core/byte_model.h core/cluster.h core/ensemble.h \
-  core/fault.h core/job.h core/mapping.h core/merge.h core/parallel.h core/predictor.h core/sort.h \
-  core/sparse.h core/store.h core/system.h core/table.h core/twig.h maths/bag.h maths/bounds.h \
+BACKEND_HEADERS = backend/backend.h data/binning.h model/byte_model.h base/cluster.h model/ensemble.h \
+  base/fault.h base/job.h base/mapping.h tree/hist_merge.h base/parallel.h model/predictor.h base/sort.h \
+  data/sparse.h data/store.h base/system.h data/table.h model/grown_node.h maths/bag.h maths/bounds.h \
   maths/cell_loss.h maths/column.h maths/curve.h maths/elementary.h maths/factor.h maths/fixed.h \
   maths/gain.h maths/levels.h maths/loss.h maths/measure.h maths/penalty.h maths/planes.h \
   maths/portable.h maths/rng.h maths/route.h maths/shap.h maths/survival.h maths/tensor.h \
   maths/warp.h
-DRIVER_HEADERS = core/best_first.h core/boost.h core/constraints.h core/cox.h core/cuts.h \
-  core/few_rows.h core/forest.h core/gradients.h core/grow.h core/harvest.h core/hist_cache.h \
-  core/intercept.h core/leaf_fit.h core/monitor.h core/node_sums.h core/ordering.h \
-  core/out_of_bag.h core/outcome.h core/points.h core/quantiser.h core/ranking.h core/sample.h \
-  core/shap.h core/smoothing.h core/team.h core/first_values.h core/voting.h core/winners.h core/row_hash.h
+DRIVER_HEADERS = tree/best_first.h boost/boost.h tree/constraints.h boost/cox.h data/cuts.h \
+  model/few_rows.h forest/forest.h boost/gradients.h tree/grow.h tree/finisher.h tree/hist_cache.h \
+  boost/intercept.h tree/leaf_fit.h boost/monitor.h model/node_sums.h data/ordering.h \
+  forest/out_of_bag.h model/outcome.h model/points.h tree/quantiser.h boost/ranking.h data/sample.h \
+  model/shap.h forest/level_smoothing.h base/thread_pool.h data/first_values.h model/voting.h tree/split_merge.h data/row_hash.h
 
 all: $(SHLIB)
 
 $(R_OBJECTS) $(CORE_OBJECTS) $(CPU_OBJECTS) $(CUDA_OBJECTS) cuda/absent.o: $(BACKEND_HEADERS)
-$(R_OBJECTS) comm/absent.o comm/mpi.o: comm/comm.h core/cluster.h core/job.h
+$(R_OBJECTS) comm/absent.o comm/mpi.o: comm/comm.h base/cluster.h base/job.h
 $(CORE_OBJECTS) $(R_OBJECTS): $(DRIVER_HEADERS)
 $(R_OBJECTS): r/entries.h r/guard.h r/hooks.h r/model.h r/settings.h r/view.h cpu/cpu.h cuda/gpu.h
 $(CPU_OBJECTS): cpu/cpu.h cpu/divide.h cpu/engine.h cpu/screen.h cpu/simd.h cpu/sweep.h
 $(CUDA_OBJECTS): cuda/gpu.h cuda/engine.cuh cuda/pager.cuh cuda/predictor.cuh \
   cuda/runtime.cuh cuda/upload.cuh
-cpu/subtree.o cuda/subtree.o: subtree/cells.h subtree/grove.h subtree/grow.h subtree/ladder.h \
-  subtree/node.h subtree/search.h subtree/tiny.h
+cpu/subtree.o cuda/subtree.o: backend/subtree_cells.h backend/subtree_inputs.h backend/subtree_grow.h backend/subtree_hist.h \
+  backend/subtree_node.h backend/subtree_search.h backend/subtree_tiny.h

@@ -2,7 +2,7 @@
 #ifndef GBT_COMM_COMM_H
 #define GBT_COMM_COMM_H
 
-#include "../core/cluster.h"
+#include "../base/cluster.h"
 
 bool comm_is_built(void);
 

@@ -2,7 +2,7 @@
 #ifndef GBT_CPU_CPU_H
 #define GBT_CPU_CPU_H
 
-#include "../core/backend.h"
+#include "../backend/backend.h"
 
 typedef enum { ISA_PORTABLE, ISA_AVX2, ISA_AVX512, ISAS } Isa;
 

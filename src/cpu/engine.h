@@ -2,8 +2,8 @@
 #ifndef GBT_CPU_ENGINE_H
 #define GBT_CPU_ENGINE_H
 
-#include "../core/merge.h"
-#include "../core/sort.h"
+#include "../tree/hist_merge.h"
+#include "../base/sort.h"
 #include "../maths/factor.h"
 #include "divide.h"
 #include "screen.h"

@@ -1,6 +1,6 @@
 // Builds histograms. Ordinary rows go to 32-bit accumulators, which are flushed before they can
 // overflow; large ones, and features built one at a time, go straight to the 64-bit histogram.
-#include "../core/system.h"
+#include "../base/system.h"
 #include "engine.h"
 
 enum {

@@ -2,7 +2,7 @@
 #ifndef GBT_CPU_SIMD_H
 #define GBT_CPU_SIMD_H
 
-#include "../core/parallel.h"
+#include "../base/parallel.h"
 #include "cpu.h"
 
 // What a task calls must be inlined into it to gain from its instruction set.

@@ -1,5 +1,5 @@
 // Searches histograms for splits.
-#include "../core/system.h"
+#include "../base/system.h"
 #include "engine.h"
 
 bool cpu_prepare_search(Engine *engine) {

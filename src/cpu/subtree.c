@@ -1,5 +1,5 @@
 // Grows a forest's small nodes, each to the end by one thread.
-#include "../subtree/grow.h"
+#include "../backend/subtree_grow.h"
 #include "engine.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 #ifndef GBT_CPU_SWEEP_H
 #define GBT_CPU_SWEEP_H
 
-#include "../core/byte_model.h"
+#include "../model/byte_model.h"
 #include "simd.h"
 
 enum { SWEEP_ROWS = 128, SWEEP_LEAVES = 256 };

@@ -11,7 +11,7 @@
 #include "upload.cuh"
 
 // After those, which give the core its C linkage.
-#include "../subtree/grove.h"
+#include "../backend/subtree_inputs.h"
 
 namespace gbt {
 

@@ -2,7 +2,7 @@
 #ifndef GBT_CUDA_GPU_H
 #define GBT_CUDA_GPU_H
 
-#include "../core/backend.h"
+#include "../backend/backend.h"
 
 enum { GPU_TEXT = 256 };
 

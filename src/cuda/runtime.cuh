@@ -13,9 +13,9 @@
 #include <vector>
 
 extern "C" {
-#include "../core/fault.h"
-#include "../core/merge.h"
-#include "../core/parallel.h"
+#include "../base/fault.h"
+#include "../tree/hist_merge.h"
+#include "../base/parallel.h"
 #include "gpu.h"
 }
 

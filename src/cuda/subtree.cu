@@ -1,7 +1,7 @@
 // Grows a forest's small nodes, each to the end by one warp, in a single launch.
 #include "engine.cuh"
 
-#include "../subtree/grow.h"
+#include "../backend/subtree_grow.h"
 
 namespace gbt {
 namespace {

@@ -1,5 +1,5 @@
 // The entry for growing a forest.
-#include "../core/out_of_bag.h"
+#include "../forest/out_of_bag.h"
 #include "model.h"
 #include "settings.h"
 

@@ -3,7 +3,7 @@
 #include <R_ext/Utils.h>
 #include <setjmp.h>
 
-#include "../core/system.h"
+#include "../base/system.h"
 
 static SEXP check_interrupt(void *unused) {
   (void)unused;

@@ -4,8 +4,8 @@
 
 #include <fenv.h>
 
-#include "../core/boost.h"
-#include "../core/forest.h"
+#include "../boost/boost.h"
+#include "../forest/forest.h"
 #include "entries.h"
 
 typedef struct Call Call;

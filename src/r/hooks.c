@@ -1,6 +1,6 @@
 #include "hooks.h"
 
-#include "../core/outcome.h"
+#include "../model/outcome.h"
 
 typedef struct {
   Call *call;

@@ -2,7 +2,7 @@
 #ifndef GBT_R_MODEL_H
 #define GBT_R_MODEL_H
 
-#include "../core/points.h"
+#include "../model/points.h"
 #include "view.h"
 
 SEXP new_doubles(const double *values, int64_t count);

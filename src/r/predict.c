@@ -1,9 +1,9 @@
 // The entries that read a saved model.
-#include "../core/few_rows.h"
-#include "../core/node_sums.h"
-#include "../core/outcome.h"
-#include "../core/shap.h"
-#include "../core/voting.h"
+#include "../model/few_rows.h"
+#include "../model/node_sums.h"
+#include "../model/outcome.h"
+#include "../model/shap.h"
+#include "../model/voting.h"
 #include "model.h"
 
 static bool read_model(Call *call, EnsembleView *model, Predictor *predictor) {

@@ -1,6 +1,6 @@
 // Entries through which the tests reach single units.
-#include "../core/fault.h"
-#include "../core/gradients.h"
+#include "../base/fault.h"
+#include "../boost/gradients.h"
 #include "../cuda/gpu.h"
 #include "../maths/elementary.h"
 #include "model.h"

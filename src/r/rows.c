@@ -1,8 +1,8 @@
 // The entries that hash rows, and draw or order them by their hashes.
 #include <stdio.h>
 
-#include "../core/row_hash.h"
-#include "../core/sample.h"
+#include "../data/row_hash.h"
+#include "../data/sample.h"
 #include "model.h"
 #include "settings.h"
 

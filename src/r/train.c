@@ -1,6 +1,6 @@
 // The entries for training.
-#include "../core/monitor.h"
-#include "../core/parallel.h"
+#include "../boost/monitor.h"
+#include "../base/parallel.h"
 #include "model.h"
 #include "settings.h"
 

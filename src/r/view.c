@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "../comm/comm.h"
-#include "../core/outcome.h"
+#include "../model/outcome.h"
 #include "../cpu/cpu.h"
 #include "../cuda/gpu.h"
 

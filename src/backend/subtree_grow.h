@@ -1,0 +1,145 @@
+// Grows a subtree depth first, so that its memory does not depend on its depth.
+#ifndef GBT_BACKEND_SUBTREE_GROW_H
+#define GBT_BACKEND_SUBTREE_GROW_H
+
+#include "subtree_search.h"
+
+// Words of the arena that a warp has claimed and not yet used.
+typedef struct {
+  int64_t next;
+  int64_t end;
+} Lease;
+
+// NONE if the arena is full.
+MATHS int64_t take_words(const Grove *grove, Lease *lease, int64_t words) {
+  if (lease->next + words > lease->end) {
+    int64_t size = max_i64(words, LEASE_WORDS);
+    lease->next = warp_share(own_lane() == 0 ? claim(grove->claimed_words, size) : 0, 0);
+    lease->end = lease->next + size;
+    if (lease->end > grove->arena_words) return NONE;
+  }
+  lease->next += words;
+  return lease->next - words;
+}
+
+MATHS void sum_leaf(const Node *node, int64_t *sums) {
+  const Grove *grove = node->grove;
+  int32_t channels = node->is_plain ? 2 : grove->rule.shape.channels;
+  FOR_ITEMS(c, channels) sums[c] = 0;
+  team_sync();
+  FOR_ITEMS(i, node->count) {
+    int32_t row = node->rows[i];
+    int64_t draws = row_draws(&grove->forest.bag, grove->row_keys[node->tree], row);
+    for (int32_t c = 0; c < channels; c++) {
+      const Channel *channel = &grove->rule.channel[c];
+      double value = *matrix_column(&grove->planes, row, channel->plane);
+      warp_add(sums + c, draws * to_fine(value, channel->fine_scale, channel->is_hessian));
+    }
+  }
+}
+
+// Stable, so that a node's rows stay in the order of memory. Returns how many go left.
+MATHS int32_t divide_rows(const Node *node, const Twig *split) {
+  const Feature *feature = &node->grove->features[split->feature];
+  Cells cells = feature_cells(node->grove, feature);
+  int32_t *spare = node->bench->spare_rows, lefts = 0;
+  bool is_factor = feature->kind != FEATURE_NUMERIC, missing_left = split->missing_left;
+  FOR_ITEMS_IN_STEP(i, node->count) {
+    int32_t row = node->rows[i < node->count ? i : i - own_lane()];
+    uint32_t bin = row_bin(&cells, node->cell_rows, row);
+    bool goes_left = bin_goes_left(bin, (uint32_t)split->position, missing_left);
+    if (is_factor)
+      goes_left = bin == MISSING_BIN ? missing_left : set_has(node->bench->left_levels, bin);
+    int32_t place = warp_place(goes_left && i < node->count, &lefts);
+    int32_t *to = goes_left ? node->rows + place : spare + (i - place);
+    if (i < node->count) *to = row;
+  }
+  team_sync();
+  FOR_ITEMS(i, node->count - lefts) node->rows[lefts + i] = spare[i];
+  return lefts;
+}
+
+MATHS void list_levels(const uint32_t *set, int32_t words, int32_t *levels) {
+  int64_t listed = 0;
+  FOR_ITEMS_IN_STEP(w, words) {
+    uint32_t bits = w < words ? set[w] : 0;
+    int64_t at = warp_scan(count_bits(bits), &listed) - count_bits(bits);
+    for (; bits != 0; bits &= bits - 1) levels[at++] = 32 * w + lowest_bit(bits);
+  }
+}
+
+MATHS Twig choose_twig(Node *node, const Pending *pending) {
+  Twig twig = {LEAF, 0, 0, 0};
+  if (pending->depth >= node->grove->max_depth || !has_enough_draws(node)) return twig;
+  gather_node(node);
+  if (is_pure(node)) return twig;
+  Split split = search_node(node, pending->path_key);
+  if (!split_gains(&split, 0)) return twig;
+  twig.feature = split.feature;
+  twig.position = split.position;
+  twig.missing_left = sends_missing_left(&split);
+  return twig;
+}
+
+MATHS Pending child_of(const Pending *parent, int64_t children, int32_t lefts, int32_t side) {
+  Pending child = {children + (int64_t)side * TWIG_WORDS,
+                   hash_with(parent->path_key, (uint64_t)side), parent->first + side * lefts,
+                   side ? parent->count - lefts : lefts, parent->depth + 1};
+  return child;
+}
+
+// Gives up if the arena fills. `is_plain` must be a constant.
+MATHS void grow_subtree(const Grove *grove, const Bench *bench, Subtree *result, bool is_plain) {
+  Subtree subtree = *result;
+  Lease lease = {0, 0};
+  const int32_t *cell_rows =
+      grove->cell_rows ? grove->cell_rows + subtree.tree * grove->cell_rows_stride : NULL;
+  Pending *stack = near_scratch(bench)->pending;
+  subtree.levels = subtree.splits = 0;
+  subtree.root = take_words(grove, &lease, TWIG_WORDS);
+  if (subtree.root == NONE) return;
+  Pending pending = {subtree.root, subtree.path_key, 0, subtree.rows, subtree.depth};
+  for (int32_t waiting = 0;;) {
+    team_sync();
+    Node node = {grove,
+                 bench,
+                 subtree.tree,
+                 cell_rows,
+                 grove->rows + subtree.first + pending.first,
+                 pending.count,
+                 grove->rule,
+                 is_plain ? 2 : row_addends(grove),
+                 is_plain};
+    node.rule.bounds = NULL;
+    node.rule.penalty = no_penalty();
+    if (is_plain) {
+      node.rule.shape.outputs = 1;
+      node.rule.shape.channels = 2;
+    }
+    Twig twig = choose_twig(&node, &pending);
+    bool is_leaf = twig.feature == LEAF;
+    int32_t set_size = is_leaf ? 0 : level_set_words(&grove->features[twig.feature]);
+    int32_t levels = set_size > 0 ? twig.position : 0;
+    int64_t at =
+        take_words(grove, &lease, is_leaf ? grove->rule.shape.channels : split_words(levels));
+    if (at == NONE) return;
+    twig.link = (int32_t)(at - pending.twig);
+    if (own_lane() == 0) *twig_at(grove->arena + pending.twig) = twig;
+    if (is_leaf) {
+      sum_leaf(&node, grove->arena + at);
+      if (waiting == 0) break;
+      pending = stack[--waiting];
+      continue;
+    }
+    list_levels(bench->left_levels, set_size, levels_after(grove->arena + at));
+    subtree.splits++;
+    subtree.levels += levels;
+    int32_t lefts = divide_rows(&node, &twig), larger_side = lefts < pending.count - lefts;
+    if (own_lane() == 0) stack[waiting] = child_of(&pending, at, lefts, larger_side);
+    waiting++;
+    pending = child_of(&pending, at, lefts, 1 - larger_side);
+  }
+  if (own_lane() == 0) *result = subtree;
+}
+
+#endif

@@ -1,0 +1,212 @@
+// What the growth of subtrees reads and writes. This folder is compiled into both back ends: a warp
+// of the device, or a thread of the host, takes one subtree at a time.
+#ifndef GBT_BACKEND_SUBTREE_INPUTS_H
+#define GBT_BACKEND_SUBTREE_INPUTS_H
+
+#include "backend.h"
+#include "../maths/factor.h"
+
+typedef struct {
+  SearchRule rule;  // a forest's trees share their channels
+  Forestry forest;
+  ColumnDraw column_draw;
+  int32_t max_depth;
+  int32_t min_n;
+  const uint64_t *row_keys;  // [tree]
+  View planes;
+
+  const Feature *features;
+  int32_t dense;
+  const uint8_t *by_row;
+  int64_t row_stride;
+  Layout layout;
+  // [tree, by this stride][row] where its cells are, from 1; null if they are in the order of the
+  // rows.
+  const int32_t *cell_rows;
+  int64_t cell_rows_stride;
+  SparseBins sparse;
+  // [tree][row] its place in the last node that was searched with it; only with sparse features.
+  int32_t *places;
+
+  const int32_t *coarse;  // [tree][row and pair of channels, by these strides][2]
+  int64_t coarse_tree_stride;
+  int64_t coarse_row_stride;
+  int64_t coarse_pair_stride;
+
+  Subtree *subtrees;
+  int32_t *rows;  // of each subtree in turn
+  int32_t most_rows;
+  int32_t most_bins;
+  bool has_factors;
+
+  int64_t *arena;
+  int64_t arena_words;
+  int64_t *claimed_words;  // beyond the arena's if it was too small
+} Grove;
+
+// One of the numbers that a row adds to its bin.
+typedef struct {
+  int32_t channel;
+  int32_t value;
+} Addend;
+
+// A row of classes has one addend for each target and one for its weight; the rest are 0.
+MATHS int32_t row_addends(const Grove *grove) {
+  int32_t targets = grove->forest.class_targets;
+  return targets > 0 ? targets + 1 : grove->rule.shape.channels;
+}
+
+// The bins that a node has rows in, and how many of them lie before each word.
+typedef struct {
+  uint32_t *present;
+  int32_t *before;
+} BinSet;
+
+typedef struct {
+  int64_t twig;  // in the arena
+  uint64_t path_key;
+  int32_t first;  // among the subtree's rows
+  int32_t count;
+  int32_t depth;
+} Pending;
+
+// The smaller child goes first, so each one that waits at least halves the rows.
+enum { MOST_PENDING = 32 };
+
+// On the device, what fits here is kept in shared memory.
+enum {
+  NEAR_SUMS = 2 * BYTE_BINS + 64,
+  NEAR_WORDS = 16,
+  TINY_ROWS = 64,
+  TINY_VALUES = 512,
+  SIDE_BY_SIDE = 8
+};
+
+typedef struct {
+  int32_t bins[TINY_ROWS][SIDE_BY_SIDE];
+  int32_t values[TINY_VALUES];  // [channel][row]
+} TinyNode;
+
+typedef struct {
+  union {
+    int64_t sums[NEAR_SUMS];
+    TinyNode tiny;
+  };
+  uint32_t present[NEAR_WORDS];
+  int32_t before[NEAR_WORDS];
+  int32_t side_by_side[SIDE_BY_SIDE];  // features
+  Pending pending[MOST_PENDING];
+} NearScratch;
+
+typedef struct {
+  NearScratch *near_by;  // on the host
+  int64_t *sums;
+  BinSet bins;
+  Addend *addends;  // [addend][row of the node]
+  int64_t *totals;
+  int32_t *kept_channel;  // [channel] its number among those that the node keeps
+  int32_t *spare_rows;
+  uint32_t *staged_bins;
+  LevelScratch levels;
+  uint32_t *left_levels;  // of the best factor so far
+} Bench;
+
+// nvcc 13.0 takes other pointers of the bench for shared ones if it holds one that is.
+MATHS NearScratch *near_scratch(const Bench *bench) {
+#ifdef __CUDA_ARCH__
+  __shared__ NearScratch near_by;
+  return &near_by;
+#else
+  return bench->near_by;
+#endif
+}
+
+MATHS int32_t set_words(int32_t members) { return (members + 31) / 32; }
+
+MATHS int32_t most_rungs(const Grove *grove) {
+  return (int32_t)min_i64(grove->most_bins, grove->most_rows + 2LL);
+}
+
+MATHS int32_t most_ranked(const Grove *grove) { return grove->has_factors ? most_rungs(grove) : 0; }
+
+// field, type, count
+#define BENCH_ARRAYS(ARRAY, grove)                                                          \
+  ARRAY(totals, int64_t, (grove)->rule.shape.channels)                                      \
+  ARRAY(kept_channel, int32_t, (grove)->rule.shape.channels)                                \
+  ARRAY(addends, Addend, (int64_t)(grove)->most_rows *row_addends(grove))                   \
+  ARRAY(spare_rows, int32_t, (grove)->most_rows)                                            \
+  ARRAY(staged_bins, uint32_t, (grove)->most_rows)                                          \
+  ARRAY(sums, int64_t, (int64_t)most_rungs(grove) * (grove)->rule.shape.channels)           \
+  ARRAY(bins.present, uint32_t, set_words((grove)->most_bins))                              \
+  ARRAY(bins.before, int32_t, set_words((grove)->most_bins))                                \
+  ARRAY(left_levels, uint32_t, set_words((grove)->most_bins))                               \
+  ARRAY(levels.ladder, int64_t, level_ladder_size((grove)->rule.shape, most_ranked(grove))) \
+  ARRAY(levels.ranked, RankedLevel, 2LL * most_ranked(grove))                               \
+  ARRAY(levels.workspace, double,                                                           \
+        ranking_workspace((grove)->rule.shape.outputs, most_ranked(grove)))
+
+MATHS int64_t array_bytes(int64_t count, size_t size) {
+  return round_up(count * (int64_t)size, 64);
+}
+
+MATHS int64_t bench_bytes(const Grove *grove) {
+  int64_t bytes = 0;
+#define COUNT_BYTES(field, type, count) bytes += array_bytes(count, sizeof(type));
+  BENCH_ARRAYS(COUNT_BYTES, grove)
+  return bytes;
+}
+
+// A warp's scratch.
+MATHS Bench lay_out_bench(const Grove *grove, char *memory, NearScratch *near_by) {
+  Bench bench;
+  bench.near_by = near_by;
+#define LAY_OUT(field, type, count)     \
+  bench.field = (type *)(void *)memory; \
+  memory += array_bytes(count, sizeof(type));
+  BENCH_ARRAYS(LAY_OUT, grove)
+  return bench;
+}
+
+// Words that a warp claims at a time.
+enum { LEASE_WORDS = 256 };
+
+// The fields that do not depend on the back end, for subtrees whose rows have been counted. It
+// gives each its place in the list, and returns their sum in `*listed`.
+static inline Grove plan_grove(const Training *training, const Batch *batch, Subtree *subtrees,
+                               int32_t count, int64_t *listed) {
+  Grove grove;
+  memset(&grove, 0, sizeof grove);
+  grove.rule = search_rule(training, batch, NULL);
+  grove.forest = *training->forest;
+  grove.column_draw = training->column_draw;
+  grove.max_depth = training->max_depth;
+  grove.min_n = training->min_n;
+  grove.row_keys = batch->row_keys;
+  grove.dense = training->binning.dense;
+  grove.has_factors = training->binning.factors > 0;
+  for (int32_t j = 0; j < training->binning.count; j++) {
+    grove.most_bins = (int32_t)max_i64(grove.most_bins, training->binning.features[j].bins);
+  }
+  *listed = 0;
+  for (int32_t i = 0; i < count; i++) {
+    subtrees[i].first = *listed;
+    *listed += subtrees[i].rows;
+    grove.most_rows = (int32_t)max_i64(grove.most_rows, subtrees[i].rows);
+  }
+  // A guess, which the back end widens if it proves too small.
+  int64_t leaves = *listed / clamp_i64(training->min_n / 3, 1, 8);
+  grove.arena_words = min_i64(
+      leaves * (split_words(2) + training->shape.channels) + 2LL * count * LEASE_WORDS, INT32_MAX);
+  return grove;
+}
+
+// Gives the arena's size for another try, after one that claimed too much.
+static inline bool widen_arena(Job *job, Grove *grove, int64_t claimed) {
+  if (grove->arena_words >= INT32_MAX) {
+    return job_fail(job, "The trees are too large. Raise `min_n`, or lower `tree_depth`.");
+  }
+  grove->arena_words = min_i64(2 * claimed, INT32_MAX);
+  return true;
+}
+
+#endif

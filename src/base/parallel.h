@@ -1,0 +1,19 @@
+// Loops over threads.
+#ifndef GBT_BASE_PARALLEL_H
+#define GBT_BASE_PARALLEL_H
+
+#include "job.h"
+
+// `thread` is below the job's count, and selects scratch memory.
+typedef void (*Task)(void *context, int64_t task, int32_t thread);
+
+// Lowers the job's threads to what repeated passes over this many cells can keep busy.
+void parallel_throttle(Job *job, double cells);
+
+// `cells` is about how many simple operations all the tasks take: small loops stay on one thread.
+void parallel_for(const Job *job, int64_t tasks, double cells, Task task, void *context);
+
+// The same, in waves between which the user may interrupt.
+bool parallel_for_long(Job *job, int64_t tasks, double cells, Task task, void *context);
+
+#endif

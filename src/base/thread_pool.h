@@ -1,0 +1,14 @@
+// The threads that help the main one with a loop. It waits only for tasks that have begun, and not
+// for every thread as OpenMP would, so a thread that the system has set aside holds nobody up.
+#ifndef GBT_BASE_THREAD_POOL_H
+#define GBT_BASE_THREAD_POOL_H
+
+#include "parallel.h"
+
+// Runs the tasks from `begin` to `end` on at most `threads`, of which the caller is the first.
+void team_run(int32_t threads, int64_t begin, int64_t end, Task task, void *context);
+
+// Ends the helpers, which otherwise sleep between calls.
+void team_disband(void);
+
+#endif

@@ -1,0 +1,54 @@
+// Trees as they come from growth: linked records in an arena of 64-bit words.
+#ifndef GBT_MODEL_GROWN_NODE_H
+#define GBT_MODEL_GROWN_NODE_H
+
+#include "../maths/portable.h"
+
+enum { LEAF = -1 };
+
+// A split links to its two children, which the rising codes of a factor's left levels follow. A
+// leaf links to its sums at the fine scales, [leaf channel].
+typedef struct {
+  int32_t feature;   // or LEAF
+  int32_t position;  // for a factor, how many levels go left
+  int32_t link;      // in words, from this twig
+  int32_t missing_left;
+} Twig;
+
+enum { TWIG_WORDS = sizeof(Twig) / sizeof(int64_t) };
+
+MATHS int64_t split_words(int32_t levels) { return 2LL * TWIG_WORDS + (levels + 1) / 2; }
+
+MATHS Twig *twig_at(int64_t *word) { return (Twig *)(void *)word; }
+
+MATHS int32_t *levels_after(int64_t *children) {
+  return (int32_t *)(void *)(children + split_words(0));
+}
+
+MATHS const int64_t *twig_sums(const Twig *twig) {
+  return (const int64_t *)(const void *)twig + twig->link;
+}
+
+MATHS const Twig *twig_children(const Twig *twig) {
+  return (const Twig *)(const void *)twig_sums(twig);
+}
+
+MATHS const int32_t *twig_levels(const Twig *twig) {
+  return (const int32_t *)(const void *)(twig_children(twig) + 2);
+}
+
+// A small node of a forest, which a back end grows to the end on its own.
+typedef struct {
+  int32_t tree;
+  int32_t node;
+  int32_t depth;
+  uint64_t path_key;
+  // The back end fills the rest.
+  int64_t first;  // in its list of rows
+  int32_t rows;
+  int32_t splits;
+  int64_t levels;  // that its splits list
+  int64_t root;    // in the arena
+} Subtree;
+
+#endif

@@ -1,0 +1,28 @@
+// Turns grown trees into part of the model: numbers their nodes and fits their leaves.
+#ifndef GBT_TREE_FINISHER_H
+#define GBT_TREE_FINISHER_H
+
+#include "../model/ensemble.h"
+#include "grow.h"
+#include "leaf_fit.h"
+
+// Zero it, and set the first two fields.
+typedef struct {
+  LeafRule rule;
+  Ensemble *ensemble;
+
+  const Grower *grower;
+  int32_t *order;  // the grower's nodes, tree by tree and breadth first
+  int32_t *leaf_of_node;
+  int32_t *first_leaf;       // [tree] among the grower's leaves, and the total
+  int32_t *subtree_of_node;  // for those left over
+  int64_t *twig_of_node;
+  int64_t *arena;     // the grower's nodes as twigs, starting with the roots
+  TreeStart *starts;  // [tree] in the ensemble, and its end
+  LeafFit *fits;      // [thread]
+} Harvester;
+
+// Appends the grower's trees to the ensemble.
+bool harvest_trees(Harvester *harvester, const Grower *grower);
+
+#endif
