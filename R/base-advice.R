@@ -81,7 +81,7 @@ inapplicable_argument <- function(argument, home, caller) {
     return(" Leave it out: each fold is trained afresh, and validated on its own rows.")
   }
   is_for_boosting <- home %in% c("gbt_train", "gbt_cv", "gbt_control") &&
-    !argument %in% c(names(formals(gbt_forest)), forest_controls)
+    !argument %in% c(names(formals(gbt_forest)), forest_controls())
   if (caller == "gbt_forest" && is_for_boosting) {
     paste0(" It is for boosting, not for a forest.",
            if (home == "gbt_train") paste0(" Give ", ticked(argument), " to `gbt_train()`."))

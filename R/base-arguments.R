@@ -48,6 +48,16 @@ check_flag <- function(value, name) {
         choice_advice(value, name))
 }
 
+check_finite <- function(value, name) {
+  if (is.numeric(value) && length(value) > 0 && all(is.finite(value))) return(as.double(value))
+  abort(ticked(name), " must be finite numbers, not ", described(value), ".")
+}
+
+check_path <- function(value, name) {
+  if (is_string(value) && nzchar(value)) return(path.expand(value))
+  abort(ticked(name), " must be a path, not ", described(value), ".")
+}
+
 check_function <- function(value, name, form) {
   if (is.function(value)) return(value)
   abort(ticked(name), " must be a `", form, "`, not ", described(value), ".")

@@ -37,7 +37,7 @@ histogram_part <- function(request, rows, width, is_forest) {
   one <- 16 * width * (numeric_bins + sum(levels))
   # Unless told otherwise, the cache keeps to about a gigabyte.
   nodes <- max(2, min(2^(settings$tree_depth - 1), 2 * settings$max_leaves, rows,
-                      request$max_cached_nodes %||% floor(1e9 / one)))
+                      settings$max_cached_nodes %||% floor(1e9 / one)))
   widest <- which.max(levels)
   is_factor <- sum(levels) > numeric_bins
   factor <- ticked(names(table$cells)[table$places[widest]] %||% paste("column", widest))

@@ -1,8 +1,11 @@
 # mlr3's learners "classif.gbt" and "regr.gbt".
 
+# Numbers and choices are.
+is_tunable <- function(check) is.list(check) || length(check) > 1
+
 mlr3_parameter <- function(name) {
-  rule <- setting_rules[[name]]
-  if (is.null(rule)) return(paradox::p_fct(setting_choices[[name]], tags = "train"))
+  rule <- setting_table[[name]]$check
+  if (is.character(rule)) return(paradox::p_fct(rule, tags = "train"))
   if (name == "trees") {
     return(paradox::p_int(
       1, tags = c("train", "internal_tuning"), disable_in_tune = list(stop_iter = NULL),
@@ -20,7 +23,7 @@ mlr3_parameter <- function(name) {
 mlr3_parameters <- function() {
   free <- c("loss", "metric", "monotone", "interactions")
   do.call(paradox::ps, c(
-    Map(mlr3_parameter, c(names(setting_rules), names(setting_choices))),
+    Map(mlr3_parameter, names(Filter(is_tunable, setting_column("check")))),
     Map(function(name) paradox::p_uty(tags = "train"), free),
     list(preset = paradox::p_fct(c("auto", "xgboost"), tags = "train"),
          device = paradox::p_uty(tags = c("train", "predict")),

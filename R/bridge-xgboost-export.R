@@ -1,6 +1,6 @@
 gbt_to_xgboost <- function(object, path, sparse = NULL) {
   check_object(object)
-  check_path(path)
+  check_path(path, "path")
   if (!is.null(sparse)) check_flag(sparse, "sparse")
   native("node_sums", list(model = native_model(object)))
   objective <- exported_objective(object)

@@ -28,12 +28,8 @@ warn_missing_value <- function(settings) {
   }
 }
 
-check_path <- function(path) {
-  if (!is_string(path) || !nzchar(path)) abort("`path` must be a path, not ", described(path), ".")
-}
-
 read_xgboost_json <- function(path) {
-  check_path(path)
+  check_path(path, "path")
   file <- paste("The file", quoted(path))
   if (!utils::file_test("-f", path)) abort(file, " does not exist.")
   bytes <- readBin(path, "raw", file.size(path))

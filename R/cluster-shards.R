@@ -1,11 +1,9 @@
 # Checks that the ranks have one job, and reads its outcome as if their shards were joined.
 
-# A rank may have its own of these.
-local_settings <- c("max_cached_nodes", "concat_pages", "device_memory", "callback", "cluster")
-
 check_same_job <- function(input, call) {
-  given <- call$given[setdiff(names(call$given), local_settings)]
-  given$checkpoint <- !is.null(given[["checkpoint"]])
+  # A rank may have its own of those that change only the time.
+  given <- call$given[setdiff(names(call$given), unrecorded_settings)]
+  given$checkpoint <- !is.null(call$given[["checkpoint"]])
   validation <- call$validation
   if (is.list(validation) || is.logical(validation)) validation <- typeof(validation)
   arguments <- c(given, list(

@@ -51,7 +51,7 @@ check_reference <- function(reference) {
 # Binned data keeps its own `max_bins`.
 check_own_bins <- function(max_bins, binned) {
   own <- binned[["max_bins"]] %||% binned[["settings"]]$max_bins
-  if (is.null(max_bins)) return(own %||% xgboost_preset$max_bins)
+  if (is.null(max_bins)) return(own %||% setting_table$max_bins$xgboost)
   max_bins <- check_setting(max_bins, "max_bins")
   if (!is.null(own) && own != max_bins) {
     abort("`max_bins` is ", plain_number(max_bins), ", but the data was binned with ",

@@ -25,7 +25,7 @@ read_checkpoint <- function(path) {
 resumed_choices <- function(saved, call) {
   if (is.null(saved) || !is.null(call$init)) return(NULL)
   settings <- saved$fingerprint$settings
-  chosen <- c("seed", names(if (call$preset == "auto") xgboost_preset else older_settings))
+  chosen <- c("seed", names(setting_column(if (call$preset == "auto") "auto" else "older")))
   parameters <- saved$model$outcome$parameters
   list(settings = settings[chosen],
        parameters = parameters[names(parameters) %in% call$loss$defaulted])

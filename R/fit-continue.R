@@ -1,9 +1,5 @@
 # Going on from an earlier model, as if its fit had never stopped.
 
-# These shape the trees that are already there, or what they were grown on.
-fixed_settings <- c("leaves", "parallel_trees", "max_bins", "intercept", "seed", "monotone",
-                    "interactions", "quantiles", "stratify")
-
 check_init <- function(init, call) {
   if (is.null(init)) return(NULL)
   if (!inherits(init, "gbt") || is_forest(init) || is_imported(init)) {
@@ -33,7 +29,7 @@ is_same_loss <- function(loss, outcome) {
 }
 
 check_same_settings <- function(settings, init, is_offset) {
-  for (name in fixed_settings) {
+  for (name in c(settings_with("fixed"), "monotone", "interactions")) {
     if (!identical(settings[[name]], init$settings[[name]])) {
       abort(ticked(name), " differs from that of `init`, and cannot change. Leave it out.")
     }

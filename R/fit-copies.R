@@ -41,7 +41,6 @@ find_copies <- function(plan, cuts, runtime) {
 
 # These settings ask for some rows' worth of evidence, and a copy adds none.
 settings_for_copies <- function(settings, given, count) {
-  scaled <- setdiff(c("min_n", "min_child_weight", "l2", "cat_smooth", "leaf_smooth", "level_cost"),
-                    names(given))
+  scaled <- setdiff(settings_with("evidence"), names(given))
   replace(settings, scaled, lapply(settings[scaled], `*`, round(count)))
 }

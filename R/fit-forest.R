@@ -11,10 +11,9 @@ gbt_forest <- function(x, y, ..., trees = 500, mtry = NULL, mtry_prop = NULL, mi
     refuse_unknown(setdiff(dot_names(...), known), "gbt_forest", known,
                    list(gbt_control = names(formals(gbt_control)),
                         gbt_train = setdiff(names(formals(gbt_train)), known)))
-    tuned <- intersect(known, c(names(setting_rules), "quantiles"))
-    given <- c(check_settings(mget(tuned, frame)), check_forest_control(control),
-               list(replace = check_flag(replace, "replace"),
-                    importance = check_flag(importance, "importance")))
+    given <- c(check_settings(mget(intersect(known, settings_of("gbt_train")), frame)),
+               Map(check_setting, mget(settings_of("gbt_forest"), frame), settings_of("gbt_forest")),
+               check_forest_control(control))
     call <- list(given = given, runtime = check_runtime(device, threads, cluster),
                  verbose = check_flag(verbose, "verbose") && is_first_rank(cluster),
                  cluster = cluster)
@@ -26,19 +25,20 @@ gbt_forest <- function(x, y, ..., trees = 500, mtry = NULL, mtry_prop = NULL, mi
   })
 }
 
-forest_controls <- c("max_bins", "max_onehot", "max_cat_group", "cat_smooth", "max_cached_nodes",
-                     "concat_pages", "device_memory", "cluster")
+forest_controls <- function() {
+  intersect(settings_of("gbt_control"), c(names(setting_column("forest")), settings_with("forest")))
+}
 
+# A setting of boosting may be given at the value that turns it off.
 check_forest_control <- function(control) {
   control <- check_control(control)
-  usual <- list(parallel_trees = 1, sampling = "uniform", mtry_by = "node", sketch = 0,
-                level_cost = 0, split_noise = 0, leaf_smooth = 0)
-  for (name in setdiff(names(control), forest_controls)) {
+  usual <- default_settings("xgboost")
+  for (name in setdiff(names(control), forest_controls())) {
     if (identical(control[[name]], usual[[name]])) next
     abort(ticked(name), " is for boosting. Of `gbt_control()`, a forest takes ",
-          listed(ticked(forest_controls), most = Inf), ".")
+          listed(ticked(forest_controls()), most = Inf), ".")
   }
-  control[names(control) %in% forest_controls]
+  control[names(control) %in% forest_controls()]
 }
 
 forest_outcome <- function(input, quantiles) {
@@ -60,24 +60,12 @@ leaf_outcome <- function(outcome) {
   outcome
 }
 
-# Numbers want more columns than classes do. Two classes want larger leaves than several, whose
-# shares a large leaf blurs. `cat_smooth` is estimated for each factor.
-forest_defaults <- function(given, outcome, columns) {
-  is_binary <- outcome$link == "logit"
-  mtry <- if (is_binary) 1.2 * sqrt(columns) else 1.5 * sqrt(columns)
-  if (!has_classes(outcome)) mtry <- max(sqrt(columns), ceiling(columns / 3))
-  list(
-    trees = 500, mtry = min(round(mtry), columns), min_n = if (is_binary) 10 else 5,
-    tree_depth = Inf, sample_size = if (given$replace) 1 else 0.632, max_bins = 255, max_onehot = 3,
-    max_cat_group = Inf, cat_smooth = NA_real_
-  )
-}
-
-forest_settings <- function(given, outcome, rows, columns) {
-  settings <- forest_defaults(given, outcome, columns)
+forest_settings <- function(given, data) {
+  rows <- data$rows
+  settings <- default_settings("forest", data)
   obeyed <- setdiff(names(given), c("mtry_prop", unrecorded_settings))
   settings[obeyed] <- given[obeyed]
-  settings$mtry <- resolve_mtry(settings$mtry, given[["mtry_prop"]], columns)
+  settings$mtry <- resolve_mtry(settings$mtry, given[["mtry_prop"]], data$columns)
   if (settings$sample_size * rows < 0.5) {
     abort("`sample_size` is ", format(settings$sample_size), ", which is less than one of the ",
           counted(rows, "row"), ".")
@@ -85,7 +73,7 @@ forest_settings <- function(given, outcome, rows, columns) {
   if (settings$importance && !has_out_of_bag(settings)) {
     abort("`importance` needs rows out of bag. Lower `sample_size`, or set `replace = TRUE`.")
   }
-  settings[intersect(c(names(formals(gbt_forest)), forest_controls), names(settings))]
+  settings[intersect(c(names(formals(gbt_forest)), forest_controls()), names(settings))]
 }
 
 has_out_of_bag <- function(settings) settings$replace || settings$sample_size < 1
@@ -98,10 +86,10 @@ forest_request <- function(plan, call) {
   visits <- diff(trees) * rows * settings$sample_size * settings$mtry *
     min(settings$tree_depth, log2(rows) + 4) * max(1, length(plan$outcome$names))
   list(
-    training = set, objective = native_objective(leaf_outcome(plan$outcome)), settings = settings,
+    training = set, objective = native_objective(leaf_outcome(plan$outcome)),
+    settings = native_settings(settings, call$given),
     first_tree = trees[1], end_tree = trees[2], cluster = call$cluster,
-    levels = level_counts(plan$schema), max_cached_nodes = call$given[["max_cached_nodes"]],
-    subtree_rows = getOption("gbt.subtree_rows", -1), paging = native_paging(call$given, settings),
+    levels = level_counts(plan$schema), subtree_rows = getOption("gbt.subtree_rows", -1),
     runtime = settle_device(call$runtime, cpu_seconds = visits * 2e-9,
                             gpu_seconds = 0.1 + visits * 2e-11)
   )
@@ -114,8 +102,7 @@ grow_forest <- function(input, call) {
   outcome <- forest_outcome(input, call$given[["quantiles"]])
   plan <- c(prepare_sets(input, outcome, NULL, NULL), list(outcome = outcome))
   call$given$seed <- call$given[["seed"]] %||% draw_seed(call$cluster)
-  plan$settings <- forest_settings(call$given, outcome, plan$sets$train$joined_rows,
-                                   length(plan$schema$names))
+  plan$settings <- forest_settings(call$given, data_facts(call$given, outcome, plan))
   cuts <- input$binned$cuts
   if (!is.null(call$cluster)) {
     cuts <- cuts %||% plan_cuts(plan, call)

@@ -120,6 +120,6 @@ score_natively <- function(outcome, set, scores, metrics, runtime) {
   native("score", list(
     training = set, objective = native_objective(outcome), metrics = metrics, levels = 0L,
     intercept = numeric(output_count(outcome)), runtime = runtime[c("threads", "instruction_set")],
-    settings = c(replace(xgboost_preset, c("leaves", "tree_depth"), list("vector", 1)), seed = 0)
+    settings = c(list(leaves = "vector", tree_depth = 1, seed = 0), default_settings("xgboost"))
   ))$values
 }

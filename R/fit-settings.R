@@ -1,62 +1,18 @@
-# The settings that shape a model: their ranges, and the presets that fill those left NULL.
+# From the settings that a user gives to those that a fit uses, by the table of settings.
 
-setting_rules <- list(
-  trees = count_rule(),
-  learn_rate = number_rule(above = TRUE),
-  tree_depth = count_rule(unlimited = TRUE),
-  max_leaves = count_rule(2, unlimited = TRUE),
-  min_n = count_rule(),
-  min_child_weight = number_rule(),
-  loss_reduction = number_rule(),
-  l2 = number_rule(),
-  l1 = number_rule(),
-  sample_size = number_rule(highest = 1, above = TRUE),
-  mtry = count_rule(unlimited = TRUE),
-  mtry_prop = number_rule(highest = 1, above = TRUE),
-  stop_iter = count_rule(unlimited = TRUE),
-  seed = count_rule(-2^53, 2^53),
-  max_bins = count_rule(2, 65535),
-  max_onehot = count_rule(0, unlimited = TRUE),
-  max_cat_group = count_rule(2, unlimited = TRUE),
-  cat_smooth = number_rule(),
-  level_cost = number_rule(),
-  split_noise = number_rule(highest = 1000),
-  leaf_smooth = number_rule(),
-  max_step = number_rule(above = TRUE, unlimited = TRUE),
-  parallel_trees = count_rule(1, 10000),
-  sketch = count_rule(0),
-  max_cached_nodes = count_rule(),
-  device_memory = number_rule(unlimited = TRUE)
-)
-
-# These change only the time, or are functions.
-unrecorded_settings <- c("max_cached_nodes", "concat_pages", "device_memory", "callback",
-                         "checkpoint", "cluster")
-
-setting_choices <- list(leaves = c("vector", "scalar"), sampling = c("uniform", "gradient"),
-                        mtry_by = c("node", "level", "tree"))
+unrecorded_settings <- settings_with("unrecorded")
 
 # One order, so that models are identical however they came by their settings.
 ordered_settings <- function(settings) {
-  order <- c("preset", names(formals(gbt_train)), names(formals(gbt_control)), "calibration")
+  order <- c("preset", names(formals(gbt_train)), settings_of("gbt_control"), "calibration")
   settings[intersect(order, names(settings))]
 }
 
 check_setting <- function(value, name) {
-  if (name %in% names(setting_rules)) return(check_number(value, name, setting_rules[[name]]))
-  if (name %in% names(setting_choices)) return(check_option(value, name, setting_choices[[name]]))
-  is_numbers <- is.numeric(value) && length(value) > 0 && all(is.finite(value))
-  switch(name,
-    quantiles = check_quantiles(value),
-    event = event_label(value),
-    stratify = ,
-    concat_pages = check_flag(value, name),
-    callback = check_function(value, name, "function(iter, history)"),
-    cluster = check_cluster(value),
-    checkpoint = if (is_string(value) && nzchar(value)) path.expand(value),
-    intercept = if (is_numbers) as.double(value)
-  ) %||% abort(ticked(name), " must be ", if (name == "intercept") "finite numbers" else "a path",
-               ", not ", described(value), ".")
+  check <- setting_table[[name]]$check
+  if (is.function(check)) return(check(value))
+  if (is.list(check)) return(check_number(value, name, check))
+  if (identical(check, "flag")) check_flag(value, name) else check_option(value, name, check)
 }
 
 # Keeps the settings that were given.
@@ -66,35 +22,30 @@ check_settings <- function(settings) {
   Map(check_setting, given, names(given))
 }
 
-# Settings that older models lack, each with the value that stands for how those were trained.
-older_settings <- list(stratify = FALSE)
-
+# Adds those that a saved model lacks, with the values that it was trained with.
 upgraded_settings <- function(settings) {
-  ordered_settings(c(settings, older_settings[!names(older_settings) %in% names(settings)]))
+  older <- setting_column("older")
+  ordered_settings(c(settings, older[!names(older) %in% names(settings)]))
 }
 
 # Those of a saved model, before native code trains with them.
 are_sound_settings <- function(settings) {
-  checked <- intersect(names(settings), c(names(setting_rules), names(setting_choices),
-                                          "intercept", "stratify"))
-  all(c(names(xgboost_preset), "seed") %in% c(checked, names(older_settings))) &&
+  settings <- upgraded_settings(settings)
+  checked <- intersect(names(settings), names(setting_table))
+  all(c(names(setting_column("xgboost")), "seed") %in% checked) &&
     all(settings$metric %in% c(metric_names, "custom")) &&
     identical(check_settings(settings[checked]), settings[checked])
 }
 
-gbt_control <- function(..., max_bins = NULL, max_onehot = NULL, max_cat_group = NULL,
-                        cat_smooth = NULL, level_cost = NULL, split_noise = NULL,
-                        leaf_smooth = NULL, max_step = NULL, intercept = NULL, parallel_trees = 1,
-                        sampling = c("uniform", "gradient"), mtry_by = c("node", "level", "tree"),
-                        sketch = NULL, max_cached_nodes = NULL, concat_pages = FALSE,
-                        device_memory = NULL, callback = NULL, checkpoint = NULL, cluster = NULL,
-                        stratify = NULL) {
-  known <- setdiff(names(formals(gbt_control)), "...")
+gbt_control <- function(...) {
+  known <- settings_of("gbt_control")
   refuse_unknown(dot_names(...), "gbt_control", known, list(gbt_train = names(formals(gbt_train))))
   # Only what was given, so that a default does not overrule `init`.
   given <- known[known %in% names(match.call())]
   structure(check_settings(mget(given, environment())), class = "gbt_control")
 }
+formals(gbt_control) <- c(formals(gbt_control),
+                          lapply(setting_table[settings_of("gbt_control")], `[[`, "usage"))
 
 check_control <- function(control) {
   if (!inherits(control, "gbt_control")) {
@@ -103,22 +54,18 @@ check_control <- function(control) {
   unclass(do.call(gbt_control, unclass(control)))
 }
 
-xgboost_preset <- list(
-  trees = 100, learn_rate = 0.3, tree_depth = 6, min_n = 2, min_child_weight = 1,
-  loss_reduction = 0, l2 = 1, l1 = 0, sample_size = 1, mtry = Inf, leaves = "scalar",
-  max_bins = 255, max_onehot = 3, max_cat_group = 64, cat_smooth = 0, max_step = Inf,
-  parallel_trees = 1, sampling = "uniform", mtry_by = "node", sketch = 0, level_cost = 0,
-  split_noise = 0, leaf_smooth = 0, stratify = TRUE
-)
+# `column` is "xgboost", "auto" or "forest", and `data` is from data_facts().
+default_settings <- function(column, data = list()) {
+  lapply(setting_column(column), function(value) if (is.function(value)) value(data) else value)
+}
 
 preset_settings <- function(preset, given, outcome, prepared) {
-  settings <- xgboost_preset
+  settings <- default_settings(preset, data_facts(given, outcome, prepared))
   if (preset == "auto") {
-    settings <- utils::modifyList(settings, auto_settings(given, outcome, prepared))
+    # Or weights that add up to 1 would leave nothing to outweigh the penalties.
+    unit <- weight_unit(prepared$sets$train) * hessian_unit(outcome, prepared$label_summary)
+    settings[settings_with("weight")] <- lapply(settings[settings_with("weight")], `*`, unit)
   }
-  # Newton's step for a count can overshoot by any amount.
-  if (outcome$loss == "poisson") settings$max_step <- 0.7
-  if ((given[["sketch"]] %||% 0) > 0) settings$leaves <- "vector"
   settings$quantiles <- outcome$quantiles
   c(settings, preset = preset, loss = outcome$loss)
 }
@@ -171,10 +118,10 @@ resolve_settings <- function(call, outcome, prepared) {
   settings
 }
 
-native_paging <- function(given, settings) {
-  concat_pages <- isTRUE(given[["concat_pages"]])
-  if (concat_pages && settings$sample_size == 1) {
+# Those that a model records, and those that change only the time.
+native_settings <- function(settings, given) {
+  if (isTRUE(given[["concat_pages"]]) && settings$sample_size == 1) {
     abort("`concat_pages` needs a `sample_size` below 1.")
   }
-  list(concat_pages = concat_pages, device_memory = given[["device_memory"]] %||% NaN)
+  c(settings, given[names(given) %in% unrecorded_settings])
 }

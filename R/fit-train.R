@@ -16,14 +16,13 @@ gbt_train <- function(x, y, ..., loss = NULL, quantiles = NULL, preset = c("auto
 
 # Checks the arguments in a frame of gbt_train(). The dots keep these names from matching a user's.
 read_job <- function(.frame, .env, .caller, ...) {
-  own <- names(formals(gbt_train))
-  known <- c(own, names(formals(.caller)), "formula", "data")
+  known <- c(names(formals(gbt_train)), names(formals(.caller)), "formula", "data")
   refuse_unknown(setdiff(dot_names(...), known), .caller, known,
                  list(gbt_control = names(formals(gbt_control))))
-  tuned <- intersect(own, c(names(setting_rules), names(setting_choices), "quantiles", "event"))
   cluster <- control_cluster(.frame$control)
   call <- list(
-    given = c(check_settings(mget(tuned, .frame)), check_control(.frame$control)),
+    given = c(check_settings(mget(settings_of("gbt_train"), .frame)),
+              check_control(.frame$control)),
     preset = check_option(.frame$preset, "preset", c("auto", "xgboost")),
     loss = check_loss(.frame$loss), metrics = check_metrics(.frame$metric),
     monotone = .frame$monotone, interactions = .frame$interactions, validation = .frame$validation,
@@ -105,7 +104,7 @@ plan_fit <- function(input, call) {
     abort("`stop_iter` needs rows to watch. Set `validation`, for example to 0.2.")
   }
   # The split comes before the other settings, which depend on its rows.
-  split <- c(call$given, init$settings, call$resumed$settings, xgboost_preset)
+  split <- c(call$given, init$settings, call$resumed$settings, setting_column("xgboost"))
   call$given$seed <- split[["seed"]] %||% draw_seed(call$cluster)
   prepared <- prepare_sets(input, outcome, validation,
                            list(seed = call$given$seed, stratify = split$stratify), init$schema)
@@ -149,12 +148,11 @@ train_request <- function(plan, call) {
     training = sets$train, validation = sets$validation, round_seconds = round_seconds,
     objective = c(native_objective(outcome), native_label_scale(plan$label_summary, outcome)),
     runtime = runtime, cluster = call$cluster,
-    settings = settings, intercept = settings$intercept, metrics = settings$metric,
+    settings = native_settings(settings, call$given),
+    intercept = settings$intercept, metrics = settings$metric,
     event = match(settings$event, event_classes(outcome)), levels = level_counts(plan$schema),
     directions = native_directions(settings$monotone, plan$schema),
     interactions = native_interactions(settings$interactions, plan$schema),
-    max_cached_nodes = call$given[["max_cached_nodes"]],
-    paging = native_paging(call$given, settings),
     custom_gradients = if (is_custom) custom_gradients(call$loss$gradient, outcome, sets$train),
     custom_metric = if ("custom" %in% settings$metric) custom_metric(call$metrics, outcome, sets)
   )

@@ -97,7 +97,7 @@ check_model <- function(model) {
     outcome = is_sound_outcome(model$outcome),
     intercept = is.double(model$intercept) &&
                         length(model$intercept) == output_count(link_outcome(model)),
-    settings = (is_forest(model) || model$settings$leaves %in% setting_choices$leaves) &&
+    settings = (is_forest(model) || model$settings$leaves %in% setting_table$leaves$check) &&
                        trees_per_round(model) >= 1,
     cuts = is_forest(model) || is_imported(model) || is_sound_cuts(model$cuts,
                                                                    length(model$schema$names)),

@@ -19,7 +19,7 @@ static SEXP enter(SEXP entry, SEXP request) {
 
 static void unload(DllInfo *library) {
   (void)library;
-  team_disband();
+  pool_stop();
 }
 
 attribute_visible void R_init_gbt(DllInfo *library) {

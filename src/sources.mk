@@ -1,44 +1,266 @@
-# The objects and their headers, for Makevars and Makevars.win.
+# Made by tools/generate from the files in src/. Do not edit it.
 
-R_OBJECTS = init.o r/cluster.o r/data.o r/floats.o r/forest.o r/guard.o r/hooks.o r/info.o \
-  r/labels.o r/levels.o r/model.o r/predict.o r/probe.o r/rows.o r/settings.o r/train.o r/view.o
-CORE_OBJECTS = core/best_first.o core/binning.o core/boost.o core/byte_model.o core/calibration.o \
-  core/cluster.o core/constraints.o core/cox.o core/cuts.o core/fault.o core/few_rows.o \
-  core/forest.o core/gradients.o core/grow.o core/harvest.o core/hist_cache.o core/intercept.o \
-  core/job.o core/leaf_fit.o core/mapping.o core/merge.o core/monitor.o core/node_sums.o \
-  core/ordering.o core/out_of_bag.o core/outcome.o core/parallel.o core/permutation.o \
-  core/points.o core/predictor.o core/quantiser.o core/ranking.o core/sample.o core/shap.o \
-  core/smoothing.o core/sort.o core/sparse.o core/store.o core/system.o core/table.o core/team.o \
-  core/first_values.o core/voting.o core/winners.o core/row_hash.o
-CPU_OBJECTS = cpu/backend.o cpu/bin.o cpu/curve.o cpu/divide.o cpu/gradient.o cpu/histogram.o \
-  cpu/leaves.o cpu/measure.o cpu/pages.o cpu/partition.o cpu/plan.o cpu/predict.o cpu/shap.o \
-  cpu/screen.o cpu/small_node.o cpu/sparse.o cpu/split.o cpu/step.o cpu/subtree.o cpu/sweep.o
+COMMON_OBJECTS = backend/backend.o base/cluster.o base/fault.o base/job.o base/mapping.o \
+  base/parallel.o base/sort.o base/system.o base/thread_pool.o boost/boost.o boost/booster.o \
+  boost/cox.o boost/gradients.o boost/intercept.o boost/monitor.o boost/ranking.o cpu/backend.o \
+  cpu/bin.o cpu/curve.o cpu/divide.o cpu/gradient.o cpu/histogram.o cpu/leaves.o cpu/measure.o \
+  cpu/pages.o cpu/partition.o cpu/plan.o cpu/predict.o cpu/screen.o cpu/shap.o cpu/small_node.o \
+  cpu/sparse.o cpu/split.o cpu/step.o cpu/subtree.o cpu/sweep.o data/binning.o data/cuts.o \
+  data/first_values.o data/ordering.o data/row_hash.o data/sample.o data/sparse.o data/store.o \
+  data/table.o forest/collect_points.o forest/forest.o forest/grow_forest.o \
+  forest/level_smoothing.o forest/out_of_bag.o forest/permutation.o forest/quantile_levels.o \
+  init.o model/byte_model.o model/few_rows.o model/node_sums.o model/outcome.o model/predictor.o \
+  model/shap.o model/voting.o r/cluster.o r/data.o r/floats.o r/forest.o r/guard.o r/hooks.o \
+  r/info.o r/labels.o r/levels.o r/model.o r/predict.o r/probe.o r/rows.o r/settings.o r/train.o \
+  r/view.o tree/best_first.o tree/constraints.o tree/finisher.o tree/grow.o tree/hist_cache.o \
+  tree/hist_merge.o tree/leaf_fit.o tree/quantiser.o tree/split_merge.o
 CUDA_OBJECTS = cuda/backend.o cuda/bin.o cuda/curve.o cuda/gradient.o cuda/histogram.o \
   cuda/leaves.o cuda/measure.o cuda/merge.o cuda/pager.o cuda/pages.o cuda/partition.o \
   cuda/predict.o cuda/runtime.o cuda/shap.o cuda/sparse.o cuda/split.o cuda/stream.o \
   cuda/subtree.o cuda/upload.o
 
-BACKEND_HEADERS = backend/backend.h data/binning.h model/byte_model.h base/cluster.h model/ensemble.h \
-  base/fault.h base/job.h base/mapping.h tree/hist_merge.h base/parallel.h model/predictor.h base/sort.h \
-  data/sparse.h data/store.h base/system.h data/table.h model/grown_node.h maths/bag.h maths/bounds.h \
-  maths/cell_loss.h maths/column.h maths/curve.h maths/elementary.h maths/factor.h maths/fixed.h \
-  maths/gain.h maths/levels.h maths/loss.h maths/measure.h maths/penalty.h maths/planes.h \
-  maths/portable.h maths/rng.h maths/route.h maths/shap.h maths/survival.h maths/tensor.h \
-  maths/warp.h
-DRIVER_HEADERS = tree/best_first.h boost/boost.h tree/constraints.h boost/cox.h data/cuts.h \
-  model/few_rows.h forest/forest.h boost/gradients.h tree/grow.h tree/finisher.h tree/hist_cache.h \
-  boost/intercept.h tree/leaf_fit.h boost/monitor.h model/node_sums.h data/ordering.h \
-  forest/out_of_bag.h model/outcome.h model/points.h tree/quantiser.h boost/ranking.h data/sample.h \
-  model/shap.h forest/level_smoothing.h base/thread_pool.h data/first_values.h model/voting.h tree/split_merge.h data/row_hash.h
+MATHS_HEADERS = maths/bag.h maths/bounds.h maths/cell_loss.h maths/column.h maths/curve.h \
+  maths/elementary.h maths/factor.h maths/fixed.h maths/gain.h maths/levels.h maths/loss.h \
+  maths/measure.h maths/penalty.h maths/planes.h maths/portable.h maths/rng.h maths/route.h \
+  maths/shap.h maths/survival.h maths/tensor.h maths/warp.h
+BASE_HEADERS = base/cluster.h base/fault.h base/job.h base/mapping.h base/parallel.h \
+  base/settings.h base/sort.h base/system.h base/thread_pool.h $(MATHS_HEADERS)
+DATA_HEADERS = data/binning.h data/cuts.h data/first_values.h data/ordering.h data/row_hash.h \
+  data/sample.h data/sparse.h data/store.h data/table.h $(BASE_HEADERS)
+MODEL_HEADERS = model/byte_model.h model/ensemble.h model/few_rows.h model/grown_node.h \
+  model/node_sums.h model/outcome.h model/points.h model/predictor.h model/shap.h model/voting.h \
+  $(DATA_HEADERS)
+BACKEND_HEADERS = backend/backend.h backend/subtree_cells.h backend/subtree_grow.h \
+  backend/subtree_hist.h backend/subtree_inputs.h backend/subtree_node.h backend/subtree_search.h \
+  backend/subtree_tiny.h $(MODEL_HEADERS)
+TREE_HEADERS = tree/best_first.h tree/constraints.h tree/finisher.h tree/grow.h tree/grower.h \
+  tree/hist_cache.h tree/hist_merge.h tree/leaf_fit.h tree/quantiser.h tree/split_merge.h \
+  $(BACKEND_HEADERS)
+FOREST_HEADERS = forest/collect_points.h forest/forest.h forest/grow_forest.h \
+  forest/level_smoothing.h forest/out_of_bag.h $(TREE_HEADERS)
+BOOST_HEADERS = boost/boost.h boost/booster.h boost/cox.h boost/gradients.h boost/intercept.h \
+  boost/monitor.h boost/ranking.h $(TREE_HEADERS)
+CUDA_HEADERS = cuda/engine.cuh cuda/gpu.h cuda/pager.cuh cuda/predictor.cuh cuda/runtime.cuh \
+  cuda/upload.cuh $(BOOST_HEADERS) $(FOREST_HEADERS)
+CPU_HEADERS = cpu/cpu.h cpu/divide.h cpu/engine.h cpu/screen.h cpu/simd.h cpu/sweep.h \
+  $(BOOST_HEADERS) $(FOREST_HEADERS)
+COMM_HEADERS = comm/comm.h $(BOOST_HEADERS) $(FOREST_HEADERS)
+R_HEADERS = r/entries.h r/guard.h r/hooks.h r/model.h r/settings.h r/view.h $(COMM_HEADERS) \
+  $(CPU_HEADERS) $(CUDA_HEADERS)
 
 all: $(SHLIB)
 
-$(R_OBJECTS) $(CORE_OBJECTS) $(CPU_OBJECTS) $(CUDA_OBJECTS) cuda/absent.o: $(BACKEND_HEADERS)
-$(R_OBJECTS) comm/absent.o comm/mpi.o: comm/comm.h base/cluster.h base/job.h
-$(CORE_OBJECTS) $(R_OBJECTS): $(DRIVER_HEADERS)
-$(R_OBJECTS): r/entries.h r/guard.h r/hooks.h r/model.h r/settings.h r/view.h cpu/cpu.h cuda/gpu.h
-$(CPU_OBJECTS): cpu/cpu.h cpu/divide.h cpu/engine.h cpu/screen.h cpu/simd.h cpu/sweep.h
-$(CUDA_OBJECTS): cuda/gpu.h cuda/engine.cuh cuda/pager.cuh cuda/predictor.cuh \
-  cuda/runtime.cuh cuda/upload.cuh
-cpu/subtree.o cuda/subtree.o: backend/subtree_cells.h backend/subtree_inputs.h backend/subtree_grow.h backend/subtree_hist.h \
-  backend/subtree_node.h backend/subtree_search.h backend/subtree_tiny.h
+backend/backend.o: backend/backend.c $(BACKEND_HEADERS)
+	$(COMPILE_C) -c backend/backend.c -o $@
+base/cluster.o: base/cluster.c $(BASE_HEADERS)
+	$(COMPILE_C) -c base/cluster.c -o $@
+base/fault.o: base/fault.c $(BASE_HEADERS)
+	$(COMPILE_C) -c base/fault.c -o $@
+base/job.o: base/job.c $(BASE_HEADERS)
+	$(COMPILE_C) -c base/job.c -o $@
+base/mapping.o: base/mapping.c $(BASE_HEADERS)
+	$(COMPILE_C) -c base/mapping.c -o $@
+base/parallel.o: base/parallel.c $(BASE_HEADERS)
+	$(COMPILE_C) -c base/parallel.c -o $@
+base/sort.o: base/sort.c $(BASE_HEADERS)
+	$(COMPILE_C) -c base/sort.c -o $@
+base/system.o: base/system.c $(BASE_HEADERS)
+	$(COMPILE_C) -c base/system.c -o $@
+base/thread_pool.o: base/thread_pool.c $(BASE_HEADERS)
+	$(COMPILE_C) -c base/thread_pool.c -o $@
+boost/boost.o: boost/boost.c $(BOOST_HEADERS)
+	$(COMPILE_C) -c boost/boost.c -o $@
+boost/booster.o: boost/booster.c $(BOOST_HEADERS)
+	$(COMPILE_C) -c boost/booster.c -o $@
+boost/cox.o: boost/cox.c $(BOOST_HEADERS)
+	$(COMPILE_C) -c boost/cox.c -o $@
+boost/gradients.o: boost/gradients.c $(BOOST_HEADERS)
+	$(COMPILE_C) -c boost/gradients.c -o $@
+boost/intercept.o: boost/intercept.c $(BOOST_HEADERS)
+	$(COMPILE_C) -c boost/intercept.c -o $@
+boost/monitor.o: boost/monitor.c $(BOOST_HEADERS)
+	$(COMPILE_C) -c boost/monitor.c -o $@
+boost/ranking.o: boost/ranking.c $(BOOST_HEADERS)
+	$(COMPILE_C) -c boost/ranking.c -o $@
+comm/absent.o: comm/absent.c $(COMM_HEADERS)
+	$(COMPILE_C) -c comm/absent.c -o $@
+comm/mpi.o: comm/mpi.c $(COMM_HEADERS)
+	$(COMPILE_C) -c comm/mpi.c -o $@
+cpu/backend.o: cpu/backend.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/backend.c -o $@
+cpu/bin.o: cpu/bin.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/bin.c -o $@
+cpu/curve.o: cpu/curve.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/curve.c -o $@
+cpu/divide.o: cpu/divide.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/divide.c -o $@
+cpu/gradient.o: cpu/gradient.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/gradient.c -o $@
+cpu/histogram.o: cpu/histogram.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/histogram.c -o $@
+cpu/leaves.o: cpu/leaves.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/leaves.c -o $@
+cpu/measure.o: cpu/measure.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/measure.c -o $@
+cpu/pages.o: cpu/pages.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/pages.c -o $@
+cpu/partition.o: cpu/partition.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/partition.c -o $@
+cpu/plan.o: cpu/plan.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/plan.c -o $@
+cpu/predict.o: cpu/predict.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/predict.c -o $@
+cpu/screen.o: cpu/screen.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/screen.c -o $@
+cpu/shap.o: cpu/shap.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/shap.c -o $@
+cpu/small_node.o: cpu/small_node.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/small_node.c -o $@
+cpu/sparse.o: cpu/sparse.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/sparse.c -o $@
+cpu/split.o: cpu/split.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/split.c -o $@
+cpu/step.o: cpu/step.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/step.c -o $@
+cpu/subtree.o: cpu/subtree.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/subtree.c -o $@
+cpu/sweep.o: cpu/sweep.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/sweep.c -o $@
+cuda/absent.o: cuda/absent.c $(CUDA_HEADERS)
+	$(COMPILE_C) -c cuda/absent.c -o $@
+cuda/backend.o: cuda/backend.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/backend.cu -o $@
+cuda/bin.o: cuda/bin.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/bin.cu -o $@
+cuda/curve.o: cuda/curve.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/curve.cu -o $@
+cuda/gradient.o: cuda/gradient.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/gradient.cu -o $@
+cuda/histogram.o: cuda/histogram.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/histogram.cu -o $@
+cuda/leaves.o: cuda/leaves.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/leaves.cu -o $@
+cuda/measure.o: cuda/measure.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/measure.cu -o $@
+cuda/merge.o: cuda/merge.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/merge.cu -o $@
+cuda/pager.o: cuda/pager.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/pager.cu -o $@
+cuda/pages.o: cuda/pages.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/pages.cu -o $@
+cuda/partition.o: cuda/partition.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/partition.cu -o $@
+cuda/predict.o: cuda/predict.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/predict.cu -o $@
+cuda/runtime.o: cuda/runtime.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/runtime.cu -o $@
+cuda/shap.o: cuda/shap.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/shap.cu -o $@
+cuda/sparse.o: cuda/sparse.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/sparse.cu -o $@
+cuda/split.o: cuda/split.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/split.cu -o $@
+cuda/stream.o: cuda/stream.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/stream.cu -o $@
+cuda/subtree.o: cuda/subtree.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/subtree.cu -o $@
+cuda/upload.o: cuda/upload.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/upload.cu -o $@
+data/binning.o: data/binning.c $(DATA_HEADERS)
+	$(COMPILE_C) -c data/binning.c -o $@
+data/cuts.o: data/cuts.c $(DATA_HEADERS)
+	$(COMPILE_C) -c data/cuts.c -o $@
+data/first_values.o: data/first_values.c $(DATA_HEADERS)
+	$(COMPILE_C) -c data/first_values.c -o $@
+data/ordering.o: data/ordering.c $(DATA_HEADERS)
+	$(COMPILE_C) -c data/ordering.c -o $@
+data/row_hash.o: data/row_hash.c $(DATA_HEADERS)
+	$(COMPILE_C) -c data/row_hash.c -o $@
+data/sample.o: data/sample.c $(DATA_HEADERS)
+	$(COMPILE_C) -c data/sample.c -o $@
+data/sparse.o: data/sparse.c $(DATA_HEADERS)
+	$(COMPILE_C) -c data/sparse.c -o $@
+data/store.o: data/store.c $(DATA_HEADERS)
+	$(COMPILE_C) -c data/store.c -o $@
+data/table.o: data/table.c $(DATA_HEADERS)
+	$(COMPILE_C) -c data/table.c -o $@
+forest/collect_points.o: forest/collect_points.c $(FOREST_HEADERS)
+	$(COMPILE_C) -c forest/collect_points.c -o $@
+forest/forest.o: forest/forest.c $(FOREST_HEADERS)
+	$(COMPILE_C) -c forest/forest.c -o $@
+forest/grow_forest.o: forest/grow_forest.c $(FOREST_HEADERS)
+	$(COMPILE_C) -c forest/grow_forest.c -o $@
+forest/level_smoothing.o: forest/level_smoothing.c $(FOREST_HEADERS)
+	$(COMPILE_C) -c forest/level_smoothing.c -o $@
+forest/out_of_bag.o: forest/out_of_bag.c $(FOREST_HEADERS)
+	$(COMPILE_C) -c forest/out_of_bag.c -o $@
+forest/permutation.o: forest/permutation.c $(FOREST_HEADERS)
+	$(COMPILE_C) -c forest/permutation.c -o $@
+forest/quantile_levels.o: forest/quantile_levels.c $(FOREST_HEADERS)
+	$(COMPILE_C) -c forest/quantile_levels.c -o $@
+init.o: init.c $(R_HEADERS)
+	$(COMPILE_C) -c init.c -o $@
+model/byte_model.o: model/byte_model.c $(MODEL_HEADERS)
+	$(COMPILE_C) -c model/byte_model.c -o $@
+model/few_rows.o: model/few_rows.c $(MODEL_HEADERS)
+	$(COMPILE_C) -c model/few_rows.c -o $@
+model/node_sums.o: model/node_sums.c $(MODEL_HEADERS)
+	$(COMPILE_C) -c model/node_sums.c -o $@
+model/outcome.o: model/outcome.c $(MODEL_HEADERS)
+	$(COMPILE_C) -c model/outcome.c -o $@
+model/predictor.o: model/predictor.c $(MODEL_HEADERS)
+	$(COMPILE_C) -c model/predictor.c -o $@
+model/shap.o: model/shap.c $(MODEL_HEADERS)
+	$(COMPILE_C) -c model/shap.c -o $@
+model/voting.o: model/voting.c $(MODEL_HEADERS)
+	$(COMPILE_C) -c model/voting.c -o $@
+r/cluster.o: r/cluster.c $(R_HEADERS)
+	$(COMPILE_C) -c r/cluster.c -o $@
+r/data.o: r/data.c $(R_HEADERS)
+	$(COMPILE_C) -c r/data.c -o $@
+r/floats.o: r/floats.c $(R_HEADERS)
+	$(COMPILE_C) -c r/floats.c -o $@
+r/forest.o: r/forest.c $(R_HEADERS)
+	$(COMPILE_C) -c r/forest.c -o $@
+r/guard.o: r/guard.c $(R_HEADERS)
+	$(COMPILE_C) -c r/guard.c -o $@
+r/hooks.o: r/hooks.c $(R_HEADERS)
+	$(COMPILE_C) -c r/hooks.c -o $@
+r/info.o: r/info.c $(R_HEADERS)
+	$(COMPILE_C) -c r/info.c -o $@
+r/labels.o: r/labels.c $(R_HEADERS)
+	$(COMPILE_C) -c r/labels.c -o $@
+r/levels.o: r/levels.c $(R_HEADERS)
+	$(COMPILE_C) -c r/levels.c -o $@
+r/model.o: r/model.c $(R_HEADERS)
+	$(COMPILE_C) -c r/model.c -o $@
+r/predict.o: r/predict.c $(R_HEADERS)
+	$(COMPILE_C) -c r/predict.c -o $@
+r/probe.o: r/probe.c $(R_HEADERS)
+	$(COMPILE_C) -c r/probe.c -o $@
+r/rows.o: r/rows.c $(R_HEADERS)
+	$(COMPILE_C) -c r/rows.c -o $@
+r/settings.o: r/settings.c $(R_HEADERS)
+	$(COMPILE_C) -c r/settings.c -o $@
+r/train.o: r/train.c $(R_HEADERS)
+	$(COMPILE_C) -c r/train.c -o $@
+r/view.o: r/view.c $(R_HEADERS)
+	$(COMPILE_C) -c r/view.c -o $@
+tree/best_first.o: tree/best_first.c $(TREE_HEADERS)
+	$(COMPILE_C) -c tree/best_first.c -o $@
+tree/constraints.o: tree/constraints.c $(TREE_HEADERS)
+	$(COMPILE_C) -c tree/constraints.c -o $@
+tree/finisher.o: tree/finisher.c $(TREE_HEADERS)
+	$(COMPILE_C) -c tree/finisher.c -o $@
+tree/grow.o: tree/grow.c $(TREE_HEADERS)
+	$(COMPILE_C) -c tree/grow.c -o $@
+tree/hist_cache.o: tree/hist_cache.c $(TREE_HEADERS)
+	$(COMPILE_C) -c tree/hist_cache.c -o $@
+tree/hist_merge.o: tree/hist_merge.c $(TREE_HEADERS)
+	$(COMPILE_C) -c tree/hist_merge.c -o $@
+tree/leaf_fit.o: tree/leaf_fit.c $(TREE_HEADERS)
+	$(COMPILE_C) -c tree/leaf_fit.c -o $@
+tree/quantiser.o: tree/quantiser.c $(TREE_HEADERS)
+	$(COMPILE_C) -c tree/quantiser.c -o $@
+tree/split_merge.o: tree/split_merge.c $(TREE_HEADERS)
+	$(COMPILE_C) -c tree/split_merge.c -o $@

@@ -2,20 +2,21 @@
 #ifndef GBT_BACKEND_BACKEND_H
 #define GBT_BACKEND_BACKEND_H
 
+#include "../base/cluster.h"
+#include "../base/settings.h"
+#include "../data/sparse.h"
+#include "../data/store.h"
 #include "../maths/bag.h"
 #include "../maths/curve.h"
 #include "../maths/gain.h"
 #include "../maths/measure.h"
 #include "../maths/planes.h"
-#include "../maths/shap.h"
 #include "../model/byte_model.h"
-#include "../base/cluster.h"
-#include "../data/sparse.h"
-#include "../data/store.h"
 #include "../model/grown_node.h"
+#include "../model/shap.h"
 
 enum { TRAINING_SET, VALIDATION_SET, SETS };
-enum { NONE = -1, MAX_STEP_BUILDS = 2048 };
+enum { MAX_STEP_BUILDS = 2048 };
 
 // What only a forest has. Its planes are weighted labels, and a tree counts each row's draws.
 typedef struct {
@@ -23,23 +24,17 @@ typedef struct {
   // If each row has one class of each target and no mask, how many targets there are; else 0.
   int32_t class_targets;
   int32_t subtree_rows;  // nodes of about this size are left to the back end; NONE: as it likes
-} Forestry;
-
-// These change only the time.
-typedef struct {
-  double device_bytes;  // for pages; NaN for what is free
-  bool concatenates;    // a tree's sampled rows are gathered into one page
-  double sample_size;
-} Paging;
+} ForestTraining;
 
 // Room for a tree's sample, but for a chance of one in a billion.
-static inline int64_t sample_room(const Paging *paging, int64_t rows) {
-  double expected = paging->sample_size * (double)rows;
+static inline int64_t sample_room(const Settings *settings, int64_t rows) {
+  double expected = settings->sample_size * (double)rows;
   return min_i64(rows, (int64_t)(expected + 6 * sqrt(expected)) + 16);
 }
 
 // What stays the same through a fit. Validation rows ride through each tree like unsampled rows.
 typedef struct {
+  const Settings *settings;  // on the host
   Dataset sets[SETS];  // the validation set may have no rows; on a rank of CPUs, so may the other
   Shard shards[SETS];
   Binning binning;
@@ -51,21 +46,19 @@ typedef struct {
   TreeShape leaf_shape;
   int32_t trees_per_round;
   int32_t max_depth;
-  int32_t max_leaves;        // 0 grows every node
-  int32_t max_cached_nodes;  // 0 leaves it to the back end
+  int32_t max_leaves;  // 0 grows every node
   int32_t min_n;
   ColumnDraw column_draw;
   int32_t ordinary_limit;
-  Paging paging;
-  const Forestry *forest;  // null in boosting
+  const ForestTraining *forest;  // null in boosting
 } Training;
 
 typedef struct {
   int32_t trees;  // grown at once
   int32_t slots;  // histograms
   int32_t subtree_rows;
-  int32_t small_rows;  // a node with no more is searched from its rows, and has no histogram
-  bool leaves_riders;  // steps move only the sampled rows
+  int32_t small_rows;     // a node with no more is searched from its rows, and has no histogram
+  bool defers_unsampled;  // steps move only the sampled rows
 } Capacity;
 
 // Trees that grow together. Their nodes share one numbering, in which node t is the root of tree t.
@@ -118,16 +111,16 @@ typedef struct {
   const Build *builds;
   int32_t build_count;
   int32_t node_count;  // of the batch, with the new children
-  // An answer is one of a build's nodes: 2 * build + BUILT or SIBLING.
-  const Bounds *bounds;     // [answer][output]; null without monotone constraints
-  const uint32_t *allowed;  // [answer][feature_words]; null if every feature is
+  // A searched node is one of a build's nodes: 2 * build + BUILT or SIBLING.
+  const Bounds *bounds;     // [searched node][output]; null without monotone constraints
+  const uint32_t *allowed;  // [searched node][feature_words]; null if every feature is
   // [build][sampled_places] where only sampled features are built: their places, or NONE.
   const int32_t *places;
   // The results, which the back end owns until its next call.
   const int32_t *built_rows;   // [build] on this rank
-  const Split *splits;         // [answer], for the searched nodes
-  const uint32_t *level_sets;  // [answer][widest_set], for splits of factors
-  const double *middles;       // [answer][output], for splits of constrained features
+  const Split *splits;         // [searched node], for the searched nodes
+  const uint32_t *level_sets;  // [searched node][widest_set], for splits of factors
+  const double *middles;       // [searched node][output], for splits of constrained features
 } Step;
 
 // The leaves of a finished batch.
@@ -158,13 +151,14 @@ typedef struct {
   bool (*read_gradients)(Engine *engine, double *planes);
 
   // Samples rows into the roots and quantises their gradients. The round's stay as they are.
-  bool (*plant)(Engine *engine, const Batch *batch);
+  bool (*start_trees)(Engine *engine, const Batch *batch);
   // Partitions and builds. Then, for this rank's features, adds up over the ranks, subtracts and
   // searches. On a single rank it waits for the device once, and only after builds.
   bool (*step)(Engine *engine, Step *step);
-  // If steps leave the riders, takes them through all the partitions of the batch, in one pass.
-  bool (*move_riders)(Engine *engine, Step *all);
-  // Grows each node into twigs, by the rules of the driver. The back end owns their arena.
+  // If steps leave the unsampled rows, takes them through all the partitions of the batch, in one
+  // pass.
+  bool (*move_unsampled)(Engine *engine, Step *all);
+  // Grows each node into grown nodes, by the rules of the driver. The back end owns their arena.
   bool (*grow_subtrees)(Engine *engine, Subtree *subtrees, int32_t count, int64_t **arena);
   // Sums this rank's sampled rows at the fine scales, [leaf][leaf channel].
   bool (*sum_leaves)(Engine *engine, const Leaves *leaves, int64_t **sums);
@@ -175,12 +169,8 @@ typedef struct {
   bool (*area)(Engine *engine, int32_t set, const Curve *curve, double *area);
   bool (*read_histogram)(Engine *engine, int32_t slot, int64_t *histogram);
 
-  // Writes link scores (doubles, rows x outputs) or leaves (integers, rows x trees).
-  bool (*predict)(Job *job, int32_t device, const Predictor *predictor, const Dataset *rows,
-                  MutableView out);
-  // Adds the plan's walks to `out`, which is rows x (cell, output).
-  bool (*explain)(Job *job, int32_t device, const Predictor *predictor, const ShapPlan *plan,
-                  const Table *table, MutableView out);
+  Predict predict;
+  Explain explain;
   // Reads a view of the `span` elements at its pointer on the device, in the given order.
   bool (*read_view)(Job *job, int32_t device, View view, int64_t span, Order order, double *out);
 } Backend;
@@ -232,10 +222,11 @@ MATHS int32_t place_owner(int32_t place, int32_t ranks) { return ranks == 1 ? 0 
 MATHS int32_t feature_words(int32_t features) { return (features + 31) / 32; }
 
 // Whether a node may split a feature. `allowed` is the step's.
-MATHS bool is_candidate(const NodeHistogram *node, const uint32_t *allowed, int64_t answer,
+MATHS bool is_candidate(const NodeHistogram *node, const uint32_t *allowed, int64_t searched_node,
                         int32_t feature, const ColumnDraw *draw) {
   int64_t words = feature_words((int32_t)draw->columns.size);
-  return node->is_searched && (!allowed || set_has(allowed + answer * words, (uint32_t)feature)) &&
+  return node->is_searched &&
+         (!allowed || set_has(allowed + searched_node * words, (uint32_t)feature)) &&
          column_is_sampled(draw, node->column_key, feature);
 }
 

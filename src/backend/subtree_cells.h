@@ -16,22 +16,22 @@ typedef struct {
 } Cells;
 
 // A row's narrow cells share a cache line or two, which serve all the node's features.
-MATHS Cells narrow_cells(const Grove *grove, const Feature *feature) {
-  Cells cells = {1, grove->by_row + feature->place, grove->row_stride, NULL, NULL, 0, 0};
+MATHS Cells narrow_cells(const SubtreeInputs *inputs, const Feature *feature) {
+  Cells cells = {1, inputs->by_row + feature->place, inputs->row_stride, NULL, NULL, 0, 0};
   return cells;
 }
 
-MATHS Cells feature_cells(const Grove *grove, const Feature *feature) {
-  if (feature->width == 1) return narrow_cells(grove, feature);
+MATHS Cells feature_cells(const SubtreeInputs *inputs, const Feature *feature) {
+  if (feature->width == 1) return narrow_cells(inputs, feature);
   Cells cells = {feature->width, NULL, 1, NULL, NULL, 0, 0};
   if (feature->width > 0) {
-    cells.dense = first_cell(&grove->layout, feature);
-    cells.stride = cell_step(&grove->layout, feature);
+    cells.dense = first_cell(&inputs->layout, feature);
+    cells.stride = cell_step(&inputs->layout, feature);
     return cells;
   }
-  const SparseColumn *column = &grove->sparse.columns[feature->place - grove->dense];
-  cells.entry_rows = grove->sparse.rising_rows + column->start;
-  cells.entry_bins = grove->sparse.rising_bins + column->start;
+  const SparseColumn *column = &inputs->sparse.columns[feature->place - inputs->dense];
+  cells.entry_rows = inputs->sparse.rising_rows + column->start;
+  cells.entry_bins = inputs->sparse.rising_bins + column->start;
   cells.entries = column->entries;
   cells.zero_bin = column->zero_bin;
   return cells;
@@ -67,8 +67,8 @@ MATHS int32_t stage_entries(const Node *node, const Cells *cells) {
     bool is_own = entry < cells->entries && place < node->count && node->rows[place] == row;
     int32_t at = warp_place(is_own, &count);
     if (!is_own) continue;
-    node->bench->staged_bins[at] = cells->entry_bins[entry];
-    node->bench->spare_rows[at] = place;
+    node->workspace->staged_bins[at] = cells->entry_bins[entry];
+    node->workspace->spare_rows[at] = place;
   }
   return count;
 }
@@ -85,19 +85,19 @@ MATHS void stage_rows(const Node *node, const Cells cells, uint32_t *bins, int64
 // The usual storage gets its own copy of the loop.
 MATHS void stage_feature(const Node *node, const Feature *feature, uint32_t *bins, int64_t stride) {
   if (feature->width == 1) {
-    stage_rows(node, narrow_cells(node->grove, feature), bins, stride);
+    stage_rows(node, narrow_cells(node->inputs, feature), bins, stride);
   } else {
-    stage_rows(node, feature_cells(node->grove, feature), bins, stride);
+    stage_rows(node, feature_cells(node->inputs, feature), bins, stride);
   }
 }
 
 // A sparse feature with few entries is read by entry, and any other by row.
 MATHS Staged stage_bins(const Node *node, const Feature *feature) {
   enum { ENTRIES_PER_LOOKUP = 8 };
-  Staged staged = {node->bench->staged_bins, NULL, node->count, MISSING_BIN};
-  Cells cells = feature_cells(node->grove, feature);
+  Staged staged = {node->workspace->staged_bins, NULL, node->count, MISSING_BIN};
+  Cells cells = feature_cells(node->inputs, feature);
   if (cells.width == 0 && cells.entries / ENTRIES_PER_LOOKUP < node->count) {
-    staged.places = node->bench->spare_rows;
+    staged.places = node->workspace->spare_rows;
     staged.count = stage_entries(node, &cells);
     staged.zero_bin = cells.zero_bin;
   } else {

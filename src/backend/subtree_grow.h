@@ -8,48 +8,48 @@
 typedef struct {
   int64_t next;
   int64_t end;
-} Lease;
+} ArenaBlock;
 
 // NONE if the arena is full.
-MATHS int64_t take_words(const Grove *grove, Lease *lease, int64_t words) {
-  if (lease->next + words > lease->end) {
-    int64_t size = max_i64(words, LEASE_WORDS);
-    lease->next = warp_share(own_lane() == 0 ? claim(grove->claimed_words, size) : 0, 0);
-    lease->end = lease->next + size;
-    if (lease->end > grove->arena_words) return NONE;
+MATHS int64_t take_words(const SubtreeInputs *inputs, ArenaBlock *block, int64_t words) {
+  if (block->next + words > block->end) {
+    int64_t size = max_i64(words, ARENA_BLOCK_WORDS);
+    block->next = warp_share(own_lane() == 0 ? claim(inputs->claimed_words, size) : 0, 0);
+    block->end = block->next + size;
+    if (block->end > inputs->arena_words) return NONE;
   }
-  lease->next += words;
-  return lease->next - words;
+  block->next += words;
+  return block->next - words;
 }
 
 MATHS void sum_leaf(const Node *node, int64_t *sums) {
-  const Grove *grove = node->grove;
-  int32_t channels = node->is_plain ? 2 : grove->rule.shape.channels;
+  const SubtreeInputs *inputs = node->inputs;
+  int32_t channels = node->is_plain ? 2 : inputs->rule.shape.channels;
   FOR_ITEMS(c, channels) sums[c] = 0;
   team_sync();
   FOR_ITEMS(i, node->count) {
     int32_t row = node->rows[i];
-    int64_t draws = row_draws(&grove->forest.bag, grove->row_keys[node->tree], row);
+    int64_t draws = row_draws(&inputs->forest.bag, inputs->row_keys[node->tree], row);
     for (int32_t c = 0; c < channels; c++) {
-      const Channel *channel = &grove->rule.channel[c];
-      double value = *matrix_column(&grove->planes, row, channel->plane);
+      const Channel *channel = &inputs->rule.channel[c];
+      double value = *matrix_column(&inputs->planes, row, channel->plane);
       warp_add(sums + c, draws * to_fine(value, channel->fine_scale, channel->is_hessian));
     }
   }
 }
 
 // Stable, so that a node's rows stay in the order of memory. Returns how many go left.
-MATHS int32_t divide_rows(const Node *node, const Twig *split) {
-  const Feature *feature = &node->grove->features[split->feature];
-  Cells cells = feature_cells(node->grove, feature);
-  int32_t *spare = node->bench->spare_rows, lefts = 0;
+MATHS int32_t divide_rows(const Node *node, const GrownNode *split) {
+  const Feature *feature = &node->inputs->features[split->feature];
+  Cells cells = feature_cells(node->inputs, feature);
+  int32_t *spare = node->workspace->spare_rows, lefts = 0;
   bool is_factor = feature->kind != FEATURE_NUMERIC, missing_left = split->missing_left;
   FOR_ITEMS_IN_STEP(i, node->count) {
     int32_t row = node->rows[i < node->count ? i : i - own_lane()];
     uint32_t bin = row_bin(&cells, node->cell_rows, row);
     bool goes_left = bin_goes_left(bin, (uint32_t)split->position, missing_left);
     if (is_factor)
-      goes_left = bin == MISSING_BIN ? missing_left : set_has(node->bench->left_levels, bin);
+      goes_left = bin == MISSING_BIN ? missing_left : set_has(node->workspace->left_levels, bin);
     int32_t place = warp_place(goes_left && i < node->count, &lefts);
     int32_t *to = goes_left ? node->rows + place : spare + (i - place);
     if (i < node->count) *to = row;
@@ -68,47 +68,48 @@ MATHS void list_levels(const uint32_t *set, int32_t words, int32_t *levels) {
   }
 }
 
-MATHS Twig choose_twig(Node *node, const Pending *pending) {
-  Twig twig = {LEAF, 0, 0, 0};
-  if (pending->depth >= node->grove->max_depth || !has_enough_draws(node)) return twig;
+MATHS GrownNode choose_split(Node *node, const Pending *pending) {
+  GrownNode grown = {LEAF, 0, 0, 0};
+  if (pending->depth >= node->inputs->max_depth || !has_enough_draws(node)) return grown;
   gather_node(node);
-  if (is_pure(node)) return twig;
+  if (is_pure(node)) return grown;
   Split split = search_node(node, pending->path_key);
-  if (!split_gains(&split, 0)) return twig;
-  twig.feature = split.feature;
-  twig.position = split.position;
-  twig.missing_left = sends_missing_left(&split);
-  return twig;
+  if (!split_gains(&split, 0)) return grown;
+  grown.feature = split.feature;
+  grown.position = split.position;
+  grown.missing_left = sends_missing_left(&split);
+  return grown;
 }
 
 MATHS Pending child_of(const Pending *parent, int64_t children, int32_t lefts, int32_t side) {
-  Pending child = {children + (int64_t)side * TWIG_WORDS,
+  Pending child = {children + (int64_t)side * GROWN_NODE_WORDS,
                    hash_with(parent->path_key, (uint64_t)side), parent->first + side * lefts,
                    side ? parent->count - lefts : lefts, parent->depth + 1};
   return child;
 }
 
 // Gives up if the arena fills. `is_plain` must be a constant.
-MATHS void grow_subtree(const Grove *grove, const Bench *bench, Subtree *result, bool is_plain) {
+MATHS void grow_subtree(const SubtreeInputs *inputs, const SubtreeWorkspace *workspace,
+                        Subtree *result, bool is_plain) {
   Subtree subtree = *result;
-  Lease lease = {0, 0};
+  ArenaBlock block = {0, 0};
   const int32_t *cell_rows =
-      grove->cell_rows ? grove->cell_rows + subtree.tree * grove->cell_rows_stride : NULL;
-  Pending *stack = near_scratch(bench)->pending;
+      inputs->cell_rows ? inputs->cell_rows + subtree.tree * inputs->cell_rows_stride : NULL;
+  Pending *stack = near_scratch(workspace)->pending;
   subtree.levels = subtree.splits = 0;
-  subtree.root = take_words(grove, &lease, TWIG_WORDS);
+  subtree.root = take_words(inputs, &block, GROWN_NODE_WORDS);
   if (subtree.root == NONE) return;
   Pending pending = {subtree.root, subtree.path_key, 0, subtree.rows, subtree.depth};
   for (int32_t waiting = 0;;) {
     team_sync();
-    Node node = {grove,
-                 bench,
+    Node node = {inputs,
+                 workspace,
                  subtree.tree,
                  cell_rows,
-                 grove->rows + subtree.first + pending.first,
+                 inputs->rows + subtree.first + pending.first,
                  pending.count,
-                 grove->rule,
-                 is_plain ? 2 : row_addends(grove),
+                 inputs->rule,
+                 is_plain ? 2 : row_addends(inputs),
                  is_plain};
     node.rule.bounds = NULL;
     node.rule.penalty = no_penalty();
@@ -116,25 +117,25 @@ MATHS void grow_subtree(const Grove *grove, const Bench *bench, Subtree *result,
       node.rule.shape.outputs = 1;
       node.rule.shape.channels = 2;
     }
-    Twig twig = choose_twig(&node, &pending);
-    bool is_leaf = twig.feature == LEAF;
-    int32_t set_size = is_leaf ? 0 : level_set_words(&grove->features[twig.feature]);
-    int32_t levels = set_size > 0 ? twig.position : 0;
+    GrownNode grown = choose_split(&node, &pending);
+    bool is_leaf = grown.feature == LEAF;
+    int32_t set_size = is_leaf ? 0 : level_set_words(&inputs->features[grown.feature]);
+    int32_t levels = set_size > 0 ? grown.position : 0;
     int64_t at =
-        take_words(grove, &lease, is_leaf ? grove->rule.shape.channels : split_words(levels));
+        take_words(inputs, &block, is_leaf ? inputs->rule.shape.channels : split_words(levels));
     if (at == NONE) return;
-    twig.link = (int32_t)(at - pending.twig);
-    if (own_lane() == 0) *twig_at(grove->arena + pending.twig) = twig;
+    grown.link = (int32_t)(at - pending.grown);
+    if (own_lane() == 0) *grown_at(inputs->arena + pending.grown) = grown;
     if (is_leaf) {
-      sum_leaf(&node, grove->arena + at);
+      sum_leaf(&node, inputs->arena + at);
       if (waiting == 0) break;
       pending = stack[--waiting];
       continue;
     }
-    list_levels(bench->left_levels, set_size, levels_after(grove->arena + at));
+    list_levels(workspace->left_levels, set_size, levels_after(inputs->arena + at));
     subtree.splits++;
     subtree.levels += levels;
-    int32_t lefts = divide_rows(&node, &twig), larger_side = lefts < pending.count - lefts;
+    int32_t lefts = divide_rows(&node, &grown), larger_side = lefts < pending.count - lefts;
     if (own_lane() == 0) stack[waiting] = child_of(&pending, at, lefts, larger_side);
     waiting++;
     pending = child_of(&pending, at, lefts, 1 - larger_side);

@@ -1,23 +1,23 @@
 // A feature's running sums in a small node. There is a rung for each bin that the node's rows are
-// in, which gives the scores of a histogram's ladder, less repeats.
+// in, which gives the scores of a histogram's cumulative histogram, less repeats.
 #ifndef GBT_BACKEND_SUBTREE_HIST_H
 #define GBT_BACKEND_SUBTREE_HIST_H
 
 #include "subtree_cells.h"
 
 typedef struct {
-  Ladder ladder;
+  CumulativeHist hist;
   BinSet bins;
   int32_t words;  // of that set; 0 if every bin has a rung
-} NodeLadder;
+} CompactHist;
 
-MATHS int32_t rung_of(const NodeLadder *own, uint32_t bin) {
+MATHS int32_t rung_of(const CompactHist *own, uint32_t bin) {
   if (own->words == 0) return (int32_t)bin;
   return own->bins.before[bin / 32] +
          count_bits(own->bins.present[bin / 32] & ((1U << bin % 32) - 1));
 }
 
-MATHS int32_t bin_of(const NodeLadder *own, int32_t rung) {
+MATHS int32_t bin_of(const CompactHist *own, int32_t rung) {
   if (own->words == 0) return rung;
   int32_t word = 0;
   for (int32_t span = own->words; span > 1; span -= span / 2) {
@@ -30,7 +30,7 @@ MATHS int32_t bin_of(const NodeLadder *own, int32_t rung) {
 
 // Turns the staged bins into rungs, and returns how many there are. The missing bin always has one,
 // and so does a sparse feature's zero.
-MATHS int32_t find_rungs(const Staged staged, const NodeLadder own) {
+MATHS int32_t find_rungs(const Staged staged, const CompactHist own) {
   uint32_t *present = own.bins.present;
   FOR_ITEMS(w, own.words) {
     present[w] = (w == 0) | (uint32_t)(staged.zero_bin / 32 == (uint32_t)w) << staged.zero_bin % 32;
@@ -70,37 +70,37 @@ MATHS void run_up_sums(const Node *node, int32_t zero_rung, int64_t *sums, int32
       int64_t sum = warp_scan(rung < rungs ? sums[rung] : 0, &carried);
       if (rung < rungs) sums[rung] = sum;
     }
-    int64_t rest = node->bench->totals[c] - carried;
+    int64_t rest = node->workspace->totals[c] - carried;
     if (rest == 0) continue;
     FOR_ITEMS(rung, rungs) sums[rung] += rung >= zero_rung ? rest : 0;
   }
 }
 
-MATHS NodeLadder build_ladder(const Node *node, const Feature *feature) {
-  const Bench *bench = node->bench;
+MATHS CompactHist build_hist(const Node *node, const Feature *feature) {
+  const SubtreeWorkspace *workspace = node->workspace;
   int32_t rungs = feature->bins;
-  NodeLadder own = {{NULL, 0, 0, INT32_MAX, 0, 0}, bench->bins, 0};
+  CompactHist own = {{NULL, 0, 0, INT32_MAX, 0, 0}, workspace->bins, 0};
   team_sync();
   Staged staged = stage_bins(node, feature);
   if (staged.count < rungs) {
     own.words = set_words(rungs);
     if (own.words <= NEAR_WORDS) {
-      own.bins.present = near_scratch(bench)->present;
-      own.bins.before = near_scratch(bench)->before;
+      own.bins.present = near_scratch(workspace)->present;
+      own.bins.before = near_scratch(workspace)->before;
     }
     rungs = find_rungs(staged, own);
   }
   int64_t size = (int64_t)rungs * node->rule.shape.channels;
-  int64_t *sums = size <= NEAR_SUMS ? near_scratch(bench)->sums : bench->sums;
+  int64_t *sums = size <= NEAR_SUMS ? near_scratch(workspace)->sums : workspace->sums;
   for (int64_t i = own_lane(); i < size; i += WARP_LANES) sums[i] = 0;
   team_sync();
   add_rows(node, staged, sums, rungs);
   team_sync();
   run_up_sums(node, rung_of(&own, staged.zero_bin), sums, rungs);
   team_sync();
-  own.ladder.sums = sums;
-  own.ladder.stride = rungs;
-  own.ladder.last = rungs - 1;
+  own.hist.sums = sums;
+  own.hist.stride = rungs;
+  own.hist.last = rungs - 1;
   return own;
 }
 

@@ -3,12 +3,12 @@
 #ifndef GBT_BACKEND_SUBTREE_INPUTS_H
 #define GBT_BACKEND_SUBTREE_INPUTS_H
 
-#include "backend.h"
 #include "../maths/factor.h"
+#include "backend.h"
 
 typedef struct {
   SearchRule rule;  // a forest's trees share their channels
-  Forestry forest;
+  ForestTraining forest;
   ColumnDraw column_draw;
   int32_t max_depth;
   int32_t min_n;
@@ -42,7 +42,7 @@ typedef struct {
   int64_t *arena;
   int64_t arena_words;
   int64_t *claimed_words;  // beyond the arena's if it was too small
-} Grove;
+} SubtreeInputs;
 
 // One of the numbers that a row adds to its bin.
 typedef struct {
@@ -51,9 +51,9 @@ typedef struct {
 } Addend;
 
 // A row of classes has one addend for each target and one for its weight; the rest are 0.
-MATHS int32_t row_addends(const Grove *grove) {
-  int32_t targets = grove->forest.class_targets;
-  return targets > 0 ? targets + 1 : grove->rule.shape.channels;
+MATHS int32_t row_addends(const SubtreeInputs *inputs) {
+  int32_t targets = inputs->forest.class_targets;
+  return targets > 0 ? targets + 1 : inputs->rule.shape.channels;
 }
 
 // The bins that a node has rows in, and how many of them lie before each word.
@@ -63,7 +63,7 @@ typedef struct {
 } BinSet;
 
 typedef struct {
-  int64_t twig;  // in the arena
+  int64_t grown;  // in the arena
   uint64_t path_key;
   int32_t first;  // among the subtree's rows
   int32_t count;
@@ -109,103 +109,107 @@ typedef struct {
   uint32_t *staged_bins;
   LevelScratch levels;
   uint32_t *left_levels;  // of the best factor so far
-} Bench;
+} SubtreeWorkspace;
 
-// nvcc 13.0 takes other pointers of the bench for shared ones if it holds one that is.
-MATHS NearScratch *near_scratch(const Bench *bench) {
+// nvcc 13.0 takes other pointers of the workspace for shared ones if it holds one that is.
+MATHS NearScratch *near_scratch(const SubtreeWorkspace *workspace) {
 #ifdef __CUDA_ARCH__
   __shared__ NearScratch near_by;
   return &near_by;
 #else
-  return bench->near_by;
+  return workspace->near_by;
 #endif
 }
 
 MATHS int32_t set_words(int32_t members) { return (members + 31) / 32; }
 
-MATHS int32_t most_rungs(const Grove *grove) {
-  return (int32_t)min_i64(grove->most_bins, grove->most_rows + 2LL);
+MATHS int32_t most_rungs(const SubtreeInputs *inputs) {
+  return (int32_t)min_i64(inputs->most_bins, inputs->most_rows + 2LL);
 }
 
-MATHS int32_t most_ranked(const Grove *grove) { return grove->has_factors ? most_rungs(grove) : 0; }
+MATHS int32_t most_ranked(const SubtreeInputs *inputs) {
+  return inputs->has_factors ? most_rungs(inputs) : 0;
+}
 
 // field, type, count
-#define BENCH_ARRAYS(ARRAY, grove)                                                          \
-  ARRAY(totals, int64_t, (grove)->rule.shape.channels)                                      \
-  ARRAY(kept_channel, int32_t, (grove)->rule.shape.channels)                                \
-  ARRAY(addends, Addend, (int64_t)(grove)->most_rows *row_addends(grove))                   \
-  ARRAY(spare_rows, int32_t, (grove)->most_rows)                                            \
-  ARRAY(staged_bins, uint32_t, (grove)->most_rows)                                          \
-  ARRAY(sums, int64_t, (int64_t)most_rungs(grove) * (grove)->rule.shape.channels)           \
-  ARRAY(bins.present, uint32_t, set_words((grove)->most_bins))                              \
-  ARRAY(bins.before, int32_t, set_words((grove)->most_bins))                                \
-  ARRAY(left_levels, uint32_t, set_words((grove)->most_bins))                               \
-  ARRAY(levels.ladder, int64_t, level_ladder_size((grove)->rule.shape, most_ranked(grove))) \
-  ARRAY(levels.ranked, RankedLevel, 2LL * most_ranked(grove))                               \
-  ARRAY(levels.workspace, double,                                                           \
-        ranking_workspace((grove)->rule.shape.outputs, most_ranked(grove)))
+#define WORKSPACE_ARRAYS(ARRAY, inputs)                                                   \
+  ARRAY(totals, int64_t, (inputs)->rule.shape.channels)                                   \
+  ARRAY(kept_channel, int32_t, (inputs)->rule.shape.channels)                             \
+  ARRAY(addends, Addend, (int64_t)(inputs)->most_rows *row_addends(inputs))               \
+  ARRAY(spare_rows, int32_t, (inputs)->most_rows)                                         \
+  ARRAY(staged_bins, uint32_t, (inputs)->most_rows)                                       \
+  ARRAY(sums, int64_t, (int64_t)most_rungs(inputs) * (inputs)->rule.shape.channels)       \
+  ARRAY(bins.present, uint32_t, set_words((inputs)->most_bins))                           \
+  ARRAY(bins.before, int32_t, set_words((inputs)->most_bins))                             \
+  ARRAY(left_levels, uint32_t, set_words((inputs)->most_bins))                            \
+  ARRAY(levels.hist, int64_t, level_hist_size((inputs)->rule.shape, most_ranked(inputs))) \
+  ARRAY(levels.ranked, RankedLevel, 2LL * most_ranked(inputs))                            \
+  ARRAY(levels.workspace, double,                                                         \
+        ranking_workspace((inputs)->rule.shape.outputs, most_ranked(inputs)))
 
 MATHS int64_t array_bytes(int64_t count, size_t size) {
   return round_up(count * (int64_t)size, 64);
 }
 
-MATHS int64_t bench_bytes(const Grove *grove) {
+MATHS int64_t workspace_bytes(const SubtreeInputs *inputs) {
   int64_t bytes = 0;
 #define COUNT_BYTES(field, type, count) bytes += array_bytes(count, sizeof(type));
-  BENCH_ARRAYS(COUNT_BYTES, grove)
+  WORKSPACE_ARRAYS(COUNT_BYTES, inputs)
   return bytes;
 }
 
 // A warp's scratch.
-MATHS Bench lay_out_bench(const Grove *grove, char *memory, NearScratch *near_by) {
-  Bench bench;
-  bench.near_by = near_by;
-#define LAY_OUT(field, type, count)     \
-  bench.field = (type *)(void *)memory; \
+MATHS SubtreeWorkspace lay_out_workspace(const SubtreeInputs *inputs, char *memory,
+                                         NearScratch *near_by) {
+  SubtreeWorkspace workspace;
+  workspace.near_by = near_by;
+#define LAY_OUT(field, type, count)         \
+  workspace.field = (type *)(void *)memory; \
   memory += array_bytes(count, sizeof(type));
-  BENCH_ARRAYS(LAY_OUT, grove)
-  return bench;
+  WORKSPACE_ARRAYS(LAY_OUT, inputs)
+  return workspace;
 }
 
 // Words that a warp claims at a time.
-enum { LEASE_WORDS = 256 };
+enum { ARENA_BLOCK_WORDS = 256 };
 
 // The fields that do not depend on the back end, for subtrees whose rows have been counted. It
 // gives each its place in the list, and returns their sum in `*listed`.
-static inline Grove plan_grove(const Training *training, const Batch *batch, Subtree *subtrees,
-                               int32_t count, int64_t *listed) {
-  Grove grove;
-  memset(&grove, 0, sizeof grove);
-  grove.rule = search_rule(training, batch, NULL);
-  grove.forest = *training->forest;
-  grove.column_draw = training->column_draw;
-  grove.max_depth = training->max_depth;
-  grove.min_n = training->min_n;
-  grove.row_keys = batch->row_keys;
-  grove.dense = training->binning.dense;
-  grove.has_factors = training->binning.factors > 0;
+static inline SubtreeInputs plan_subtrees(const Training *training, const Batch *batch,
+                                          Subtree *subtrees, int32_t count, int64_t *listed) {
+  SubtreeInputs inputs;
+  memset(&inputs, 0, sizeof inputs);
+  inputs.rule = search_rule(training, batch, NULL);
+  inputs.forest = *training->forest;
+  inputs.column_draw = training->column_draw;
+  inputs.max_depth = training->max_depth;
+  inputs.min_n = training->min_n;
+  inputs.row_keys = batch->row_keys;
+  inputs.dense = training->binning.dense;
+  inputs.has_factors = training->binning.factors > 0;
   for (int32_t j = 0; j < training->binning.count; j++) {
-    grove.most_bins = (int32_t)max_i64(grove.most_bins, training->binning.features[j].bins);
+    inputs.most_bins = (int32_t)max_i64(inputs.most_bins, training->binning.features[j].bins);
   }
   *listed = 0;
   for (int32_t i = 0; i < count; i++) {
     subtrees[i].first = *listed;
     *listed += subtrees[i].rows;
-    grove.most_rows = (int32_t)max_i64(grove.most_rows, subtrees[i].rows);
+    inputs.most_rows = (int32_t)max_i64(inputs.most_rows, subtrees[i].rows);
   }
   // A guess, which the back end widens if it proves too small.
   int64_t leaves = *listed / clamp_i64(training->min_n / 3, 1, 8);
-  grove.arena_words = min_i64(
-      leaves * (split_words(2) + training->shape.channels) + 2LL * count * LEASE_WORDS, INT32_MAX);
-  return grove;
+  inputs.arena_words = min_i64(
+      leaves * (split_words(2) + training->shape.channels) + 2LL * count * ARENA_BLOCK_WORDS,
+      INT32_MAX);
+  return inputs;
 }
 
 // Gives the arena's size for another try, after one that claimed too much.
-static inline bool widen_arena(Job *job, Grove *grove, int64_t claimed) {
-  if (grove->arena_words >= INT32_MAX) {
+static inline bool widen_arena(Job *job, SubtreeInputs *inputs, int64_t claimed) {
+  if (inputs->arena_words >= INT32_MAX) {
     return job_fail(job, "The trees are too large. Raise `min_n`, or lower `tree_depth`.");
   }
-  grove->arena_words = min_i64(2 * claimed, INT32_MAX);
+  inputs->arena_words = min_i64(2 * claimed, INT32_MAX);
   return true;
 }
 

@@ -5,8 +5,8 @@
 #include "subtree_inputs.h"
 
 typedef struct {
-  const Grove *grove;
-  const Bench *bench;
+  const SubtreeInputs *inputs;
+  const SubtreeWorkspace *workspace;
   int32_t tree;
   const int32_t *cell_rows;
   int32_t *rows;
@@ -17,56 +17,56 @@ typedef struct {
 } Node;
 
 MATHS int32_t coarse_value(const Node *node, int64_t row, int32_t channel) {
-  const Grove *grove = node->grove;
-  return grove->coarse[node->tree * grove->coarse_tree_stride + row * grove->coarse_row_stride +
-                       channel / 2 * grove->coarse_pair_stride + channel % 2];
+  const SubtreeInputs *inputs = node->inputs;
+  return inputs->coarse[node->tree * inputs->coarse_tree_stride + row * inputs->coarse_row_stride +
+                        channel / 2 * inputs->coarse_pair_stride + channel % 2];
 }
 
 MATHS Addend *addends_of(const Node *node, int32_t nth) {
-  return node->bench->addends + (int64_t)nth * node->count;
+  return node->workspace->addends + (int64_t)nth * node->count;
 }
 
 MATHS int32_t *row_places(const Node *node) {
-  return node->grove->places + node->tree * node->grove->planes.shape.extent[0];
+  return node->inputs->places + node->tree * node->inputs->planes.shape.extent[0];
 }
 
 MATHS bool has_enough_draws(const Node *node) {
-  const Grove *grove = node->grove;
-  if (node->count >= grove->min_n || node->count < 2) return node->count >= 2;
+  const SubtreeInputs *inputs = node->inputs;
+  if (node->count >= inputs->min_n || node->count < 2) return node->count >= 2;
   int64_t draws = 0;
   FOR_ITEMS(i, node->count) {
-    draws += row_draws(&grove->forest.bag, grove->row_keys[node->tree], node->rows[i]);
+    draws += row_draws(&inputs->forest.bag, inputs->row_keys[node->tree], node->rows[i]);
   }
-  return warp_sum(draws) >= grove->min_n;
+  return warp_sum(draws) >= inputs->min_n;
 }
 
 // A class with no rows adds nothing to any score, so the node drops its channel.
 MATHS void gather_classes(Node *node) {
-  const Bench *bench = node->bench;
+  const SubtreeWorkspace *workspace = node->workspace;
   int32_t channels = node->rule.shape.channels, kept = 0;
-  FOR_ITEMS(c, channels) bench->totals[c] = 0;
+  FOR_ITEMS(c, channels) workspace->totals[c] = 0;
   team_sync();
   FOR_ITEMS(i, node->count) {
     for (int32_t c = 0, nth = 0; c < channels; c++) {
       Addend addend = {c, coarse_value(node, node->rows[i], c)};
       if (addend.value == 0) continue;
       addends_of(node, nth++)[i] = addend;
-      warp_add(bench->totals + c, addend.value);
+      warp_add(workspace->totals + c, addend.value);
     }
   }
   team_sync();
   FOR_ITEMS_IN_STEP(c, channels) {
-    int64_t total = c < channels ? bench->totals[c] : 0;
+    int64_t total = c < channels ? workspace->totals[c] : 0;
     int32_t place = warp_place(total != 0, &kept);
     if (total == 0) continue;
-    bench->kept_channel[c] = place;
-    bench->totals[place] = total;
+    workspace->kept_channel[c] = place;
+    workspace->totals[place] = total;
   }
   team_sync();
   FOR_ITEMS(i, node->count) {
     for (int32_t nth = 0; nth < node->addends; nth++) {
       Addend *addend = addends_of(node, nth) + i;
-      addend->channel = bench->kept_channel[addend->channel];
+      addend->channel = workspace->kept_channel[addend->channel];
     }
   }
   // All classes have one unit, and the weight's channel is the last.
@@ -84,17 +84,17 @@ MATHS void gather_numbers(const Node *node) {
       total += addend.value;
     }
     total = warp_sum(total);
-    if (own_lane() == 0) node->bench->totals[c] = total;
+    if (own_lane() == 0) node->workspace->totals[c] = total;
   }
 }
 
 MATHS void gather_node(Node *node) {
-  if (!node->is_plain && node->grove->forest.class_targets > 0) {
+  if (!node->is_plain && node->inputs->forest.class_targets > 0) {
     gather_classes(node);
   } else {
     gather_numbers(node);
   }
-  if (node->grove->places) {
+  if (node->inputs->places) {
     FOR_ITEMS(i, node->count) row_places(node)[node->rows[i]] = i;
   }
   team_sync();
@@ -106,9 +106,9 @@ MATHS bool is_pure(const Node *node) {
   enum { MOST_OUTPUTS = 8 };
   TreeShape shape = node->rule.shape;
   if (shape.outputs > MOST_OUTPUTS) return false;
-  int32_t targets = node->is_plain ? 0 : node->grove->forest.class_targets;
+  int32_t targets = node->is_plain ? 0 : node->inputs->forest.class_targets;
   if (targets > 0) return shape.outputs == targets;
-  const int64_t *totals = node->bench->totals;
+  const int64_t *totals = node->workspace->totals;
   for (int32_t k = 0; k < shape.outputs; k++) {
     int32_t h = hessian_channel(shape, k);
     FOR_ITEMS_IN_STEP(i, node->count) {

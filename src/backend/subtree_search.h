@@ -5,23 +5,24 @@
 #include "subtree_hist.h"
 #include "subtree_tiny.h"
 
-MATHS void search_levels(const Node *node, const NodeLadder *own, int32_t index, Split *best) {
-  const Feature *feature = &node->grove->features[index];
-  FactorSplit found = search_factor(node->rule, &own->ladder, feature, index, &node->bench->levels);
+MATHS void search_levels(const Node *node, const CompactHist *own, int32_t index, Split *best) {
+  const Feature *feature = &node->inputs->features[index];
+  FactorSplit found =
+      search_factor(node->rule, &own->hist, feature, index, &node->workspace->levels);
   if (!split_beats(&found.split, best)) return;
   *best = found.split;
   best->position = found.left_count;
-  FOR_ITEMS(w, level_set_words(feature)) node->bench->left_levels[w] = 0;
+  FOR_ITEMS(w, level_set_words(feature)) node->workspace->left_levels[w] = 0;
   team_sync();
   FOR_ITEMS(i, found.left_count) {
-    warp_mark(node->bench->left_levels, (uint32_t)bin_of(own, found.left[i].level));
+    warp_mark(node->workspace->left_levels, (uint32_t)bin_of(own, found.left[i].level));
   }
 }
 
-MATHS void search_number(const Node *node, const NodeLadder *own, int32_t index, Split *best) {
-  search_ladder(warp_team(), &node->rule, &own->ladder, index, best);
+MATHS void search_number(const Node *node, const CompactHist *own, int32_t index, Split *best) {
+  search_hist(warp_team(), &node->rule, &own->hist, index, best);
   if (best->feature != index) return;
-  int32_t high = bin_of(own, rung_after(&node->rule, &own->ladder, best->position));
+  int32_t high = bin_of(own, rung_after(&node->rule, &own->hist, best->position));
   best->position = centred_cut(&node->rule, bin_of(own, best->position), high);
 }
 
@@ -38,21 +39,21 @@ MATHS int32_t draw_column(const ColumnDraw *draw, uint64_t key, int32_t nth, int
   return (int32_t)warp_share(drawn[WARP_LANES == 1 ? slot : 0], slot);
 }
 
-// All lanes get the same split. A factor's has its levels in the bench, and their number as its
+// All lanes get the same split. A factor's has its levels in the workspace, and their number as its
 // position.
 MATHS Split search_node(const Node *node, uint64_t column_key) {
-  const Grove *grove = node->grove;
+  const SubtreeInputs *inputs = node->inputs;
   Split best = no_split(), best_factor = no_split();
-  int32_t drawn[DRAWN_AT_ONCE / WARP_LANES] = {0}, mtry = grove->column_draw.mtry, waiting = 0;
+  int32_t drawn[DRAWN_AT_ONCE / WARP_LANES] = {0}, mtry = inputs->column_draw.mtry, waiting = 0;
   bool has_few_rows = is_tiny(node);
   for (int32_t nth = 0; nth < mtry; nth++) {
-    int32_t index = draw_column(&grove->column_draw, column_key, nth, drawn);
-    const Feature *feature = &grove->features[index];
+    int32_t index = draw_column(&inputs->column_draw, column_key, nth, drawn);
+    const Feature *feature = &inputs->features[index];
     if (has_few_rows && feature->kind == FEATURE_NUMERIC && feature->width > 0) {
-      if (own_lane() == 0) near_scratch(node->bench)->side_by_side[waiting] = index;
+      if (own_lane() == 0) near_scratch(node->workspace)->side_by_side[waiting] = index;
       waiting++;
     } else {
-      NodeLadder own = build_ladder(node, feature);
+      CompactHist own = build_hist(node, feature);
       if (feature->kind == FEATURE_NUMERIC) {
         search_number(node, &own, index, &best);
       } else {
@@ -67,7 +68,7 @@ MATHS Split search_node(const Node *node, uint64_t column_key) {
   team_sync();
   best = warp_best(best);
   if (split_beats(&best_factor, &best)) best = best_factor;
-  Ladder totals = {node->bench->totals, 1, 0, 0, 0, 0};
+  CumulativeHist totals = {node->workspace->totals, 1, 0, 0, 0, 0};
   best.parent = parent_score(&node->rule, &totals);
   return best;
 }

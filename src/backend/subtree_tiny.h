@@ -1,6 +1,6 @@
-// Searches the numbers of a tiny node with no ladder at all: each row's bin is a candidate, whose
-// left side is summed over every row. That is quadratic, but has no branch and no scattered store,
-// and takes several features side by side.
+// Searches the numbers of a tiny node with no cumulative histogram at all: each row's bin is a
+// candidate, whose left side is summed over every row. That is quadratic, but has no branch and no
+// scattered store, and takes several features side by side.
 #ifndef GBT_BACKEND_SUBTREE_TINY_H
 #define GBT_BACKEND_SUBTREE_TINY_H
 
@@ -77,15 +77,16 @@ MATHS void sum_left(const int32_t *bins, int32_t rows, int32_t candidate, const 
 MATHS void try_candidate(const Node *node, const int32_t *bins, int32_t candidate,
                          MissingSide missing, TinyBest *best) {
   const Penalty penalty = no_penalty();
-  const int32_t *values = near_scratch(node->bench)->tiny.values;
+  const int32_t *values = near_scratch(node->workspace)->tiny.values;
   int64_t rows = node->count, outputs = node->rule.shape.outputs;
   double h_unit = node->rule.channel[outputs].unit,
-         h_total = (double)node->bench->totals[outputs] * h_unit;
+         h_total = (double)node->workspace->totals[outputs] * h_unit;
   double score[OWN_FEATURES] = {0};
   LeftSums sums[2] = {{{0}}};
   for (int64_t k = 0; k < outputs; k++) {
     sum_left(bins, node->count, candidate, values + k * rows, values + outputs * rows, sums);
-    double g_unit = node->rule.channel[k].unit, g_total = (double)node->bench->totals[k] * g_unit;
+    double g_unit = node->rule.channel[k].unit,
+           g_total = (double)node->workspace->totals[k] * g_unit;
     FOR_OWN_FEATURES(f) {
       double g = sums[0].of[f] * g_unit, h = sums[1].of[f] * h_unit;
       score[f] += node_score(&penalty, g, h) + node_score(&penalty, g_total - g, h_total - h);
@@ -103,7 +104,7 @@ MATHS void try_candidate(const Node *node, const int32_t *bins, int32_t candidat
 
 // Missing values go left as they are, in bin 0, and right once they are moved past every bin.
 MATHS bool move_missing_right(const Node *node) {
-  int32_t *bins = near_scratch(node->bench)->tiny.bins[0], moved = 0;
+  int32_t *bins = near_scratch(node->workspace)->tiny.bins[0], moved = 0;
   team_sync();
   FOR_ITEMS(i, node->count * SIDE_BY_SIDE) {
     moved |= bins[i] == MISSING_BIN;
@@ -128,13 +129,13 @@ MATHS void settle_split(const Node *node, const int32_t *bins, Split *split) {
 
 // Replaces each lane's `best` with any better split of the first `count` features side by side.
 MATHS void search_tiny(const Node *node, int32_t count, Split *best) {
-  NearScratch *near_by = near_scratch(node->bench);
+  NearScratch *near_by = near_scratch(node->workspace);
   team_sync();
   stage_values(node, near_by->tiny.values);
   // Spare lanes repeat the last feature.
   for (int32_t f = 0; f < SIDE_BY_SIDE; f++) {
     const Feature *feature =
-        &node->grove->features[near_by->side_by_side[f < count ? f : count - 1]];
+        &node->inputs->features[near_by->side_by_side[f < count ? f : count - 1]];
     stage_feature(node, feature, (uint32_t *)near_by->tiny.bins[0] + f, SIDE_BY_SIDE);
   }
   team_sync();
@@ -155,7 +156,7 @@ MATHS void search_tiny(const Node *node, int32_t count, Split *best) {
   for (int32_t f = 0; f < OWN_FEATURES && first + f < count; f++) {
     if (found.score[f] < best->score || found.score[f] == NO_SCORE) continue;
     int32_t outputs = node->rule.shape.outputs, order = (int32_t)found.order[f];
-    double h_total = (double)node->bench->totals[outputs] * node->rule.channel[outputs].unit;
+    double h_total = (double)node->workspace->totals[outputs] * node->rule.channel[outputs].unit;
     Split split = {found.score[f],
                    0,
                    {found.left[f], h_total - found.left[f]},

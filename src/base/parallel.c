@@ -1,7 +1,6 @@
 #include "parallel.h"
 
 #include "../maths/portable.h"
-#include "thread_pool.h"
 
 #define CELLS_WORTH_A_THREAD 30e3
 #define CELLS_WORTH_WAKING 15e3
@@ -17,7 +16,7 @@ static int32_t threads_for(const Job *job, double cells) {
 }
 
 void parallel_for(const Job *job, int64_t tasks, double cells, Task task, void *context) {
-  team_run(threads_for(job, cells), 0, tasks, task, context);
+  pool_run(threads_for(job, cells), 0, tasks, task, context);
 }
 
 bool parallel_for_long(Job *job, int64_t tasks, double cells, Task task, void *context) {
@@ -25,7 +24,7 @@ bool parallel_for_long(Job *job, int64_t tasks, double cells, Task task, void *c
   double share = smaller(1, CELLS_BETWEEN_POLLS / larger(cells, 1));
   int64_t wave = max_i64(1, (int64_t)(share * (double)tasks)) * threads;
   for (int64_t begin = 0; begin < tasks; begin += wave) {
-    team_run(threads, begin, min_i64(begin + wave, tasks), task, context);
+    pool_run(threads, begin, min_i64(begin + wave, tasks), task, context);
     TRY(job_poll(job));
   }
   return true;

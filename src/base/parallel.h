@@ -3,9 +3,7 @@
 #define GBT_BASE_PARALLEL_H
 
 #include "job.h"
-
-// `thread` is below the job's count, and selects scratch memory.
-typedef void (*Task)(void *context, int64_t task, int32_t thread);
+#include "thread_pool.h"
 
 // Lowers the job's threads to what repeated passes over this many cells can keep busy.
 void parallel_throttle(Job *job, double cells);

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <unistd.h>
 
 #include "system.h"
@@ -91,7 +92,7 @@ static void resize(int32_t threads) {
   employer = getpid();
 }
 
-void team_run(int32_t threads, int64_t begin, int64_t end, Task task, void *context) {
+void pool_run(int32_t threads, int64_t begin, int64_t end, Task task, void *context) {
   if (threads == 1 || end - begin <= 1 || unfinished > 0) {
     for (int64_t i = begin; i < end; i++) task(context, i, 0);
     return;
@@ -106,6 +107,6 @@ void team_run(int32_t threads, int64_t begin, int64_t end, Task task, void *cont
 }
 
 // A forked child has none to end.
-void team_disband(void) {
+void pool_stop(void) {
   if (employer == getpid()) resize(1);
 }

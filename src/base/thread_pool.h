@@ -3,12 +3,15 @@
 #ifndef GBT_BASE_THREAD_POOL_H
 #define GBT_BASE_THREAD_POOL_H
 
-#include "parallel.h"
+#include <stdint.h>
+
+// `thread` is below the job's count, and selects scratch memory.
+typedef void (*Task)(void *context, int64_t task, int32_t thread);
 
 // Runs the tasks from `begin` to `end` on at most `threads`, of which the caller is the first.
-void team_run(int32_t threads, int64_t begin, int64_t end, Task task, void *context);
+void pool_run(int32_t threads, int64_t begin, int64_t end, Task task, void *context);
 
 // Ends the helpers, which otherwise sleep between calls.
-void team_disband(void);
+void pool_stop(void);
 
 #endif

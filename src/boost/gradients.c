@@ -1,7 +1,7 @@
 #include "gradients.h"
 
-#include "cox.h"
 #include "../tree/quantiser.h"
+#include "cox.h"
 #include "ranking.h"
 
 enum { MOST_CAP_PASSES = 40 };
@@ -105,15 +105,15 @@ static bool sketch_gradients(Booster *booster) {
 }
 
 bool prepare_gradients(Booster *booster, GradientUse use) {
-  const BoostSettings *settings = &booster->settings;
-  LossKind kind = settings->objective.kind;
+  const Settings *settings = &booster->settings;
+  LossKind kind = booster->inputs.objective.kind;
   if (uses_spread(kind)) TRY(measure_spreads(booster));
   if (!is_row_loss(kind)) TRY(host_gradients(booster));
   uint32_t *counts = NULL;
   TRY(booster->backend->gradients(booster->engine, booster->host_planes, &counts));
   TRY(scale_objective(booster, counts));
   booster->has_chances =
-      use == FOR_TREES && settings->samples_by_gradient && settings->sample_size < 1;
+      use == FOR_TREES && settings->sampling == SAMPLING_GRADIENT && settings->sample_size < 1;
   if (booster->has_chances) TRY(reweigh_for_sampling(booster));
   return booster->training.sketch == 0 || sketch_gradients(booster);
 }

@@ -2,7 +2,7 @@
 #ifndef GBT_BOOST_GRADIENTS_H
 #define GBT_BOOST_GRADIENTS_H
 
-#include "boost.h"
+#include "booster.h"
 
 // Those for the intercept are never reweighed for sampling.
 typedef enum { FOR_TREES, FOR_INTERCEPT } GradientUse;

@@ -1,7 +1,7 @@
 #include "intercept.h"
 
-#include "gradients.h"
 #include "../model/outcome.h"
+#include "gradients.h"
 
 #define MIN_SHARE 1e-6
 #define TOLERANCE 1e-12
@@ -106,7 +106,7 @@ static bool newton_steps(Booster *booster, double *steps) {
     static const int32_t numbers[] = {0, 1};
     const Leaves root = {1, numbers, numbers};
     int64_t *sums = NULL;
-    TRY(booster->backend->plant(booster->engine, batch));
+    TRY(booster->backend->start_trees(booster->engine, batch));
     TRY(booster->backend->sum_leaves(booster->engine, &root, &sums));
     TRY(cluster_sum(booster->job, sums, shape.channels));
     for (int32_t k = 0; k < shape.outputs; k++) {

@@ -2,7 +2,7 @@
 #ifndef GBT_BOOST_INTERCEPT_H
 #define GBT_BOOST_INTERCEPT_H
 
-#include "boost.h"
+#include "booster.h"
 
 // Writes the booster's intercept. Its scores must be started again afterwards.
 bool fit_intercept(Booster *booster);

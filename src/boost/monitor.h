@@ -2,7 +2,7 @@
 #ifndef GBT_BOOST_MONITOR_H
 #define GBT_BOOST_MONITOR_H
 
-#include "boost.h"
+#include "booster.h"
 
 // Those before the AUC are sums over rows. From there to concordance, higher is better.
 typedef enum {

@@ -1,9 +1,9 @@
 #include "ranking.h"
 
-#include "../maths/cell_loss.h"
-#include "../maths/fixed.h"
 #include "../base/cluster.h"
 #include "../base/parallel.h"
+#include "../maths/cell_loss.h"
+#include "../maths/fixed.h"
 
 #define LOG2 (LOG2_HIGH + LOG2_LOW)
 

@@ -116,7 +116,7 @@ static bool cpu_open(Job *job, int32_t isa, const Training *training, Engine **o
   TRY(cpu_plan_pages(engine));
   *capacity =
       plan_capacity(training, engine->is_concatenated ? 1 : trees, CACHE_BYTES, SUBTREE_ROWS);
-  capacity->leaves_riders = engine->is_concatenated;
+  capacity->defers_unsampled = engine->is_concatenated;
   TRY(allocate_rows(engine, capacity->trees) && cpu_prepare_small_nodes(engine, capacity));
   engine->slots = capacity->slots;
   return cpu_prepare_histograms(engine) && cpu_prepare_search(engine) &&
@@ -139,6 +139,11 @@ static bool cpu_read_view(Job *job, int32_t isa, View view, int64_t span, Order 
   return true;
 }
 
+static bool cpu_start_trees(Engine *engine, const Batch *batch) {
+  TRY(cpu_fill_roots(engine, batch));
+  return engine->is_concatenated ? cpu_concatenate(engine) : cpu_start_sparse(engine);
+}
+
 const Backend cpu_backend = {.open = cpu_open,
                              .close = cpu_close,
                              .start_scores = cpu_start_scores,
@@ -148,9 +153,9 @@ const Backend cpu_backend = {.open = cpu_open,
                              .sketch = cpu_sketch,
                              .sum_sizes = cpu_sum_sizes,
                              .read_gradients = cpu_read_gradients,
-                             .plant = cpu_plant,
+                             .start_trees = cpu_start_trees,
                              .step = cpu_step,
-                             .move_riders = cpu_move_riders,
+                             .move_unsampled = cpu_move_unsampled,
                              .grow_subtrees = cpu_grow_subtrees,
                              .sum_leaves = cpu_sum_leaves,
                              .add_leaves = cpu_add_leaves,

@@ -2,9 +2,9 @@
 #ifndef GBT_CPU_ENGINE_H
 #define GBT_CPU_ENGINE_H
 
-#include "../tree/hist_merge.h"
 #include "../base/sort.h"
 #include "../maths/factor.h"
+#include "../tree/hist_merge.h"
 #include "divide.h"
 #include "screen.h"
 
@@ -30,7 +30,7 @@ typedef struct {
   Segment *segments;  // [node][SAMPLED or RIDING]
 } Block;
 
-enum { SAMPLED, RIDING, LISTS };
+enum { SAMPLED, UNSAMPLED, LISTS };
 
 // Blocks that a step takes together. Data in memory is one page.
 typedef struct {
@@ -94,13 +94,13 @@ typedef struct {
 
 typedef struct {
   SparseEntry *entries;
-  uint16_t *slots;  // [entry] its answer, from 1
+  uint16_t *slots;  // [entry] its searched node, from 1
   int32_t *others;
   int32_t *touched;  // the answers, from 1, that a column's entries fall in
-  int32_t *ends;     // [answer + 1] of its entries; zero between columns
+  int32_t *ends;     // [searched node + 1] of its entries; zero between columns
   uint32_t *bin_of_rung;
-  int64_t *ladder;
-  Split *best;  // [answer]
+  int64_t *hist;
+  Split *best;  // [searched node]
 } SparseScratch;
 
 typedef struct {
@@ -108,7 +108,7 @@ typedef struct {
   int32_t *rows;
   int64_t *totals;       // [channel]
   uint32_t *candidates;  // the set of features that the node may split
-  int64_t *sums;         // one feature's ladder
+  int64_t *sums;         // one feature's cumulative histogram
   uint32_t *row_bins;
   uint32_t *filled_bins;  // a set, empty between features
   int32_t *rung_of_bin;
@@ -170,8 +170,8 @@ struct Engine {
   int32_t *node_tree;
   // [tree][row] its leaf; until then, with sparse features, its node. Complemented if not sampled.
   int32_t *row_labels;
-  int32_t *entry_pairs;     // [tree][sparse entry][2]
-  uint16_t *answer_of_row;  // [tree][row]
+  int32_t *entry_pairs;            // [tree][sparse entry][2]
+  uint16_t *searched_node_of_row;  // [tree][row]
   const Leaves *leaves;
   const double *leaf_values;
 
@@ -182,7 +182,7 @@ struct Engine {
   int64_t *histograms;  // [slot]; null until a step needs one
   int32_t small_rows;
   int64_t *small_totals;  // [build][channel]
-  Load load;
+  ExchangeChunk load;
   int32_t span_width;
   int64_t part_size;
   int64_t *parts;
@@ -196,7 +196,7 @@ struct Engine {
 
   int32_t *subtree_rows;
   int32_t *subtree_places;
-  char *benches;  // [thread]
+  char *workspaces;  // [thread]
   int64_t *arena;
   int64_t arena_words;
 };
@@ -272,41 +272,43 @@ KERNEL int64_t pair_gradient(uint64_t pair) {
 
 KERNEL int64_t pair_hessian(uint64_t pair) { return (int64_t)(pair & 0xFFFFFFFF); }
 
-static inline SearchRule answer_rule(const Engine *engine, int64_t answer) {
+static inline SearchRule searched_node_rule(const Engine *engine, int64_t searched_node) {
   const Step *step = engine->step;
   return node_rule(search_rule(engine->training, engine->batch, step->bounds),
-                   step->builds[answer / 2].tree, answer);
+                   step->builds[searched_node / 2].tree, searched_node);
 }
 
 static inline bool is_small(const Engine *engine, int32_t build) {
   return engine->step->builds[build].nodes[BUILT].slot == NONE;
 }
 
-// A ladder that ends with the totals of an answer's node. A rank has them only for its own
-// features.
-static inline Ladder answer_totals(const Engine *engine, int32_t answer, const Feature *feature) {
+// A cumulative histogram that ends with the totals of a searched node's node. A rank has them only
+// for its own features.
+static inline CumulativeHist searched_node_totals(const Engine *engine, int32_t searched_node,
+                                                  const Feature *feature) {
   int64_t channels = engine->training->shape.channels;
-  if (is_small(engine, answer / 2))
-    return (Ladder){.sums = engine->small_totals + answer / 2 * channels, .stride = 1};
-  return feature_ladder(
-      slot_histogram(engine, engine->step->builds[answer / 2].nodes[answer % 2].slot),
+  if (is_small(engine, searched_node / 2))
+    return (CumulativeHist){.sums = engine->small_totals + searched_node / 2 * channels,
+                            .stride = 1};
+  return feature_hist(
+      slot_histogram(engine, engine->step->builds[searched_node / 2].nodes[searched_node % 2].slot),
       feature->width > 0 ? feature : stored_feature(engine, 0), (int32_t)channels);
 }
 
-static inline uint32_t *feature_level_set(const Engine *engine, int64_t answer,
+static inline uint32_t *feature_level_set(const Engine *engine, int64_t searched_node,
                                           const Feature *feature) {
-  return engine->all_level_sets + answer * engine->training->binning.level_words +
+  return engine->all_level_sets + searched_node * engine->training->binning.level_words +
          feature->level_word;
 }
 
-KERNEL void search_answer_levels(const Engine *engine, int64_t answer, int32_t index,
-                                 const Ladder *ladder, Split *best, const Scratch *scratch) {
+KERNEL void search_node_levels(const Engine *engine, int64_t searched_node, int32_t index,
+                               const CumulativeHist *hist, Split *best, const Scratch *scratch) {
   const Feature *feature = &engine->training->binning.features[index];
-  FactorSplit found =
-      search_factor(answer_rule(engine, answer), ladder, feature, index, &scratch->levels);
+  FactorSplit found = search_factor(searched_node_rule(engine, searched_node), hist, feature, index,
+                                    &scratch->levels);
   if (!split_beats(&found.split, best)) return;
   *best = found.split;
-  uint32_t *set = feature_level_set(engine, answer, feature);
+  uint32_t *set = feature_level_set(engine, searched_node, feature);
   CLEAR(set, level_set_words(feature));
   for (int32_t i = 0; i < found.left_count; i++) set_add(set, (uint32_t)found.left[i].level);
 }
@@ -319,7 +321,7 @@ bool cpu_plan_pages(Engine *engine);
 bool cpu_open_pages(Engine *engine);
 void cpu_prefetch_page(const Engine *engine, int32_t page);
 bool cpu_concatenate(Engine *engine);
-bool cpu_move_riders(Engine *engine, Step *all);
+bool cpu_move_unsampled(Engine *engine, Step *all);
 
 // gradient.c
 bool cpu_gradients(Engine *engine, const double *given, uint32_t **exponent_counts);
@@ -334,7 +336,7 @@ bool cpu_measure(Engine *engine, int32_t set, const Measure *measure, double *to
 bool cpu_area(Engine *engine, int32_t set, const Curve *curve, double *area);
 
 // partition.c
-bool cpu_plant(Engine *engine, const Batch *batch);
+bool cpu_fill_roots(Engine *engine, const Batch *batch);
 bool cpu_prepare_partitions(Engine *engine);
 void cpu_partition_page(Engine *engine);
 
@@ -352,17 +354,17 @@ uint64_t *cpu_build_histogram(const Engine *engine, const BuildTask *part, int64
 // zeroes any `pairs`.
 bool cpu_prepare_search(Engine *engine);
 void cpu_search_span(const Engine *engine, SearchTask *task, uint64_t *pairs, int32_t thread);
-void cpu_finish_split(const Engine *engine, int32_t answer);
+void cpu_finish_split(const Engine *engine, int32_t searched_node);
 
-// small_node.c: searches a node from its rows. The ladder has every bin, and is in thread 0's
-// scratch.
+// small_node.c: searches a node from its rows. The cumulative histogram has every bin, and is in
+// thread 0's scratch.
 bool cpu_prepare_small_nodes(Engine *engine, Capacity *capacity);
 void cpu_search_small_node(const Engine *engine, SearchTask *task, int32_t thread);
-Ladder cpu_small_node_ladder(const Engine *engine, int32_t build, const Feature *feature);
+CumulativeHist cpu_small_node_hist(const Engine *engine, int32_t build, const Feature *feature);
 
 // sparse.c: the search starts from the dense features' best splits.
 bool cpu_prepare_sparse(Engine *engine);
-bool cpu_plant_sparse(Engine *engine);
+bool cpu_start_sparse(Engine *engine);
 void cpu_mark_rows(Engine *engine);
 bool cpu_search_sparse(Engine *engine);
 

@@ -27,7 +27,7 @@ bool cpu_plan_pages(Engine *engine) {
     engine->is_paged |=
         own->store.is_mapped || (own->store.cells && own->store.page_rows < own->rows);
   }
-  engine->is_concatenated = engine->is_paged && training->paging.concatenates;
+  engine->is_concatenated = engine->is_paged && training->settings->concat_pages;
   for (int32_t set = 0; set < SETS; set++) {
     table = &training->sets[set].table;
     int64_t page_rows =
@@ -42,7 +42,7 @@ bool cpu_plan_pages(Engine *engine) {
     engine->page_count = 1;
   }
   engine->moved_lists[0] = SAMPLED;
-  engine->moved_lists[1] = engine->is_concatenated ? RIDING : LISTS;
+  engine->moved_lists[1] = engine->is_concatenated ? UNSAMPLED : LISTS;
   RESERVE(engine->job, engine->block_sums, engine->block_count);
   return true;
 }
@@ -82,7 +82,7 @@ bool cpu_open_pages(Engine *engine) {
   }
   if (!engine->is_concatenated) return true;
   RESERVE(job, engine->sampled_places, engine->training_rows);
-  return reserve_sample(engine, sample_room(&training->paging, engine->training_rows));
+  return reserve_sample(engine, sample_room(training->settings, engine->training_rows));
 }
 
 void cpu_prefetch_page(const Engine *engine, int32_t page) {
@@ -113,7 +113,7 @@ bool cpu_concatenate(Engine *engine) {
   return true;
 }
 
-bool cpu_move_riders(Engine *engine, Step *all) {
+bool cpu_move_unsampled(Engine *engine, Step *all) {
   Source sample = engine->sources[TRAINING_SET];
   read_from_store(engine, TRAINING_SET);
   engine->step = all;

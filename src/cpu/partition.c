@@ -52,28 +52,28 @@ KERNEL void quantise_block(const Engine *engine, int32_t tree, const Block *bloc
   }
 }
 
-KERNEL void plant_block(void *context, int64_t task, int32_t thread) {
+KERNEL void fill_roots(void *context, int64_t task, int32_t thread) {
   const Engine *engine = context;
   const Block *block = &engine->blocks[task];
   for (int32_t tree = 0; tree < engine->batch->trees; tree++) {
     uint16_t sampled = (uint16_t)sample_block(engine, tree, block, engine->scratch[thread].rights);
     Segment *root = node_segments(engine, task, tree);
     root[SAMPLED] = (Segment){0, sampled};
-    root[RIDING] = (Segment){sampled, (uint16_t)(block->rows - sampled)};
+    root[UNSAMPLED] = (Segment){sampled, (uint16_t)(block->rows - sampled)};
     if (engine->training->sparse.count > 0) label_node(engine, task, tree, tree);
     if (sampled > 0) quantise_block(engine, tree, block);
   }
 }
-SIMD_TASK(plant_block);
+SIMD_TASK(fill_roots);
 
-bool cpu_plant(Engine *engine, const Batch *batch) {
+bool cpu_fill_roots(Engine *engine, const Batch *batch) {
   engine->batch = batch;
   TRY(reserve_nodes(engine, batch->trees));
   for (int32_t tree = 0; tree < batch->trees; tree++) engine->node_tree[tree] = tree;
   parallel_for(engine->job, engine->block_count,
-               (double)engine->all_rows * batch->trees * engine->lanes,
-               plant_block_for[engine->isa], engine);
-  return engine->is_concatenated ? cpu_concatenate(engine) : cpu_plant_sparse(engine);
+               (double)engine->all_rows * batch->trees * engine->lanes, fill_roots_for[engine->isa],
+               engine);
+  return true;
 }
 
 // Reads all the cells before it moves a row, so that no load waits for another. Returns how many

@@ -57,16 +57,16 @@ static Units stage_output(Screen *screen, const SearchRule *rule, int32_t output
 }
 
 // Under bounds a split's score is its gain over this.
-static double bounded_parent_score(const SearchRule *rule, const Ladder *totals) {
+static double bounded_parent_score(const SearchRule *rule, const CumulativeHist *totals) {
   double score = 0;
   for (int32_t k = 0; k < rule->shape.outputs; k++) {
-    Rungs rungs = output_rungs(rule, totals, MISSING_UNSEEN, k);
+    BinSums rungs = output_bin_sums(rule, totals, MISSING_UNSEEN, k);
     score += bounded_score(&rule->penalty, rule->bounds[k], rungs.g_total, rungs.h_total);
   }
   return score;
 }
 
-void screen_node(Screen *screen, const SearchRule *rule, const Ladder *totals,
+void screen_node(Screen *screen, const SearchRule *rule, const CumulativeHist *totals,
                  const int32_t *coarse, int64_t lanes, const int32_t *rows, int32_t count) {
   int32_t outputs = screen->outputs = rule->shape.outputs;
   screen->rows = count;
@@ -87,7 +87,7 @@ void screen_node(Screen *screen, const SearchRule *rule, const Ladder *totals,
   for (int32_t i = 0; i < count && !screen->is_plain; i++) {
     const int32_t *own = coarse + rows[i] * lanes;
     keys[i] = pair_of(
-        (int32_t)luck_key((uint32_t)own[0], (uint32_t)own[hessian_channel(rule->shape, 0)]), 0);
+        (int32_t)noise_key((uint32_t)own[0], (uint32_t)own[hessian_channel(rule->shape, 0)]), 0);
   }
   double margin = (outputs + 16) * 0x1p-22;
   screen->base = parent_score(rule, totals);
@@ -164,9 +164,9 @@ KERNEL float score_bound(const ScreenTerms *terms, int32_t g, int32_t h) {
   return lesser((left * left * right_h + right * right * left_h) / (left_h * right_h), FLT_MAX);
 }
 
-// At least split_luck.
-KERNEL float luck_bound(uint32_t key) {
-  float scaled = (float)luck_draw(key) + 1;
+// At least split_noise.
+KERNEL float noise_bound(uint32_t key) {
+  float scaled = (float)noise_draw(key) + 1;
   int32_t bits = 0;
   memcpy(&bits, &scaled, sizeof bits);
   return (float)(((127 + 31) << 23) + 64 - bits) * 0x1p-23F;
@@ -209,8 +209,8 @@ KERNEL void raise_bounds(const Screen screen, int32_t candidates, MissingSide mi
       float lighter = is_plain ? lesser((float)h, (float)(terms.h_total - h))
                                : lesser(scores->left[lane], scores->right[lane]);
       float gain = score * raised - screen.parent;
-      uint32_t key = is_plain ? luck_key((uint32_t)g, (uint32_t)h) : (uint32_t)g;
-      if (is_noisy) gain *= 1 + screen.noise * luck_bound(key);
+      uint32_t key = is_plain ? noise_key((uint32_t)g, (uint32_t)h) : (uint32_t)g;
+      if (is_noisy) gain *= 1 + screen.noise * noise_bound(key);
       bool is_known = ((g == screen.known[0].g) & (h == screen.known[0].h)) |
                       ((g == screen.known[1].g) & (h == screen.known[1].h));
       bool counts = (lighter >= screen.lightest) & !(is_plain & is_known);

@@ -66,7 +66,7 @@ typedef struct {
 } Screen;
 
 // `coarse` holds the channels of the node's `rows`, `lanes` to a row.
-void screen_node(Screen *screen, const SearchRule *rule, const Ladder *totals,
+void screen_node(Screen *screen, const SearchRule *rule, const CumulativeHist *totals,
                  const int32_t *coarse, int64_t lanes, const int32_t *rows, int32_t count);
 
 // Bounds the gain of each feature in `screen->bins`, none of which has more than `most_bins`.

@@ -61,7 +61,7 @@ static bool reserve_scratch(const Engine *engine, SmallScratch *scratch) {
 }
 
 bool cpu_prepare_small_nodes(Engine *engine, Capacity *capacity) {
-  const Forestry *forest = engine->training->forest;
+  const ForestTraining *forest = engine->training->forest;
   capacity->small_rows = engine->small_rows = choose_small_rows(engine);
   if (engine->small_rows == 0) return true;
   if (forest && forest->subtree_rows == NONE) capacity->subtree_rows = 0;
@@ -126,7 +126,7 @@ KERNEL int32_t drop_empty_bins(const SmallNode *node, int32_t bins) {
   return rungs;
 }
 
-KERNEL Ladder sum_bins(const SmallNode *node, const Feature *feature, int32_t rungs) {
+KERNEL CumulativeHist sum_bins(const SmallNode *node, const Feature *feature, int32_t rungs) {
   const int32_t *rows = node->scratch->rows, *coarse = node->coarse, count = node->count;
   const uint32_t *bins = node->scratch->row_bins;
   int64_t channels = node->engine->training->shape.channels, lanes = node->engine->lanes;
@@ -137,10 +137,10 @@ KERNEL Ladder sum_bins(const SmallNode *node, const Feature *feature, int32_t ru
     int64_t running = 0;
     for (int32_t rung = 0; rung < rungs; rung++) sums[rung] = running += sums[rung];
   }
-  return (Ladder){node->scratch->sums, rungs, rungs - 1, INT32_MAX, feature->direction, 0};
+  return (CumulativeHist){node->scratch->sums, rungs, rungs - 1, INT32_MAX, feature->direction, 0};
 }
 
-Ladder cpu_small_node_ladder(const Engine *engine, int32_t build, const Feature *feature) {
+CumulativeHist cpu_small_node_hist(const Engine *engine, int32_t build, const Feature *feature) {
   SmallNode node = gather_rows(engine, build, 0);
   read_bins(&node, feature);
   return sum_bins(&node, feature, feature->bins);
@@ -150,23 +150,23 @@ Ladder cpu_small_node_ladder(const Engine *engine, int32_t build, const Feature 
 KERNEL void search_exactly(const SmallNode *node, SearchTask *task, int32_t place, int32_t thread) {
   const Engine *engine = node->engine;
   const Feature *feature = stored_feature(engine, place);
-  int32_t index = engine->training->binning.stored[place], answer = 2 * task->build + BUILT;
+  int32_t index = engine->training->binning.stored[place], searched_node = 2 * task->build + BUILT;
   bool is_number = feature->kind == FEATURE_NUMERIC,
        drops = is_number && node->count < feature->bins;
   read_bins(node, feature);
-  Ladder ladder =
+  CumulativeHist hist =
       sum_bins(node, feature, drops ? drop_empty_bins(node, feature->bins) : feature->bins);
   if (!is_number) {
-    search_answer_levels(engine, answer, index, &ladder, &task->best[BUILT],
-                         &engine->scratch[thread]);
+    search_node_levels(engine, searched_node, index, &hist, &task->best[BUILT],
+                       &engine->scratch[thread]);
     return;
   }
-  SearchRule rule = answer_rule(engine, answer);
+  SearchRule rule = searched_node_rule(engine, searched_node);
   Split found = no_split();
   found.score = larger(task->best[BUILT].score * (1 - 0x1p-16), NO_SCORE);
-  search_ladder(warp_team(), &rule, &ladder, index, &found);
+  search_hist(warp_team(), &rule, &hist, index, &found);
   if (found.feature != index) return;
-  Rungs rungs = output_rungs(&rule, &ladder, found.missing, 0);
+  BinSums rungs = output_bin_sums(&rule, &hist, found.missing, 0);
   LeftPair left = {(int32_t)(rungs.g[found.position] - rungs.g_skipped),
                    (int32_t)(rungs.h[found.position] - rungs.h_skipped)};
   if (drops) found.position = node->scratch->bin_of_rung[found.position];
@@ -228,7 +228,7 @@ KERNEL void mark_candidates(const SmallNode *node, const SearchTask *task) {
     candidates[word] &= engine->step->allowed[(2LL * task->build + BUILT) * words + word];
 }
 
-KERNEL Ladder sum_totals(const SmallNode *node, const SearchTask *task) {
+KERNEL CumulativeHist sum_totals(const SmallNode *node, const SearchTask *task) {
   const Engine *engine = node->engine;
   int64_t channels = engine->training->shape.channels, *totals = node->scratch->totals;
   for (int64_t c = 0; c < channels; c++) {
@@ -238,7 +238,7 @@ KERNEL Ladder sum_totals(const SmallNode *node, const SearchTask *task) {
     totals[c] = total;
   }
   if (task->span.begin == 0) COPY(engine->small_totals + task->build * channels, totals, channels);
-  return (Ladder){.sums = totals, .stride = 1};
+  return (CumulativeHist){.sums = totals, .stride = 1};
 }
 
 // With one gradient to each unit of weight, every split ties, and none gains.
@@ -263,8 +263,8 @@ KERNEL void search_small_node(void *context, int64_t unused, int32_t thread) {
   const Binning *binning = &engine->training->binning;
   task->best[BUILT] = task->best[SIBLING] = no_split();
   SmallNode node = gather_rows(engine, task->build, thread);
-  SearchRule rule = answer_rule(engine, 2LL * task->build + BUILT);
-  Ladder totals = sum_totals(&node, task);
+  SearchRule rule = searched_node_rule(engine, 2LL * task->build + BUILT);
+  CumulativeHist totals = sum_totals(&node, task);
   if (node.count < engine->training->min_n || (engine->training->forest && is_pure(&node))) return;
   screen_node(&node.scratch->screen, &rule, &totals, node.coarse, engine->lanes, node.scratch->rows,
               node.count);

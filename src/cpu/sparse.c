@@ -12,7 +12,7 @@ bool cpu_prepare_sparse(Engine *engine) {
     RESERVE(job, scratch->slots, sparse->most_entries);
     RESERVE(job, scratch->others, sparse->most_entries);
     RESERVE(job, scratch->bin_of_rung, sparse->most_bins);
-    RESERVE(job, scratch->ladder, (int64_t)sparse->most_bins * engine->training->shape.channels);
+    RESERVE(job, scratch->hist, (int64_t)sparse->most_bins * engine->training->shape.channels);
     RESERVE(job, scratch->touched, 2LL * MAX_STEP_BUILDS);
     RESERVE(job, scratch->ends, 2LL * MAX_STEP_BUILDS + 1);
     RESERVE(job, scratch->best, 2LL * MAX_STEP_BUILDS);
@@ -40,7 +40,7 @@ static void gather_pairs(void *context, int64_t task, int32_t thread) {
   }
 }
 
-bool cpu_plant_sparse(Engine *engine) {
+bool cpu_start_sparse(Engine *engine) {
   int64_t entries = engine->training->sparse.entries;
   if (entries == 0 || !carries_pairs(engine)) return true;
   RESERVE(engine->job, engine->entry_pairs, 2 * entries * engine->batch->trees);
@@ -73,16 +73,17 @@ void cpu_mark_rows(Engine *engine) {
                mark_partition, engine);
 }
 
-// A ladder with a rung for each bin that the node's entries fill, and one for the bin of zero,
-// which takes what they leave of the node's totals. It has the scores of the full ladder, less
-// repeats.
-KERNEL Ladder entry_ladder(const Engine *engine, const SparseColumn *column, const Ladder *totals,
-                           int32_t channels, const int32_t *coarse, const SparseEntry *entries,
-                           int32_t count, const SparseScratch *scratch) {
+// A cumulative histogram with a rung for each bin that the node's entries fill, and one for the bin
+// of zero, which takes what they leave of the node's totals. It has the scores of the full
+// cumulative histogram, less repeats.
+KERNEL CumulativeHist entry_hist(const Engine *engine, const SparseColumn *column,
+                                 const CumulativeHist *totals, int32_t channels,
+                                 const int32_t *coarse, const SparseEntry *entries, int32_t count,
+                                 const SparseScratch *scratch) {
   int64_t stride = engine->training->sparse.most_bins, lanes = engine->lanes;
   int32_t last = 0;
   for (int32_t c = 0; c < channels; c++) {
-    int64_t *sums = scratch->ladder + c * stride, running = 0;
+    int64_t *sums = scratch->hist + c * stride, running = 0;
     uint32_t *bin_of_rung = scratch->bin_of_rung, bin = bin_of_rung[0] = MISSING_BIN;
     int32_t zero_rung = 0, i = 0;
     sums[last = 0] = 0;
@@ -97,34 +98,36 @@ KERNEL Ladder entry_ladder(const Engine *engine, const SparseColumn *column, con
       bin = bin_of_rung[last] = column->zero_bin;
       sums[last] = running;
     }
-    int64_t zeros = ladder_channel(totals, c)[totals->last] - running;
+    int64_t zeros = hist_channel(totals, c)[totals->last] - running;
     for (int32_t rung = zero_rung; rung <= last; rung++) sums[rung] += zeros;
   }
-  return (Ladder){scratch->ladder, stride, last, INT32_MAX, 0, 0};
+  return (CumulativeHist){scratch->hist, stride, last, INT32_MAX, 0, 0};
 }
 
-KERNEL void search_entries(const Engine *engine, const SparseColumn *column, int32_t answer,
+KERNEL void search_entries(const Engine *engine, const SparseColumn *column, int32_t searched_node,
                            const SparseEntry *entries, int32_t count,
                            const SparseScratch *scratch) {
   const Training *training = engine->training;
-  const Build *build = &engine->step->builds[answer / 2];
-  const NodeHistogram *node = &build->nodes[answer % 2];
-  if (!is_candidate(node, engine->step->allowed, answer, column->feature, &training->column_draw))
+  const Build *build = &engine->step->builds[searched_node / 2];
+  const NodeHistogram *node = &build->nodes[searched_node % 2];
+  if (!is_candidate(node, engine->step->allowed, searched_node, column->feature,
+                    &training->column_draw))
     return;
-  SearchRule rule = answer_rule(engine, answer);
+  SearchRule rule = searched_node_rule(engine, searched_node);
   int32_t channels = rule.shape.channels;
-  Ladder totals = answer_totals(engine, answer, stored_feature(engine, 0));
+  CumulativeHist totals = searched_node_totals(engine, searched_node, stored_feature(engine, 0));
   const int32_t *coarse =
       carries_pairs(engine)
           ? engine->entry_pairs + 2 * (build->tree * training->sparse.entries + column->start)
           : engine->coarse + build->tree * engine->training_rows * engine->lanes;
-  Ladder ladder = entry_ladder(engine, column, &totals, channels, coarse, entries, count, scratch);
-  Split *best = &scratch->best[answer];
-  search_ladder((Team){0, 1}, &rule, &ladder, column->feature, best);
+  CumulativeHist hist =
+      entry_hist(engine, column, &totals, channels, coarse, entries, count, scratch);
+  Split *best = &scratch->best[searched_node];
+  search_hist((Team){0, 1}, &rule, &hist, column->feature, best);
   if (best->feature != column->feature) return;
   const uint32_t *bins = scratch->bin_of_rung;
   best->position = centred_cut(&rule, (int32_t)bins[best->position],
-                               (int32_t)bins[rung_after(&rule, &ladder, best->position)]);
+                               (int32_t)bins[rung_after(&rule, &hist, best->position)]);
 }
 
 KERNEL SparseEntry entry_at(const Engine *engine, const SparseColumn *column, int32_t i) {
@@ -165,11 +168,12 @@ KERNEL void search_column(const Engine *engine, const SparseColumn *column, int3
                           const SparseScratch *scratch) {
   const SparseBins *sparse = &engine->training->sparse;
   const int32_t *restrict rows = sparse->rows + column->start;
-  const uint16_t *restrict answer_of_row = engine->answer_of_row + tree * engine->all_rows;
+  const uint16_t *restrict searched_node_of_row =
+      engine->searched_node_of_row + tree * engine->all_rows;
   uint16_t *restrict slots = scratch->slots;
   int32_t count = column->training_entries, alike = 0, others = 0;
   if (count == 0) return;
-  for (int32_t i = 0; i < count; i++) slots[i] = answer_of_row[rows[i]];
+  for (int32_t i = 0; i < count; i++) slots[i] = searched_node_of_row[rows[i]];
   uint16_t usual = slots[count / 2];
   for (int32_t i = 0; i < count; i++) {
     if (carries_pairs(engine))
@@ -195,42 +199,44 @@ KERNEL void search_columns(void *context, int64_t task, int32_t thread) {
 }
 SIMD_TASK(search_columns);
 
-// Gives each sampled row of a searched node its answer, from 1, and every other row 0.
-static void label_answers(void *context, int64_t task, int32_t thread) {
+// Gives each sampled row of a searched node its searched node, from 1, and every other row 0.
+static void label_searched_nodes(void *context, int64_t task, int32_t thread) {
   (void)thread;
   const Engine *engine = context;
   const Block *block = &engine->blocks[task];
   for (int64_t tree = 0; tree < engine->batch->trees; tree++) {
-    CLEAR(engine->answer_of_row + tree * engine->all_rows + block->start, block->rows);
+    CLEAR(engine->searched_node_of_row + tree * engine->all_rows + block->start, block->rows);
   }
-  for (int32_t answer = 0; answer < 2 * engine->step->build_count; answer++) {
-    const Build *build = &engine->step->builds[answer / 2];
-    if (!build->nodes[answer % 2].is_searched) continue;
-    Segment segment = node_segments(engine, task, build->nodes[answer % 2].node)[SAMPLED];
+  for (int32_t searched_node = 0; searched_node < 2 * engine->step->build_count; searched_node++) {
+    const Build *build = &engine->step->builds[searched_node / 2];
+    if (!build->nodes[searched_node % 2].is_searched) continue;
+    Segment segment = node_segments(engine, task, build->nodes[searched_node % 2].node)[SAMPLED];
     const uint16_t *rows = block_list(engine, build->tree, block) + segment.begin;
-    uint16_t *answers = engine->answer_of_row + build->tree * engine->all_rows + block->start;
-    for (int32_t i = 0; i < segment.count; i++) answers[rows[i]] = (uint16_t)(answer + 1);
+    uint16_t *searched_nodes =
+        engine->searched_node_of_row + build->tree * engine->all_rows + block->start;
+    for (int32_t i = 0; i < segment.count; i++)
+      searched_nodes[rows[i]] = (uint16_t)(searched_node + 1);
   }
 }
 
 bool cpu_search_sparse(Engine *engine) {
   Job *job = engine->job;
   const SparseBins *sparse = &engine->training->sparse;
-  int32_t answers = 2 * engine->step->build_count, trees = engine->batch->trees;
-  RESERVE(job, engine->answer_of_row, trees * engine->all_rows);
-  parallel_for(job, engine->training_blocks, (double)engine->training_rows * trees, label_answers,
-               engine);
+  int32_t searched_nodes = 2 * engine->step->build_count, trees = engine->batch->trees;
+  RESERVE(job, engine->searched_node_of_row, trees * engine->all_rows);
+  parallel_for(job, engine->training_blocks, (double)engine->training_rows * trees,
+               label_searched_nodes, engine);
   for (int32_t thread = 0; thread < job->threads; thread++) {
-    COPY(engine->scratch[thread].sparse.best, engine->splits, answers);
+    COPY(engine->scratch[thread].sparse.best, engine->splits, searched_nodes);
   }
   TRY(parallel_for_long(job, divide_up(sparse->count, COLUMNS_PER_TASK),
                         8.0 * trees * (double)sparse->entries, search_columns_for[engine->isa],
                         engine));
   for (int32_t thread = 0; thread < job->threads; thread++) {
     const Split *best = engine->scratch[thread].sparse.best;
-    for (int32_t answer = 0; answer < answers; answer++) {
-      if (split_beats(&best[answer], &engine->splits[answer]))
-        engine->splits[answer] = best[answer];
+    for (int32_t searched_node = 0; searched_node < searched_nodes; searched_node++) {
+      if (split_beats(&best[searched_node], &engine->splits[searched_node]))
+        engine->splits[searched_node] = best[searched_node];
     }
   }
   return true;

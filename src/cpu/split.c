@@ -8,7 +8,7 @@ bool cpu_prepare_search(Engine *engine) {
   int32_t levels = engine->training->binning.most_levels;
   for (int32_t thread = 0; thread < job->threads; thread++) {
     LevelScratch *scratch = &engine->scratch[thread].levels;
-    RESERVE(job, scratch->ladder, level_ladder_size(shape, levels));
+    RESERVE(job, scratch->hist, level_hist_size(shape, levels));
     RESERVE(job, scratch->ranked, 2 * (int64_t)levels);
     RESERVE(job, scratch->workspace, ranking_workspace(shape.outputs, levels));
   }
@@ -17,35 +17,36 @@ bool cpu_prepare_search(Engine *engine) {
 
 // Counts the positions whose scores may reach `bar`, from a bound that needs no division and leaves
 // out the penalties that only lower a score.
-KERNEL int64_t count_hopes(const SearchRule *rule, const Ladder *ladder, MissingSide missing,
-                           double bar, bool is_noisy) {
-  const Rungs rungs = output_rungs(rule, ladder, missing, 0);
+KERNEL int64_t count_promising_splits(const SearchRule *rule, const CumulativeHist *hist,
+                                      MissingSide missing, double bar, bool is_noisy) {
+  const BinSums rungs = output_bin_sums(rule, hist, missing, 0);
   double l2 = rule->penalty.l2, noise = rule->bias.noise;
-  double parent = is_noisy ? parent_score(rule, ladder) * (1 - 0x1p-44) : 0;
+  double parent = is_noisy ? parent_score(rule, hist) * (1 - 0x1p-44) : 0;
   double needed = bar * (1 - 0x1p-40) - parent;
-  int64_t hopes = 0;
+  int64_t promising = 0;
   // The padding repeats the totals, and saves the loop its scalar end.
-#pragma omp simd reduction(+ : hopes)
-  for (int64_t i = 0; i < ladder->stride; i++) {
+#pragma omp simd reduction(+ : promising)
+  for (int64_t i = 0; i < hist->stride; i++) {
     double g = left_g(&rungs, i), h = left_h(&rungs, i);
     double right_g = rungs.g_total - g, left = h + l2, right = rungs.h_total - h + l2;
     double both = left * right, reach = g * g * right + right_g * right_g * left;
-    if (is_noisy) reach = (reach - parent * both) * (1 + noise * split_luck(&rungs, i));
-    hopes += !(reach <= needed * both);
+    if (is_noisy) reach = (reach - parent * both) * (1 + noise * split_noise(&rungs, i));
+    promising += !(reach <= needed * both);
   }
-  return hopes;
+  return promising;
 }
 
 // Most features cannot beat the best split so far, which is quicker to show than to score them.
-KERNEL bool is_hopeless(const SearchRule *rule, const Ladder *ladder, double bar) {
+KERNEL bool cannot_win(const SearchRule *rule, const CumulativeHist *hist, double bar) {
   // In this range no product underflows.
   bool is_bounded = rule->shape.outputs == 1 && !rule->bounds && bar > 0x1p-200 &&
                     rule->channel[1].unit > 0x1p-200;
   if (!is_bounded) return false;
-  for (int32_t side = 0; side <= (int32_t)ladder_has_missing(rule, ladder); side++) {
-    int64_t hopes = rule->bias.noise > 0 ? count_hopes(rule, ladder, (MissingSide)side, bar, true)
-                                         : count_hopes(rule, ladder, (MissingSide)side, bar, false);
-    if (hopes > 0) return false;
+  for (int32_t side = 0; side <= (int32_t)hist_has_missing(rule, hist); side++) {
+    int64_t promising = rule->bias.noise > 0
+                            ? count_promising_splits(rule, hist, (MissingSide)side, bar, true)
+                            : count_promising_splits(rule, hist, (MissingSide)side, bar, false);
+    if (promising > 0) return false;
   }
   return true;
 }
@@ -55,18 +56,20 @@ KERNEL void search_feature(const Engine *engine, SearchTask *task, int32_t which
   const Training *training = engine->training;
   const Build *build = &engine->step->builds[task->build];
   const NodeHistogram *node = &build->nodes[which];
-  int64_t answer = 2 * (int64_t)task->build + which;
-  if (!is_candidate(node, engine->step->allowed, answer, index, &training->column_draw)) return;
+  int64_t searched_node = 2 * (int64_t)task->build + which;
+  if (!is_candidate(node, engine->step->allowed, searched_node, index, &training->column_draw))
+    return;
   const Feature *feature = &training->binning.features[index];
-  SearchRule rule = answer_rule(engine, answer);
-  Ladder ladder = feature_ladder(slot_histogram(engine, node->slot), feature, rule.shape.channels);
-  ladder.sums = sums;
+  SearchRule rule = searched_node_rule(engine, searched_node);
+  CumulativeHist hist =
+      feature_hist(slot_histogram(engine, node->slot), feature, rule.shape.channels);
+  hist.sums = sums;
   if (feature->kind == FEATURE_NUMERIC) {
-    if (is_hopeless(&rule, &ladder, task->best[which].score)) return;
-    search_ladder(warp_team(), &rule, &ladder, index, &task->best[which]);
+    if (cannot_win(&rule, &hist, task->best[which].score)) return;
+    search_hist(warp_team(), &rule, &hist, index, &task->best[which]);
     return;
   }
-  search_answer_levels(engine, answer, index, &ladder, &task->best[which], scratch);
+  search_node_levels(engine, searched_node, index, &hist, &task->best[which], scratch);
 }
 
 // One running sum serves both channels. The next feature's histograms are fetched meanwhile.
@@ -157,27 +160,26 @@ void cpu_search_span(const Engine *engine, SearchTask *task, uint64_t *pairs, in
   search_span_for[engine->isa](&request, 0, thread);
 }
 
-void cpu_finish_split(const Engine *engine, int32_t answer) {
+void cpu_finish_split(const Engine *engine, int32_t searched_node) {
   const Binning *binning = &engine->training->binning;
-  Split *split = &engine->splits[answer];
+  Split *split = &engine->splits[searched_node];
   if (split->score == NO_SCORE) return;
   const Feature *feature = &binning->features[split->feature];
-  SearchRule rule = answer_rule(engine, answer);
-  Ladder ladder = answer_totals(engine, answer, feature);
-  split->parent += parent_score(&rule, &ladder);
+  SearchRule rule = searched_node_rule(engine, searched_node);
+  CumulativeHist hist = searched_node_totals(engine, searched_node, feature);
+  split->parent += parent_score(&rule, &hist);
   bool is_centred = rule.centres_cuts && feature->kind == FEATURE_NUMERIC && feature->width > 0;
   bool is_constrained = rule.bounds && feature->direction != 0;
   if (is_centred || is_constrained) {
-    int32_t slot = engine->step->builds[answer / 2].nodes[answer % 2].slot;
-    ladder = slot == NONE
-                 ? cpu_small_node_ladder(engine, answer / 2, feature)
-                 : feature_ladder(slot_histogram(engine, slot), feature, rule.shape.channels);
+    int32_t slot = engine->step->builds[searched_node / 2].nodes[searched_node % 2].slot;
+    hist = slot == NONE ? cpu_small_node_hist(engine, searched_node / 2, feature)
+                        : feature_hist(slot_histogram(engine, slot), feature, rule.shape.channels);
   }
-  if (is_centred) split->position = ladder_cut(&rule, &ladder, split->position);
+  if (is_centred) split->position = hist_cut(&rule, &hist, split->position);
   for (int32_t k = 0; k < rule.shape.outputs && is_constrained; k++) {
-    engine->middles[(int64_t)answer * rule.shape.outputs + k] =
-        split_middle(&rule, &ladder, split, k);
+    engine->middles[(int64_t)searched_node * rule.shape.outputs + k] =
+        split_middle(&rule, &hist, split, k);
   }
-  COPY(engine->level_sets + (int64_t)answer * binning->widest_set,
-       feature_level_set(engine, answer, feature), level_set_words(feature));
+  COPY(engine->level_sets + (int64_t)searched_node * binning->widest_set,
+       feature_level_set(engine, searched_node, feature), level_set_words(feature));
 }

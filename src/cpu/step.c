@@ -48,7 +48,8 @@ SIMD_TASK(run_merge);
 
 static bool pick_splits(Engine *engine) {
   int32_t builds = engine->step->build_count;
-  for (int32_t answer = 0; answer < 2 * builds; answer++) engine->splits[answer] = no_split();
+  for (int32_t searched_node = 0; searched_node < 2 * builds; searched_node++)
+    engine->splits[searched_node] = no_split();
   for (int32_t i = 0; i < engine->plan.search_count; i++) {
     const SearchTask *task = &engine->plan.searches[i];
     for (int32_t which = BUILT; which <= SIBLING; which++) {
@@ -57,18 +58,19 @@ static bool pick_splits(Engine *engine) {
     }
   }
   if (engine->training->sparse.count > 0) TRY(cpu_search_sparse(engine));
-  for (int32_t answer = 0; answer < 2 * builds; answer++) cpu_finish_split(engine, answer);
+  for (int32_t searched_node = 0; searched_node < 2 * builds; searched_node++)
+    cpu_finish_split(engine, searched_node);
   return true;
 }
 
-static bool reserve_answers(Engine *engine) {
+static bool reserve_search_results(Engine *engine) {
   Job *job = engine->job;
   const Binning *binning = &engine->training->binning;
-  int64_t builds = engine->step->build_count, answers = 2 * builds;
-  RESERVE(job, engine->splits, answers);
-  RESERVE(job, engine->all_level_sets, answers * binning->level_words);
-  RESERVE(job, engine->level_sets, answers * binning->widest_set);
-  RESERVE(job, engine->middles, answers * engine->training->shape.outputs);
+  int64_t builds = engine->step->build_count, searched_nodes = 2 * builds;
+  RESERVE(job, engine->splits, searched_nodes);
+  RESERVE(job, engine->all_level_sets, searched_nodes * binning->level_words);
+  RESERVE(job, engine->level_sets, searched_nodes * binning->widest_set);
+  RESERVE(job, engine->middles, searched_nodes * engine->training->shape.outputs);
   RESERVE(job, engine->page_rows, builds);
   RESERVE(job, engine->built_rows, builds);
   CLEAR(engine->built_rows, builds);
@@ -81,12 +83,13 @@ static bool reserve_answers(Engine *engine) {
 }
 
 static bool run_tasks(Engine *engine, bool clears, bool searches) {
-  int64_t answers = 2LL * engine->step->build_count;
+  int64_t searched_nodes = 2LL * engine->step->build_count;
   const Plan *plan = &engine->plan;
   engine->clears = clears;
   engine->searches = searches;
   TRY(cpu_plan_step(engine));
-  double cells = plan->cells + (double)(searches * answers * histogram_size(engine->training));
+  double cells =
+      plan->cells + (double)(searches * searched_nodes * histogram_size(engine->training));
   parallel_for(engine->job, plan->build_count, cells, run_build, engine);
   parallel_for(engine->job, plan->merge_count, cells, run_merge_for[engine->isa], engine);
   return !searches || pick_splits(engine);
@@ -113,17 +116,18 @@ static bool step_pages(Engine *engine) {
 
 static bool merge_histograms(Engine *engine) {
   Job *job = engine->job;
-  Load *load = &engine->load;
-  RESERVE(job, load->sums, LOAD_SUMS);
-  RESERVE(job, load->pieces, LOAD_PIECES);
-  RESERVE(job, load->own_pieces, LOAD_PIECES);
-  TRY(start_loads(job, load));
-  while (next_load(job, engine->training, engine->step, load)) {
-    for (const LoadPiece *piece = load->pieces; piece < load->pieces + load->count; piece++) {
+  ExchangeChunk *load = &engine->load;
+  RESERVE(job, load->sums, EXCHANGE_SUMS);
+  RESERVE(job, load->pieces, EXCHANGE_PIECES);
+  RESERVE(job, load->own_pieces, EXCHANGE_PIECES);
+  TRY(start_exchange(job, load));
+  while (next_exchange_chunk(job, engine->training, engine->step, load)) {
+    for (const ExchangePiece *piece = load->pieces; piece < load->pieces + load->count; piece++) {
       COPY(load->sums + piece->at, engine->histograms + piece->start, piece->size);
     }
-    TRY(sum_load(job, load));
-    for (const LoadPiece *own = load->own_pieces; own < load->own_pieces + load->own_count; own++) {
+    TRY(sum_exchange_chunk(job, load));
+    for (const ExchangePiece *own = load->own_pieces; own < load->own_pieces + load->own_count;
+         own++) {
       COPY(engine->histograms + own->start, load->sums + own->at, own->size);
     }
   }
@@ -138,7 +142,7 @@ static bool search_with_ranks(Engine *engine) {
 
 bool cpu_step(Engine *engine, Step *step) {
   engine->step = step;
-  TRY(cpu_prepare_partitions(engine) && reserve_answers(engine));
+  TRY(cpu_prepare_partitions(engine) && reserve_search_results(engine));
   step->built_rows = engine->built_rows;
   step->splits = engine->splits;
   step->middles = engine->middles;

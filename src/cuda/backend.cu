@@ -93,8 +93,8 @@ Capacity GpuEngine::open() {
   // Pages leave room for the histogram cache, and for what a forest's subtrees take.
   double unpaged = 2 * MOST_SCRATCH_BYTES + (training_.forest ? FOREST_BYTES : 0);
   double budget = larger(0.85 * free_bytes() - unpaged, 0.5 * free_bytes());
-  if (!std::isnan(training_.paging.device_bytes))
-    budget = smaller(training_.paging.device_bytes, budget);
+  if (!std::isnan(training_.settings->device_memory))
+    budget = smaller(training_.settings->device_memory, budget);
   if (resident_bytes() <= budget) {
     bin(uploader, trees);
   } else {
@@ -103,7 +103,7 @@ Capacity GpuEngine::open() {
   }
   Capacity capacity = plan_capacity(&training_, is_concatenated_ ? 1 : trees,
                                     std::min(free_bytes() / 2, MOST_CACHE_BYTES), SUBTREE_ROWS);
-  capacity.leaves_riders = is_concatenated_ && !training_.forest;
+  capacity.defers_unsampled = is_concatenated_ && !training_.forest;
   fit_.histograms = histograms_.reserve(capacity.slots * fit_.histogram_size);
   return capacity;
 }
@@ -204,14 +204,14 @@ Backend make_backend() {
   table.read_gradients = [](Engine *engine, double *planes) {
     return guarded(gpu(engine).job, [&] { gpu(engine).read_gradients(planes); });
   };
-  table.plant = [](Engine *engine, const Batch *batch) {
-    return guarded(gpu(engine).job, [&] { gpu(engine).plant(*batch); });
+  table.start_trees = [](Engine *engine, const Batch *batch) {
+    return guarded(gpu(engine).job, [&] { gpu(engine).start_trees(*batch); });
   };
   table.step = [](Engine *engine, Step *step) {
     return guarded(gpu(engine).job, [&] { gpu(engine).step(*step); });
   };
-  table.move_riders = [](Engine *engine, Step *all) {
-    return guarded(gpu(engine).job, [&] { gpu(engine).move_riders(*all); });
+  table.move_unsampled = [](Engine *engine, Step *all) {
+    return guarded(gpu(engine).job, [&] { gpu(engine).move_unsampled(*all); });
   };
   table.grow_subtrees = [](Engine *engine, Subtree *subtrees, int32_t count, int64_t **arena) {
     return guarded(gpu(engine).job, [&] { *arena = gpu(engine).grow_subtrees(subtrees, count); });

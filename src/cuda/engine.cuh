@@ -16,7 +16,7 @@
 namespace gbt {
 
 // Marks the position of a row that is not sampled.
-constexpr uint32_t RIDING = 1U << 31;
+constexpr uint32_t UNSAMPLED = 1U << 31;
 
 // Narrow features whose bins one block accumulates, one to a bank of shared memory.
 constexpr int GROUP = 32;
@@ -80,9 +80,9 @@ struct StepBuilds {
   const uint32_t *allowed;
   const int32_t *places;
 
-  __device__ bool may_split(const Fit &fit, int64_t answer, int32_t feature) const {
-    return is_candidate(&builds[answer / 2].build.nodes[answer % 2], allowed, answer, feature,
-                        &fit.column_draw);
+  __device__ bool may_split(const Fit &fit, int64_t searched_node, int32_t feature) const {
+    return is_candidate(&builds[searched_node / 2].build.nodes[searched_node % 2], allowed,
+                        searched_node, feature, &fit.column_draw);
   }
 };
 
@@ -106,20 +106,21 @@ struct Routing {
 
 struct Search {
   SearchRule rule;
-  // For each answer: those of each dense feature's warps, then one of each slice of sparse ones.
+  // For each searched node: those of each dense feature's warps, then one of each slice of sparse
+  // ones.
   Split *candidates;
-  int64_t per_answer;
+  int64_t per_node;
   int32_t warps;
   int32_t slices;
-  uint32_t *level_sets;  // [answer][level_words]
+  uint32_t *level_sets;  // [searched node][level_words]
   int32_t level_words;
 
-  __device__ Split *candidates_of(int64_t answer, int64_t place) const {
-    return candidates + answer * per_answer + place * warps;
+  __device__ Split *candidates_of(int64_t searched_node, int64_t place) const {
+    return candidates + searched_node * per_node + place * warps;
   }
 
-  __device__ uint32_t *level_set_of(int64_t answer, const Feature &feature) const {
-    return level_sets + answer * level_words + feature.level_word;
+  __device__ uint32_t *level_set_of(int64_t searched_node, const Feature &feature) const {
+    return level_sets + searched_node * level_words + feature.level_word;
   }
 };
 
@@ -129,10 +130,10 @@ struct BetterSplit {
   }
 };
 
-__device__ inline Ladder node_ladder(const Fit &fit, const NodeHistogram &node,
-                                     const Feature &feature) {
-  return feature_ladder(fit.histograms + node.slot * fit.histogram_size, &feature,
-                        fit.shape.channels);
+__device__ inline CumulativeHist node_hist(const Fit &fit, const NodeHistogram &node,
+                                           const Feature &feature) {
+  return feature_hist(fit.histograms + node.slot * fit.histogram_size, &feature,
+                      fit.shape.channels);
 }
 
 // For kernels that multiply each row by its draws, if the forest draws with replacement.
@@ -181,8 +182,8 @@ class GpuEngine {
   double area(int32_t set, const Curve &curve);
 
   // partition.cu
-  void plant(const Batch &batch);
-  void move_riders(const Step &all);
+  void start_trees(const Batch &batch);
+  void move_unsampled(const Step &all);
 
   void step(Step &step);
   void read_histogram(int32_t slot, int64_t *histogram);
@@ -235,9 +236,10 @@ class GpuEngine {
 
   // subtree.cu
   const int32_t *number_subtrees(const Subtree *subtrees, int32_t count);
-  void describe_data(Grove &grove);
-  void grow_waves(const Grove &grove, const Subtree *subtrees, int32_t count, int64_t rows);
-  void grow_wave(const Grove &grove, const Subtree *subtrees, int32_t first, int32_t end);
+  void describe_data(SubtreeInputs &inputs);
+  void grow_waves(const SubtreeInputs &inputs, const Subtree *subtrees, int32_t count,
+                  int64_t rows);
+  void grow_wave(const SubtreeInputs &inputs, const Subtree *subtrees, int32_t first, int32_t end);
 
   // Enough blocks to fill the device, for a kernel that strides over the rows `copies` times.
   unsigned striding_blocks(int64_t rows, int threads, int64_t copies) const {
@@ -299,9 +301,9 @@ class GpuEngine {
   int64_t most_rows_ = 0;
   Buffer<int32_t> chunk_starts_;
   Buffer<int64_t> histograms_;
-  Load load_{};
+  ExchangeChunk load_{};
   Pinned<int64_t> load_sums_;
-  Pinned<LoadPiece> load_pieces_;
+  Pinned<ExchangePiece> load_pieces_;
   int histogram_blocks_ = 0;  // that the device runs at once
 
   Buffer<int32_t> factors_;
@@ -309,7 +311,7 @@ class GpuEngine {
   int factor_blocks_ = 0;
   Buffer<Split> candidates_;
   Buffer<uint32_t> all_level_sets_;
-  Pinned<char> answers_;
+  Pinned<char> search_results_;
 
   SparseBins sparse_{};  // with pointers to the device
   Buffer<SparseColumn> sparse_columns_;
@@ -324,7 +326,7 @@ class GpuEngine {
   Buffer<int32_t> rising_rows_;
   Buffer<uint16_t> rising_bins_;
   Buffer<Subtree> subtrees_;
-  Buffer<char> benches_;
+  Buffer<char> workspaces_;
   Buffer<int64_t> arena_, counters_;
   int64_t arena_words_ = 0;
   int64_t *fetched_arena_ = nullptr;  // the job's

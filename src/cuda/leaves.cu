@@ -32,12 +32,12 @@ __global__ void __launch_bounds__(THREADS)
 #pragma unroll
     for (int i = 0; i < ITEMS; i++) {
       int64_t row = first + i * THREADS;
-      position[i] = row < fit.training_rows ? __ldg(positions + row) : RIDING;
+      position[i] = row < fit.training_rows ? __ldg(positions + row) : UNSAMPLED;
       value[i] = row < fit.training_rows ? __ldg(values + row) : 0;
     }
 #pragma unroll
     for (int i = 0; i < ITEMS; i++) {
-      if (position[i] & RIDING) continue;
+      if (position[i] & UNSAMPLED) continue;
       int32_t leaf = __ldg(leaves.leaf_of_node + position[i]) - first_leaf;
       int64_t term = to_fine(value[i], channel.fine_scale, channel.is_hessian) *
                      repeats.of(key, first + i * THREADS);
@@ -64,7 +64,7 @@ __global__ void add_values(Fit fit, Batch batch, const int32_t *leaf_of_node, co
   int64_t row = global_thread(), width = fit.leaf_shape.outputs;
   if (row >= fit.all_rows) return;
   for (int64_t tree = 0; tree < batch.trees; tree++) {
-    uint32_t node = __ldg(fit.positions + tree * fit.all_rows + row) & ~RIDING;
+    uint32_t node = __ldg(fit.positions + tree * fit.all_rows + row) & ~UNSAMPLED;
     const double *value = values + __ldg(leaf_of_node + node) * width;
     int64_t output = __ldg(batch.outputs + tree);
 #pragma unroll 4

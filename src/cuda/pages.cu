@@ -25,7 +25,7 @@ __global__ void list_sample(Fit fit, int32_t *cell_rows, int32_t *count) {
   int64_t row = global_thread();
   if (row >= fit.training_rows) return;
   int32_t place = 0;
-  if (!(fit.positions[row] & RIDING)) fit.listed_rows[place = atomicAdd(count, 1)] = row;
+  if (!(fit.positions[row] & UNSAMPLED)) fit.listed_rows[place = atomicAdd(count, 1)] = row;
   cell_rows[row] = place + 1;
 }
 
@@ -41,14 +41,14 @@ void GpuEngine::open_pages(double budget) {
   for (int32_t set = 0; set < SETS; set++)
     require(store_table(job, &training_.binning, &stores_[set]));
   fit_.row_stride = Pager::padded_stride(training_.binning.page_stride);
-  // The marks of a sparse split last for one step, so riders cannot be left for later.
-  is_concatenated_ = training_.paging.concatenates && training_.sparse.count == 0;
+  // The marks of a sparse split last for one step, so unsampled rows cannot be left for later.
+  is_concatenated_ = training_.settings->concat_pages && training_.sparse.count == 0;
   double page_bytes = std::clamp(budget / PAGES_IN_BUDGET, SMALLEST_PAGE, LARGEST_PAGE);
   gathered_rows_ =
       training_.forest
           ? std::min<double>(larger(budget / 2, LARGEST_PAGE) / fit_.row_stride, fit_.training_rows)
           : 0;
-  if (is_concatenated_) gathered_rows_ = sample_room(&training_.paging, fit_.training_rows);
+  if (is_concatenated_) gathered_rows_ = sample_room(training_.settings, fit_.training_rows);
   double gathered_bytes = static_cast<double>(gathered_rows_) * fit_.row_stride;
   if (is_concatenated_ && gathered_bytes > budget) {
     throw std::runtime_error("`concat_pages` needs a page of " + megabytes(gathered_bytes) +

@@ -6,14 +6,14 @@
 namespace gbt {
 namespace {
 
-constexpr int PLANT_THREADS = 256;
+constexpr int ROOT_THREADS = 256;
 constexpr int ROUTE_THREADS = 512;
 constexpr int ROUTE_ITEMS = 4;
 
-__global__ void plant_rows(Fit fit, Batch batch, View gradients, const double *chances,
+__global__ void fill_roots(Fit fit, Batch batch, View gradients, const double *chances,
                            Repeats repeats) {
   await_chain();
-  using Reduce = cub::BlockReduce<int32_t, PLANT_THREADS>;
+  using Reduce = cub::BlockReduce<int32_t, ROOT_THREADS>;
   __shared__ Reduce::TempStorage storage;
   int64_t pair = blockIdx.y, tree = blockIdx.z;
   bool has_second = 2 * pair + 1 < fit.shape.channels;
@@ -31,7 +31,7 @@ __global__ void plant_rows(Fit fit, Batch batch, View gradients, const double *c
         row_is_sampled(key, row,
                        batch.has_chances ? rate_of_chance(chances[row]) : batch.sample_rate);
     sampled += is_sampled;
-    if (pair == 0) fit.positions[tree * fit.all_rows + row] = tree | (is_sampled ? 0 : RIDING);
+    if (pair == 0) fit.positions[tree * fit.all_rows + row] = tree | (is_sampled ? 0 : UNSAMPLED);
     int2 value = {0, 0};
     if (is_sampled) {
       value.x = to_coarse(__ldg(firsts + row), first.coarse_scale, first.is_hessian);
@@ -47,7 +47,7 @@ __global__ void plant_rows(Fit fit, Batch batch, View gradients, const double *c
 }
 
 __device__ inline Route load_route(const Routing &routing, uint32_t position) {
-  uint32_t index = (position & ~RIDING) - routing.first_node;
+  uint32_t index = (position & ~UNSAMPLED) - routing.first_node;
   uint4 bits = {};
   if (index < routing.node_count)
     bits = __ldg(reinterpret_cast<const uint4 *>(routing.routes) + index);
@@ -72,14 +72,14 @@ __device__ inline uint32_t paged_cell(const Fit &fit, const Route &route, int64_
 }
 
 // Takes the rows that steps have left in the root of the only tree all the way down.
-__global__ void route_riders(Fit fit, Routing routing) {
+__global__ void route_unsampled(Fit fit, Routing routing) {
   int64_t row = fit.page.first + global_thread();
-  if (row >= fit.page.end || !(fit.positions[row] & RIDING)) return;
+  if (row >= fit.page.end || !(fit.positions[row] & UNSAMPLED)) return;
   uint32_t node = 0;
   for (Route route; (route = load_route(routing, node)).left != 0;) {
     node = route.left + !route_goes_left(routing, route, paged_cell(fit, route, row));
   }
-  fit.positions[row] = node | RIDING;
+  fit.positions[row] = node | UNSAMPLED;
 }
 
 // Each stage issues all of a thread's loads before the next uses them. The order within a list
@@ -100,7 +100,7 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
   for (int i = 0; i < ROUTE_ITEMS; i++) {
     int64_t row = first + i * ROUTE_THREADS;
     position[i] = row < fit.page.end ? positions[row] : ~0U;
-    if (IS_PAGED && fit.page.cell_rows && position[i] & RIDING) position[i] = ~0U;
+    if (IS_PAGED && fit.page.cell_rows && position[i] & UNSAMPLED) position[i] = ~0U;
   }
 #pragma unroll
   for (int i = 0; i < ROUTE_ITEMS; i++) route[i] = load_route(routing, position[i]);
@@ -125,8 +125,9 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
     uint32_t width = route[i].width, shift = threadIdx.x * width % 4 * 8;
     bool left = route_goes_left(routing, route[i],
                                 IS_PAGED ? bin[i] : bin[i] >> shift & ~0U >> (32 - 8 * width));
-    positions[first + i * ROUTE_THREADS] = (route[i].left + !left) | (position[i] & RIDING);
-    if (!(position[i] & RIDING)) build[i] = (left ? route[i].left_build : route[i].right_build) - 1;
+    positions[first + i * ROUTE_THREADS] = (route[i].left + !left) | (position[i] & UNSAMPLED);
+    if (!(position[i] & UNSAMPLED))
+      build[i] = (left ? route[i].left_build : route[i].right_build) - 1;
     if (build[i] != NONE) offset[i] = atomicAdd(&places[build[i]], 1);
   }
   if (step.count == 0) return;
@@ -169,7 +170,7 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
 
 }  // namespace
 
-void GpuEngine::plant(const Batch &batch) {
+void GpuEngine::start_trees(const Batch &batch) {
   batch_parcel_.clear();
   size_t channels = batch_parcel_.add(batch.channels, batch.trees * fit_.shape.channels);
   size_t leaf_channels =
@@ -184,9 +185,9 @@ void GpuEngine::plant(const Batch &batch) {
   batch_.outputs = batch_parcel_.find<int32_t>(outputs);
   batch_.row_keys = batch_parcel_.find<uint64_t>(keys);
   fit_.root_rows = batch_parcel_.find<int32_t>(root_rows);
-  dim3 grid(striding_blocks(fit_.all_rows, PLANT_THREADS, fit_.pairs * batch.trees), fit_.pairs,
+  dim3 grid(striding_blocks(fit_.all_rows, ROOT_THREADS, fit_.pairs * batch.trees), fit_.pairs,
             batch.trees);
-  stream_.chain(plant_rows, grid, PLANT_THREADS, 0, fit_, batch_, view_of(gradients_),
+  stream_.chain(fill_roots, grid, ROOT_THREADS, 0, fit_, batch_, view_of(gradients_),
                 chances_.data(), Repeats(training_));
   node_count_ = batch.trees;
   if (is_concatenated_) concatenate();
@@ -247,10 +248,11 @@ StepBuilds GpuEngine::send_step(const Step &step) {
   step_parcel_.clear();
   size_t routes = step_parcel_.add(routes_), sets = step_parcel_.add(route_sets_);
   size_t builds = step_parcel_.add(builds_), rows = step_parcel_.add(starting_rows_);
-  int64_t answers = 2 * step.build_count;
-  size_t bounds = step_parcel_.add(step.bounds, step.bounds ? answers * fit_.shape.outputs : 0);
-  size_t allowed = step_parcel_.add(step.allowed,
-                                    step.allowed ? answers * feature_words(fit_.feature_count) : 0);
+  int64_t searched_nodes = 2 * step.build_count;
+  size_t bounds =
+      step_parcel_.add(step.bounds, step.bounds ? searched_nodes * fit_.shape.outputs : 0);
+  size_t allowed = step_parcel_.add(
+      step.allowed, step.allowed ? searched_nodes * feature_words(fit_.feature_count) : 0);
   size_t places =
       step_parcel_.add(step.places, static_cast<int64_t>(step.build_count) * fit_.sampled_places);
   step_parcel_.send(stream_);
@@ -273,12 +275,12 @@ void GpuEngine::route_page(const StepBuilds &builds) {
                 builds.count * sizeof(int32_t), fit_, routing_, builds);
 }
 
-void GpuEngine::move_riders(const Step &all) {
+void GpuEngine::move_unsampled(const Step &all) {
   send_step(all);
   pager_->visit(fit_.all_rows, [&](const PageView &page) {
     hold_page(page);
-    stream_.launch(route_riders, blocks_for(page.end - page.first, PLANT_THREADS), PLANT_THREADS, 0,
-                   fit_, routing_);
+    stream_.launch(route_unsampled, blocks_for(page.end - page.first, ROOT_THREADS), ROOT_THREADS,
+                   0, fit_, routing_);
   });
 }
 

@@ -14,8 +14,8 @@
 
 extern "C" {
 #include "../base/fault.h"
-#include "../tree/hist_merge.h"
 #include "../base/parallel.h"
+#include "../tree/hist_merge.h"
 #include "gpu.h"
 }
 

@@ -23,7 +23,7 @@ __global__ void mark_entries(Fit fit, SparseBins sparse, const Mark *marks) {
   int64_t tree = mark.split.tree;
   for (int64_t i = threadIdx.x; i < mark.column.entries; i += MARK_THREADS) {
     int32_t row = sparse.rows[mark.column.start + i];
-    if ((fit.positions[tree * fit.all_rows + row] & ~RIDING) !=
+    if ((fit.positions[tree * fit.all_rows + row] & ~UNSAMPLED) !=
         static_cast<uint32_t>(mark.split.node))
       continue;
     fit.marks[tree * fit.column_stride + row] =
@@ -66,35 +66,34 @@ __device__ inline void accumulate(int64_t *sums, int32_t bins, int32_t zero_bin,
   }
 }
 
-// A block is one warp, and takes one answer and a slice of the columns at a time. Its scratch is
-// zero between columns.
+// A block is one warp, and takes one searched node and a slice of the columns at a time. Its
+// scratch is zero between columns.
 __global__ void __launch_bounds__(WARP)
     search_slices(Fit fit, StepBuilds step, Search search, SparseBins sparse, int64_t *scratch) {
   __shared__ WarpScan::TempStorage scan;
   __shared__ WarpReduce::TempStorage reduce;
   int64_t channels = fit.shape.channels, *sums = scratch + blockIdx.x * channels * sparse.most_bins;
   for (int64_t task = blockIdx.x; task < 2LL * step.count * search.slices; task += gridDim.x) {
-    int32_t answer = task % (2 * step.count), slice = task / (2 * step.count);
-    const Build &build = step.builds[answer / 2].build;
-    const NodeHistogram &node = build.nodes[answer % 2];
+    int32_t searched_node = task % (2 * step.count), slice = task / (2 * step.count);
+    const Build &build = step.builds[searched_node / 2].build;
+    const NodeHistogram &node = build.nodes[searched_node % 2];
     if (!node.is_searched) continue;
-    SearchRule rule = node_rule(search.rule, build.tree, answer);
-    Ladder totals = node_ladder(fit, node, fit.features[fit.stored[0]]);
+    SearchRule rule = node_rule(search.rule, build.tree, searched_node);
+    CumulativeHist totals = node_hist(fit, node, fit.features[fit.stored[0]]);
     Split best = no_split();
     for (int32_t index = slice; index < sparse.count; index += search.slices) {
       SparseColumn column = sparse.columns[index];
-      if (!step.may_split(fit, answer, column.feature)) continue;
+      if (!step.may_split(fit, searched_node, column.feature)) continue;
       if (!add_entries(fit, sparse, column, build.tree, node.node, sums)) continue;
       int32_t bins = fit.features[column.feature].bins;
       for (int32_t c = 0; c < channels; c++) {
         accumulate(sums + c * sparse.most_bins, bins, column.zero_bin,
-                   ladder_channel(&totals, c)[totals.last], scan);
+                   hist_channel(&totals, c)[totals.last], scan);
       }
       __syncthreads();
-      Ladder ladder = {sums, sparse.most_bins, bins - 1, INT32_MAX, 0, 0};
-      search_ladder({static_cast<int32_t>(threadIdx.x), WARP}, &rule, &ladder, column.feature,
-                    &best);
-      if (best.feature == column.feature) best.position = ladder_cut(&rule, &ladder, best.position);
+      CumulativeHist hist = {sums, sparse.most_bins, bins - 1, INT32_MAX, 0, 0};
+      search_hist({static_cast<int32_t>(threadIdx.x), WARP}, &rule, &hist, column.feature, &best);
+      if (best.feature == column.feature) best.position = hist_cut(&rule, &hist, best.position);
       __syncthreads();
       for (int64_t c = 0; c < channels; c++) {
         for (int32_t bin = threadIdx.x; bin < bins; bin += WARP)
@@ -103,7 +102,7 @@ __global__ void __launch_bounds__(WARP)
       __syncthreads();
     }
     best = WarpReduce(reduce).Reduce(best, BetterSplit());
-    if (threadIdx.x == 0) search.candidates_of(answer, fit.dense)[slice] = best;
+    if (threadIdx.x == 0) search.candidates_of(searched_node, fit.dense)[slice] = best;
     __syncthreads();
   }
 }
@@ -121,9 +120,9 @@ void GpuEngine::prepare_sparse() {
     sparse_.rising_rows = stream_.send(rising_rows_, host.rising_rows, host.entries);
     sparse_.rising_bins = stream_.send(rising_bins_, host.rising_bins, host.entries);
   }
-  int64_t ladder_size = static_cast<int64_t>(fit_.shape.channels) * host.most_bins;
-  sparse_blocks_ = clamp_i64(MOST_SCRATCH_BYTES / 8 / ladder_size, 1, 24 * stream_.multiprocessors);
-  stream_.cleared(sparse_scratch_, sparse_blocks_ * ladder_size);
+  int64_t hist_size = static_cast<int64_t>(fit_.shape.channels) * host.most_bins;
+  sparse_blocks_ = clamp_i64(MOST_SCRATCH_BYTES / 8 / hist_size, 1, 24 * stream_.multiprocessors);
+  stream_.cleared(sparse_scratch_, sparse_blocks_ * hist_size);
 }
 
 void GpuEngine::mark_rows(const Step &step) {

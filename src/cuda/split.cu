@@ -90,9 +90,9 @@ __global__ void __launch_bounds__(2 * WARPS * WARP, IS_PLAIN ? 16 / WARPS : 2)
   Split best = no_split();
   if (feature.kind == FEATURE_NUMERIC && step.may_split(fit, 2 * blockIdx.y + which, index)) {
     SearchRule rule = node_rule(search.rule, build.tree, 2 * blockIdx.y + which);
-    Ladder ladder = node_ladder(fit, node, feature);
+    CumulativeHist hist = node_hist(fit, node, feature);
     Team team = {static_cast<int32_t>(threadIdx.x) % (WARPS * WARP), WARPS * WARP};
-    search_ladder(team, &rule, &ladder, index, &best);
+    search_hist(team, &rule, &hist, index, &best);
   }
   if (holds_warp_best(best))
     search.candidates_of(2 * blockIdx.y + which, blockIdx.x)[warp % WARPS] = best;
@@ -106,9 +106,9 @@ __device__ inline Split block_best(const Split &split, SplitReduce::TempStorage 
 struct FactorScratch {
   const int32_t *factors;
   int32_t factor_count;
-  char *memory;  // [block]: ranked levels, a ladder, and the ranking's workspace
+  char *memory;  // [block]: ranked levels, a cumulative histogram, and the ranking's workspace
   int64_t ranked_bytes;
-  int64_t ladder_bytes;
+  int64_t hist_bytes;
   int64_t block_bytes;
 };
 
@@ -120,7 +120,7 @@ struct FactorShared {
   LevelRange left;
 };
 
-__device__ inline int32_t list_present_levels(const SearchRule &rule, const Ladder &levels,
+__device__ inline int32_t list_present_levels(const SearchRule &rule, const CumulativeHist &levels,
                                               RankedLevel *ranked, FactorShared &shared) {
   int32_t count = 0;
   for (int32_t first = 1; first <= levels.last; first += THREADS) {
@@ -134,12 +134,13 @@ __device__ inline int32_t list_present_levels(const SearchRule &rule, const Ladd
   return count;
 }
 
-__device__ inline Ladder partition_ladder(const SearchRule &rule, const Ladder &levels,
-                                          const RankedLevel *ranked, int32_t count, int64_t *sums,
-                                          FactorShared &shared) {
+__device__ inline CumulativeHist partition_hist(const SearchRule &rule,
+                                                const CumulativeHist &levels,
+                                                const RankedLevel *ranked, int32_t count,
+                                                int64_t *sums, FactorShared &shared) {
   int32_t warp = threadIdx.x / WARP;
   for (int32_t c = warp; c < rule.shape.channels; c += THREADS / WARP) {
-    int64_t carried = ladder_channel(&levels, c)[MISSING_BIN];
+    int64_t carried = hist_channel(&levels, c)[MISSING_BIN];
     for (int32_t first = 0; first <= count; first += WARP) {
       int32_t p = first + threadIdx.x % WARP;
       int64_t own = p > 0 && p <= count ? level_sum(&levels, c, ranked[p - 1].level) : 0;
@@ -159,40 +160,38 @@ __global__ void __launch_bounds__(THREADS)
   __shared__ FactorShared shared;
   char *memory = scratch.memory + blockIdx.x * scratch.block_bytes;
   auto *sums = reinterpret_cast<int64_t *>(memory + scratch.ranked_bytes);
-  auto *workspace =
-      reinterpret_cast<double *>(memory + scratch.ranked_bytes + scratch.ladder_bytes);
+  auto *workspace = reinterpret_cast<double *>(memory + scratch.ranked_bytes + scratch.hist_bytes);
   Team team = {static_cast<int32_t>(threadIdx.x), THREADS};
   for (int64_t task = blockIdx.x; task < 2LL * step.count * scratch.factor_count;
        task += gridDim.x) {
-    int32_t answer = task / scratch.factor_count,
+    int32_t searched_node = task / scratch.factor_count,
             index = scratch.factors[task % scratch.factor_count];
-    const Build &build = step.builds[answer / 2].build;
-    if (!step.may_split(fit, answer, index)) continue;
+    const Build &build = step.builds[searched_node / 2].build;
+    if (!step.may_split(fit, searched_node, index)) continue;
     Feature feature = fit.features[index];
     if (place_owner(feature.place, fit.ranks) != fit.rank) continue;
-    SearchRule rule = node_rule(search.rule, build.tree, answer);
+    SearchRule rule = node_rule(search.rule, build.tree, searched_node);
     rule.cat_smooth = feature.smoothing;
-    Ladder levels = node_ladder(fit, build.nodes[answer % 2], feature), ladder;
-    uint32_t *set = search.level_set_of(answer, feature);
+    CumulativeHist levels = node_hist(fit, build.nodes[searched_node % 2], feature), hist;
+    uint32_t *set = search.level_set_of(searched_node, feature);
     for (int32_t i = threadIdx.x; i < level_set_words(&feature); i += THREADS) set[i] = 0;
     auto *ranked =
         levels.last <= SHARED_LEVELS ? shared.ranked : reinterpret_cast<RankedLevel *>(memory);
     if (feature.kind == FEATURE_ONE_HOT) {
-      ladder = one_hot_ladder(team, &rule, &levels, sums);
+      hist = one_hot_hist(team, &rule, &levels, sums);
     } else {
       int32_t count = list_present_levels(rule, levels, ranked, shared);
       rank_levels(team, &rule, &levels, ranked, count, workspace);
       sort_levels(team, ranked, count);
-      ladder = partition_ladder(rule, levels, ranked, count, sums, shared);
+      hist = partition_hist(rule, levels, ranked, count, sums, shared);
     }
     Split best = no_split();
-    search_ladder(team, &rule, &ladder, index, &best);
+    search_hist(team, &rule, &hist, index, &best);
     best = block_best(best, shared.reduce);
     if (threadIdx.x == 0) {
-      shared.left =
-          feature.kind == FEATURE_ONE_HOT ? LevelRange{} : orient_partition(&best, &ladder);
+      shared.left = feature.kind == FEATURE_ONE_HOT ? LevelRange{} : orient_partition(&best, &hist);
       if (feature.kind == FEATURE_ONE_HOT && best.position > 0) set_add(set, best.position);
-      *search.candidates_of(answer, feature.place) = best;
+      *search.candidates_of(searched_node, feature.place) = best;
     }
     __syncthreads();
     for (int32_t i = shared.left.begin + threadIdx.x; i < shared.left.end; i += THREADS) {
@@ -203,7 +202,7 @@ __global__ void __launch_bounds__(THREADS)
 }
 
 // In pinned memory.
-struct Answers {
+struct SearchResults {
   Split *splits;
   double *middles;
   int32_t *built_rows;
@@ -212,49 +211,52 @@ struct Answers {
 };
 
 __global__ void __launch_bounds__(THREADS)
-    pick_splits(Fit fit, StepBuilds step, Search search, Answers answers) {
+    pick_splits(Fit fit, StepBuilds step, Search search, SearchResults searched_nodes) {
   await_chain();
   __shared__ SplitReduce::TempStorage storage;
   __shared__ Split winner;
-  int64_t answer = blockIdx.x;
-  const ListedBuild &listed = step.builds[answer / 2];
-  const NodeHistogram &node = listed.build.nodes[answer % 2];
-  if (threadIdx.x == 0 && answer % 2 == BUILT) {
-    answers.built_rows[answer / 2] =
-        listed.kind == ListKind::root ? fit.root_rows[listed.build.tree] : step.rows[answer / 2];
+  int64_t searched_node = blockIdx.x;
+  const ListedBuild &listed = step.builds[searched_node / 2];
+  const NodeHistogram &node = listed.build.nodes[searched_node % 2];
+  if (threadIdx.x == 0 && searched_node % 2 == BUILT) {
+    searched_nodes.built_rows[searched_node / 2] = listed.kind == ListKind::root
+                                                       ? fit.root_rows[listed.build.tree]
+                                                       : step.rows[searched_node / 2];
   }
   if (!node.is_searched) return;
-  const Split *candidates = search.candidates_of(answer, 0);
+  const Split *candidates = search.candidates_of(searched_node, 0);
   Split best = no_split();
-  for (int64_t i = threadIdx.x; i < search.per_answer; i += THREADS) {
+  for (int64_t i = threadIdx.x; i < search.per_node; i += THREADS) {
     Split candidate = candidates[i];
     if (split_beats(&candidate, &best)) best = candidate;
   }
   best = block_best(best, storage);
-  SearchRule rule = node_rule(search.rule, listed.build.tree, answer);
+  SearchRule rule = node_rule(search.rule, listed.build.tree, searched_node);
   if (threadIdx.x == 0) {
     if (best.score != NO_SCORE) {
       const Feature &feature = fit.features[best.feature];
-      Ladder ladder =
-          node_ladder(fit, node, feature.width > 0 ? feature : fit.features[fit.stored[0]]);
-      best.parent += parent_score(&rule, &ladder);
+      CumulativeHist hist =
+          node_hist(fit, node, feature.width > 0 ? feature : fit.features[fit.stored[0]]);
+      best.parent += parent_score(&rule, &hist);
       if (feature.kind == FEATURE_NUMERIC && feature.width > 0) {
-        best.position = ladder_cut(&rule, &ladder, best.position);
+        best.position = hist_cut(&rule, &hist, best.position);
       }
     }
-    answers.splits[answer] = winner = best;
+    searched_nodes.splits[searched_node] = winner = best;
   }
   __syncthreads();
   if (winner.score == NO_SCORE) return;
   const Feature &feature = fit.features[winner.feature];
   if (rule.bounds && feature.direction != 0) {
-    Ladder ladder = node_ladder(fit, node, feature);
+    CumulativeHist hist = node_hist(fit, node, feature);
     for (int32_t k = threadIdx.x; k < rule.shape.outputs; k += THREADS) {
-      answers.middles[answer * rule.shape.outputs + k] = split_middle(&rule, &ladder, &winner, k);
+      searched_nodes.middles[searched_node * rule.shape.outputs + k] =
+          split_middle(&rule, &hist, &winner, k);
     }
   }
   for (int32_t i = threadIdx.x; i < level_set_words(&feature); i += THREADS) {
-    answers.level_sets[answer * answers.widest_set + i] = search.level_set_of(answer, feature)[i];
+    searched_nodes.level_sets[searched_node * searched_nodes.widest_set + i] =
+        search.level_set_of(searched_node, feature)[i];
   }
 }
 
@@ -263,8 +265,8 @@ FactorScratch size_scratch(const Training &training) {
   FactorScratch scratch{};
   scratch.factor_count = training.binning.factors;
   scratch.ranked_bytes = levels * sizeof(RankedLevel);
-  scratch.ladder_bytes = level_ladder_size(training.shape, levels) * sizeof(int64_t);
-  scratch.block_bytes = scratch.ranked_bytes + scratch.ladder_bytes +
+  scratch.hist_bytes = level_hist_size(training.shape, levels) * sizeof(int64_t);
+  scratch.block_bytes = scratch.ranked_bytes + scratch.hist_bytes +
                         ranking_workspace(training.shape.outputs, levels) * sizeof(double);
   return scratch;
 }
@@ -286,19 +288,19 @@ void GpuEngine::prepare_search() {
 void GpuEngine::search(const StepBuilds &builds, Step &step) {
   constexpr int VECTOR_WARPS = BYTE_BINS / WARP, SPREAD_WARPS = 4;
   const Binning &binning = training_.binning;
-  int64_t answer_count = 2 * builds.count;
+  int64_t searched_count = 2 * builds.count;
   bool is_plain = fit_.shape.outputs == 1 && !builds.bounds;
   // Few features leave the device idle, and are searched sooner by more warps.
   bool is_idle = 2LL * SPREAD_WARPS * WARP * binning.dense * builds.count <=
                  stream_.resident_threads / 2 * stream_.multiprocessors;
   int32_t warps = !is_plain ? VECTOR_WARPS : is_idle ? SPREAD_WARPS : 1;
-  int64_t per_answer = static_cast<int64_t>(binning.dense) * warps + sparse_slices();
+  int64_t per_node = static_cast<int64_t>(binning.dense) * warps + sparse_slices();
   Search search{search_rule(&training_, &batch_, builds.bounds),
-                candidates_.reserve(answer_count * per_answer),
-                per_answer,
+                candidates_.reserve(searched_count * per_node),
+                per_node,
                 warps,
                 sparse_slices(),
-                all_level_sets_.reserve(answer_count * binning.level_words),
+                all_level_sets_.reserve(searched_count * binning.level_words),
                 binning.level_words};
   stream_.chain(!is_plain ? search_numbers<VECTOR_WARPS, false>
                 : is_idle ? search_numbers<SPREAD_WARPS, true>
@@ -309,24 +311,25 @@ void GpuEngine::search(const StepBuilds &builds, Step &step) {
   FactorScratch scratch = size_scratch(training_);
   scratch.factors = factors_.data();
   scratch.memory = factor_scratch_.data();
-  stream_.chain(search_factors, min_i64(factor_blocks_, answer_count * binning.factors), THREADS, 0,
-                fit_, builds, search, scratch);
+  stream_.chain(search_factors, min_i64(factor_blocks_, searched_count * binning.factors), THREADS,
+                0, fit_, builds, search, scratch);
 
-  Answers answers{};
-  answers.widest_set = binning.widest_set;
-  answers.splits = reinterpret_cast<Split *>(
-      answers_.reserve(answer_count * (sizeof(Split) + fit_.shape.outputs * sizeof(double) +
-                                       (1 + binning.widest_set) * sizeof(int32_t))));
-  answers.middles = reinterpret_cast<double *>(answers.splits + answer_count);
-  answers.built_rows =
-      reinterpret_cast<int32_t *>(answers.middles + answer_count * fit_.shape.outputs);
-  answers.level_sets = reinterpret_cast<uint32_t *>(answers.built_rows + builds.count);
-  stream_.chain(pick_splits, answer_count, THREADS, 0, fit_, builds, search, answers);
+  SearchResults searched_nodes{};
+  searched_nodes.widest_set = binning.widest_set;
+  searched_nodes.splits = reinterpret_cast<Split *>(search_results_.reserve(
+      searched_count * (sizeof(Split) + fit_.shape.outputs * sizeof(double) +
+                        (1 + binning.widest_set) * sizeof(int32_t))));
+  searched_nodes.middles = reinterpret_cast<double *>(searched_nodes.splits + searched_count);
+  searched_nodes.built_rows =
+      reinterpret_cast<int32_t *>(searched_nodes.middles + searched_count * fit_.shape.outputs);
+  searched_nodes.level_sets =
+      reinterpret_cast<uint32_t *>(searched_nodes.built_rows + builds.count);
+  stream_.chain(pick_splits, searched_count, THREADS, 0, fit_, builds, search, searched_nodes);
   stream_.wait_for_kernels();
-  step.splits = answers.splits;
-  step.middles = answers.middles;
-  step.built_rows = answers.built_rows;
-  step.level_sets = answers.level_sets;
+  step.splits = searched_nodes.splits;
+  step.middles = searched_nodes.middles;
+  step.built_rows = searched_nodes.built_rows;
+  step.level_sets = searched_nodes.level_sets;
 }
 
 }  // namespace gbt

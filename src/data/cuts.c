@@ -1,9 +1,9 @@
 #include "cuts.h"
 
-#include "../maths/route.h"
 #include "../base/parallel.h"
-#include "sample.h"
 #include "../base/sort.h"
+#include "../maths/route.h"
+#include "sample.h"
 
 enum { MIN_SAMPLE = 32768, SAMPLE_PER_BIN = 128, PREFETCH_AHEAD = 32 };
 

@@ -1,7 +1,7 @@
 #include "first_values.h"
 
-#include "../maths/fixed.h"
 #include "../base/parallel.h"
+#include "../maths/fixed.h"
 
 // Up to twice `room` values gather before the last are dropped.
 static int32_t slot_bits(int64_t values) { return bit_length((uint64_t)values) + 2; }

@@ -1,9 +1,9 @@
 #include "sample.h"
 
-#include "../maths/rng.h"
 #include "../base/cluster.h"
 #include "../base/parallel.h"
 #include "../base/sort.h"
+#include "../maths/rng.h"
 
 enum { WORD_ROWS = 64, TASK_WORDS = 1024 };
 

@@ -2,9 +2,9 @@
 #ifndef GBT_DATA_TABLE_H
 #define GBT_DATA_TABLE_H
 
+#include "../base/job.h"
 #include "../maths/column.h"
 #include "../maths/rng.h"
-#include "../base/job.h"
 
 // Binned rows, one after another. A page is a run of them.
 typedef struct {

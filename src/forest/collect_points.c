@@ -1,6 +1,6 @@
 // A leaf's points are evenly spaced quantiles of its weighted labels, from a random start. There is
 // one for each draw, so without weights they are the labels themselves, up to MOST_POINTS.
-#include "../model/points.h"
+#include "collect_points.h"
 
 #include "../base/parallel.h"
 #include "../base/sort.h"
@@ -81,7 +81,7 @@ static inline Member member_of(const Collector *collector, int64_t tree, int64_t
   Member member = {0, 1, to_fine(row_weight(collector->set, row), collector->weight_scale, true)};
   if (!collector->leaves) return member;
   member.leaf = collector->leaves[tree * collector->set->table.rows + row] - own->first_leaf;
-  member.draws = row_draws(&collector->forest->forestry.bag, own->row_key, row);
+  member.draws = row_draws(&collector->forest->forest_training.bag, own->row_key, row);
   member.mass *= member.draws;
   return member;
 }

@@ -4,39 +4,32 @@
 
 #include "../tree/finisher.h"
 
+// What a forest is given beside its settings and its rows.
 typedef struct {
   Objective objective;  // its link says whether labels are numbers, 0 and 1, or classes
   BinSettings bins;
-  int32_t trees;
   int32_t first_tree;  // this rank grows those from here
   int32_t end_tree;
-  int32_t max_depth;
-  int32_t min_n;
-  int32_t mtry;
-  double sample_size;
-  bool replaces;
-  int32_t max_cat_group;
-  int32_t max_cached_nodes;
   int32_t subtree_rows;
-  uint64_t seed;
-} ForestSettings;
+} ForestInputs;
 
-// Zero it, and set the first four fields and `training.paging`.
+// Zero it, and set the first five fields.
 typedef struct {
   Job *job;
   const Backend *backend;
   int32_t device;
-  ForestSettings settings;
+  Settings settings;
+  ForestInputs inputs;
 
   Ensemble ensemble;
   int32_t grown;  // how many
 
   Training training;
-  Forestry forestry;
+  ForestTraining forest_training;
   Engine *engine;
   Capacity capacity;
-  Grower grower;
-  Harvester harvester;
+  TreeGrower grower;
+  TreeFinisher finisher;
   double *cat_smooth;     // [feature] as used, in rows of average weight
   LabelRange *ranges;     // [output]
   Channel *channels;      // [tree of a batch][channel]
@@ -52,17 +45,6 @@ static inline double output_label(const Dataset *set, const Objective *objective
   double label = *matrix_column(&set->labels, row, output->target);
   return objective->link != LINK_SOFTMAX || isnan(label) ? label : label == k - output->first;
 }
-
-// Must be followed by forest_close, even if it fails. That frees the device, and leaves the rest.
-bool forest_open(Forest *forest, const Dataset *set);
-void forest_close(Forest *forest);
-
-// Grows as many trees as the back end takes at once.
-bool forest_grow(Forest *forest);
-
-// Every rank has all the rows, and has grown its own trees. This gives it the others, and ends the
-// job's part in its cluster.
-bool forest_join(Forest *forest);
 
 // Packs the grown trees, with their keys.
 bool forest_pack(const Forest *forest, Predictor *predictor);

@@ -3,6 +3,7 @@
 #define GBT_FOREST_OUT_OF_BAG_H
 
 #include "../model/voting.h"
+#include "forest.h"
 
 // The RMSE, log loss or pinball loss of the predictions that are not NaN; NaN if all are.
 // `quantiles` is null for means.

@@ -1,5 +1,5 @@
-#include "out_of_bag.h"
 #include "../base/parallel.h"
+#include "out_of_bag.h"
 
 typedef struct {
   const Forest *forest;
@@ -73,12 +73,12 @@ static void shuffle_tree(void *context, int64_t task, int32_t thread) {
   Shuffle shuffle = shuffle_of(rows);
   uint64_t key = tree_key(forest->settings.seed, FOR_SHUFFLE, 0, index);
   for (int64_t row = 0; row < rows; row++) {
-    if (is_in_bag(&forest->forestry.bag, tree->row_key, row)) continue;
+    if (is_in_bag(&forest->forest_training.bag, tree->row_key, row)) continue;
     // Following a permutation of all rows to the next one out of the bag permutes those.
     uint32_t donor = (uint32_t)row;
     do {
       donor = shuffled(&shuffle, key, donor);
-    } while (is_in_bag(&forest->forestry.bag, tree->row_key, donor));
+    } while (is_in_bag(&forest->forest_training.bag, tree->row_key, donor));
     shuffle_row(shuffling, tree->root, row, donor, shuffling->rises + task * width,
                 shuffling->tried + task * width);
   }

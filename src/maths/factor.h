@@ -6,7 +6,7 @@
 #include "warp.h"
 
 typedef struct {
-  int64_t *ladder;      // level_ladder_size
+  int64_t *hist;        // level_hist_size
   RankedLevel *ranked;  // twice the levels
   double *workspace;    // ranking_workspace
 } LevelScratch;
@@ -17,11 +17,11 @@ typedef struct {
   int32_t left_count;
 } FactorSplit;
 
-MATHS Ladder ranked_ladder(const SearchRule *rule, const Ladder *levels, const RankedLevel *ranked,
-                           int32_t count, int64_t *all_sums) {
-  Ladder ladder = {all_sums, count + 1, count, rule->max_cat_group, 0, count - 1};
+MATHS CumulativeHist ranked_hist(const SearchRule *rule, const CumulativeHist *levels,
+                                 const RankedLevel *ranked, int32_t count, int64_t *all_sums) {
+  CumulativeHist hist = {all_sums, count + 1, count, rule->max_cat_group, 0, count - 1};
   for (int32_t c = 0; c < rule->shape.channels; c++) {
-    int64_t *sums = all_sums + c * ladder.stride, carried = ladder_channel(levels, c)[MISSING_BIN];
+    int64_t *sums = all_sums + c * hist.stride, carried = hist_channel(levels, c)[MISSING_BIN];
     FOR_ITEMS_IN_STEP(p, count + 1) {
       bool is_level = p > 0 && p <= count;
       int64_t sum = warp_scan(is_level ? level_sum(levels, c, ranked[p - 1].level) : 0, &carried);
@@ -29,18 +29,19 @@ MATHS Ladder ranked_ladder(const SearchRule *rule, const Ladder *levels, const R
     }
   }
   team_sync();
-  return ladder;
+  return hist;
 }
 
-// All lanes get the same answer.
-MATHS FactorSplit search_factor(SearchRule own_rule, const Ladder *levels, const Feature *feature,
-                                int32_t index, const LevelScratch *scratch) {
+// All lanes get the same result.
+MATHS FactorSplit search_factor(SearchRule own_rule, const CumulativeHist *levels,
+                                const Feature *feature, int32_t index,
+                                const LevelScratch *scratch) {
   const SearchRule *rule = &own_rule;
   own_rule.cat_smooth = feature->smoothing;
   FactorSplit found = {no_split(), scratch->ranked, 0};
-  Ladder ladder;
+  CumulativeHist hist;
   if (feature->kind == FEATURE_ONE_HOT) {
-    ladder = one_hot_ladder(warp_team(), rule, levels, scratch->ladder);
+    hist = one_hot_hist(warp_team(), rule, levels, scratch->hist);
   } else {
     int32_t count = 0;
     FOR_ITEMS_IN_STEP(i, levels->last) {
@@ -51,16 +52,16 @@ MATHS FactorSplit search_factor(SearchRule own_rule, const Ladder *levels, const
     team_sync();
     rank_levels(warp_team(), rule, levels, scratch->ranked, count, scratch->workspace);
     found.left = sort_levels(warp_team(), scratch->ranked, count);
-    ladder = ranked_ladder(rule, levels, found.left, count, scratch->ladder);
+    hist = ranked_hist(rule, levels, found.left, count, scratch->hist);
   }
-  search_ladder(warp_team(), rule, &ladder, index, &found.split);
+  search_hist(warp_team(), rule, &hist, index, &found.split);
   found.split = warp_best(found.split);
   if (feature->kind == FEATURE_ONE_HOT) {
     found.left_count = found.split.position > 0;
     if (own_lane() == 0) scratch->ranked[0].level = found.split.position;
     team_sync();
   } else {
-    LevelRange left = orient_partition(&found.split, &ladder);
+    LevelRange left = orient_partition(&found.split, &hist);
     found.left += left.begin;
     found.left_count = left.end - left.begin;
   }

@@ -33,10 +33,10 @@ typedef struct {
   Bias bias;
 } SearchRule;
 
-// From the rule of a step's first tree and answer to that of another.
-MATHS SearchRule node_rule(SearchRule rule, int32_t tree, int64_t answer) {
+// From the rule of a step's first tree and searched node to that of another.
+MATHS SearchRule node_rule(SearchRule rule, int32_t tree, int64_t searched_node) {
   rule.channel += (int64_t)tree * rule.shape.channels;
-  if (rule.bounds) rule.bounds += answer * rule.shape.outputs;
+  if (rule.bounds) rule.bounds += searched_node * rule.shape.outputs;
   return rule;
 }
 
@@ -49,40 +49,41 @@ typedef struct {
   int32_t reach;  // a position must be nearer than this to one of the ends
   int32_t direction;
   int32_t freedom;  // of a factor whose levels have been ranked by their gradients
-} Ladder;
+} CumulativeHist;
 
-MATHS Ladder feature_ladder(const int64_t *histogram, const Feature *feature, int32_t channels) {
-  Ladder ladder = {histogram + histogram_offset(feature, channels, 0),
-                   padded_bins(feature),
-                   feature->bins - 1,
-                   INT32_MAX,
-                   feature->direction,
-                   0};
-  return ladder;
+MATHS CumulativeHist feature_hist(const int64_t *histogram, const Feature *feature,
+                                  int32_t channels) {
+  CumulativeHist hist = {histogram + histogram_offset(feature, channels, 0),
+                         padded_bins(feature),
+                         feature->bins - 1,
+                         INT32_MAX,
+                         feature->direction,
+                         0};
+  return hist;
 }
 
-MATHS const int64_t *ladder_channel(const Ladder *ladder, int32_t channel) {
-  return ladder->sums + channel * ladder->stride;
+MATHS const int64_t *hist_channel(const CumulativeHist *hist, int32_t channel) {
+  return hist->sums + channel * hist->stride;
 }
 
-MATHS bool ladder_has_missing(const SearchRule *rule, const Ladder *ladder) {
+MATHS bool hist_has_missing(const SearchRule *rule, const CumulativeHist *hist) {
   for (int32_t c = rule->shape.outputs; c < rule->shape.channels; c++) {
-    if (ladder_channel(ladder, c)[MISSING_BIN] != 0) return true;
+    if (hist_channel(hist, c)[MISSING_BIN] != 0) return true;
   }
   return false;
 }
 
-MATHS bool rung_is_empty(const SearchRule *rule, const Ladder *ladder, int32_t rung) {
+MATHS bool rung_is_empty(const SearchRule *rule, const CumulativeHist *hist, int32_t rung) {
   for (int32_t c = rule->shape.outputs; c < rule->shape.channels; c++) {
-    if (ladder_channel(ladder, c)[rung] != ladder_channel(ladder, c)[rung - 1]) return false;
+    if (hist_channel(hist, c)[rung] != hist_channel(hist, c)[rung - 1]) return false;
   }
   return true;
 }
 
 // The first rung with rows to the right of a split.
-MATHS int32_t rung_after(const SearchRule *rule, const Ladder *ladder, int32_t position) {
+MATHS int32_t rung_after(const SearchRule *rule, const CumulativeHist *hist, int32_t position) {
   int32_t rung = position + 1;
-  while (rung < ladder->last && rung_is_empty(rule, ladder, rung)) rung++;
+  while (rung < hist->last && rung_is_empty(rule, hist, rung)) rung++;
   return rung;
 }
 
@@ -92,9 +93,9 @@ MATHS int32_t centred_cut(const SearchRule *rule, int32_t low, int32_t high) {
   return rule->centres_cuts && low > 0 ? low + (high - low - 1) / 2 : low;
 }
 
-// For a ladder that has a rung for every bin.
-MATHS int32_t ladder_cut(const SearchRule *rule, const Ladder *ladder, int32_t position) {
-  return rule->centres_cuts ? centred_cut(rule, position, rung_after(rule, ladder, position))
+// For a cumulative histogram that has a rung for every bin.
+MATHS int32_t hist_cut(const SearchRule *rule, const CumulativeHist *hist, int32_t position) {
+  return rule->centres_cuts ? centred_cut(rule, position, rung_after(rule, hist, position))
                             : position;
 }
 
@@ -145,7 +146,7 @@ typedef struct {
   double bias[LANES];
 } Candidates;
 
-// One output's sums along a ladder, with the missing values on a given side.
+// One output's sums along a cumulative histogram, with the missing values on a given side.
 typedef struct {
   const int64_t *g;
   const int64_t *h;
@@ -155,32 +156,32 @@ typedef struct {
   double h_unit;
   double g_total;
   double h_total;
-} Rungs;
+} BinSums;
 
-MATHS Rungs output_rungs(const SearchRule *rule, const Ladder *ladder, MissingSide missing,
-                         int32_t output) {
+MATHS BinSums output_bin_sums(const SearchRule *rule, const CumulativeHist *hist,
+                              MissingSide missing, int32_t output) {
   int32_t hessian = hessian_channel(rule->shape, output);
-  Rungs rungs;
-  rungs.g = ladder_channel(ladder, output);
-  rungs.h = ladder_channel(ladder, hessian);
+  BinSums rungs;
+  rungs.g = hist_channel(hist, output);
+  rungs.h = hist_channel(hist, hessian);
   rungs.g_skipped = missing == MISSING_RIGHT ? rungs.g[MISSING_BIN] : 0;
   rungs.h_skipped = missing == MISSING_RIGHT ? rungs.h[MISSING_BIN] : 0;
   rungs.g_unit = rule->channel[output].unit;
   rungs.h_unit = rule->channel[hessian].unit;
-  rungs.g_total = coarse_to_double(rungs.g[ladder->last]) * rungs.g_unit;
-  rungs.h_total = coarse_to_double(rungs.h[ladder->last]) * rungs.h_unit;
+  rungs.g_total = coarse_to_double(rungs.g[hist->last]) * rungs.g_unit;
+  rungs.h_total = coarse_to_double(rungs.h[hist->last]) * rungs.h_unit;
   return rungs;
 }
 
-MATHS double left_g(const Rungs *rungs, int64_t position) {
+MATHS double left_g(const BinSums *rungs, int64_t position) {
   return coarse_to_double(rungs->g[position] - rungs->g_skipped) * rungs->g_unit;
 }
 
-MATHS double left_h(const Rungs *rungs, int64_t position) {
+MATHS double left_h(const BinSums *rungs, int64_t position) {
   return coarse_to_double(rungs->h[position] - rungs->h_skipped) * rungs->h_unit;
 }
 
-MATHS ChildWeights rung_weights(const Penalty *penalty, Bounds bounds, const Rungs *rungs,
+MATHS ChildWeights rung_weights(const Penalty *penalty, Bounds bounds, const BinSums *rungs,
                                 int32_t position, int32_t direction) {
   double g = left_g(rungs, position), h = left_h(rungs, position);
   return ordered_weights(bounded_weight(penalty, bounds, g, h),
@@ -189,7 +190,7 @@ MATHS ChildWeights rung_weights(const Penalty *penalty, Bounds bounds, const Run
                          direction_at(direction, position));
 }
 
-MATHS void add_scores(const Penalty penalty, const Rungs rungs, int64_t first, int32_t count,
+MATHS void add_scores(const Penalty penalty, const BinSums rungs, int64_t first, int32_t count,
                       Candidates *out) {
   SIMD_LOOP
   for (int32_t i = 0; i < count; i++) {
@@ -205,7 +206,7 @@ MATHS double bounded_score(const Penalty *penalty, Bounds bounds, double g, doub
   return score_at(penalty, g, h, bounded_weight(penalty, bounds, g, h));
 }
 
-MATHS void add_bounded_gains(const Penalty penalty, Bounds bounds, const Rungs rungs,
+MATHS void add_bounded_gains(const Penalty penalty, Bounds bounds, const BinSums rungs,
                              int32_t direction, int32_t first, int32_t count, Candidates *out) {
   double parent = bounded_score(&penalty, bounds, rungs.g_total, rungs.h_total);
   SIMD_LOOP
@@ -222,14 +223,13 @@ MATHS void add_bounded_gains(const Penalty penalty, Bounds bounds, const Rungs r
 }
 
 // Scores the `count` positions from `first`.
-MATHS void score_positions(const SearchRule *rule, const Ladder *ladder, MissingSide missing,
+MATHS void score_positions(const SearchRule *rule, const CumulativeHist *hist, MissingSide missing,
                            int32_t first, int32_t count, Candidates *out) {
   for (int32_t i = 0; i < count; i++) out->score[i] = out->left[i] = out->right[i] = 0;
   for (int32_t k = 0; k < rule->shape.outputs; k++) {
-    Rungs rungs = output_rungs(rule, ladder, missing, k);
+    BinSums rungs = output_bin_sums(rule, hist, missing, k);
     if (rule->bounds) {
-      add_bounded_gains(rule->penalty, rule->bounds[k], rungs, ladder->direction, first, count,
-                        out);
+      add_bounded_gains(rule->penalty, rule->bounds[k], rungs, hist->direction, first, count, out);
     } else {
       add_scores(rule->penalty, rungs, first, count, out);
     }
@@ -241,11 +241,11 @@ MATHS void score_positions(const SearchRule *rule, const Ladder *ladder, Missing
   }
 }
 
-// Any feature's ladder serves, since each ends with the node's totals.
-MATHS double parent_score(const SearchRule *rule, const Ladder *ladder) {
+// Any feature's cumulative histogram serves, since each ends with the node's totals.
+MATHS double parent_score(const SearchRule *rule, const CumulativeHist *hist) {
   double score = 0;
   for (int32_t k = 0; k < rule->shape.outputs && !rule->bounds; k++) {
-    Rungs rungs = output_rungs(rule, ladder, MISSING_UNSEEN, k);
+    BinSums rungs = output_bin_sums(rule, hist, MISSING_UNSEEN, k);
     score += node_score(&rule->penalty, rungs.g_total, rungs.h_total);
   }
   return score;
@@ -262,10 +262,10 @@ MATHS double chance_gain(const SearchRule *rule) {
 }
 
 // Linear, so the key of some rows' sums is the sum of their keys.
-MATHS uint32_t luck_key(uint32_t g, uint32_t h) { return g * 0x9E3779B1U + h; }
+MATHS uint32_t noise_key(uint32_t g, uint32_t h) { return g * 0x9E3779B1U + h; }
 
 // From 0 to 2^31 - 1.
-MATHS int32_t luck_draw(uint32_t key) {
+MATHS int32_t noise_draw(uint32_t key) {
   key = (key ^ key >> 15) * 0x85EBCA6BU;
   key = (key ^ key >> 13) * 0xC2B2AE35U;
   return (int32_t)(key >> 1);
@@ -273,36 +273,35 @@ MATHS int32_t luck_draw(uint32_t key) {
 
 // About -log2 of a uniform number. It is a hash of the left child's sums, so that it is new in each
 // round, and the same however those rows came to be a candidate.
-MATHS double split_luck(const Rungs *rungs, int64_t position) {
-  uint32_t key = luck_key((uint32_t)(rungs->g[position] - rungs->g_skipped),
-                          (uint32_t)(rungs->h[position] - rungs->h_skipped));
-  double uniform = (luck_draw(key) + 1.0) * 0x1p-31;
+MATHS double split_noise(const BinSums *rungs, int64_t position) {
+  uint32_t key = noise_key((uint32_t)(rungs->g[position] - rungs->g_skipped),
+                           (uint32_t)(rungs->h[position] - rungs->h_skipped));
+  double uniform = (noise_draw(key) + 1.0) * 0x1p-31;
   return coarse_to_double((int64_t)((bits_of(1.0) - bits_of(uniform)) >> 32)) * 0x1p-20;
 }
 
 // A split keeps a hundredth of its gain whatever its levels cost, so that it can still be made.
-MATHS void bias_scores(const SearchRule *rule, const Ladder *ladder, MissingSide missing,
+MATHS void bias_scores(const SearchRule *rule, const CumulativeHist *hist, MissingSide missing,
                        int32_t first, int32_t count, Candidates *out) {
-  const Rungs rungs = output_rungs(rule, ladder, missing, 0);
-  double parent = parent_score(rule, ladder), noise = rule->bias.noise;
-  double cost =
-      ladder->freedom > 0 ? rule->bias.level_cost * chance_gain(rule) * ladder->freedom : 0;
+  const BinSums rungs = output_bin_sums(rule, hist, missing, 0);
+  double parent = parent_score(rule, hist), noise = rule->bias.noise;
+  double cost = hist->freedom > 0 ? rule->bias.level_cost * chance_gain(rule) * hist->freedom : 0;
   SIMD_LOOP
   for (int32_t i = 0; i < count; i++) {
     double gain = out->score[i] - parent;
-    double biased = larger(gain - cost, gain * 0.01) * (1 + noise * split_luck(&rungs, first + i));
+    double biased = larger(gain - cost, gain * 0.01) * (1 + noise * split_noise(&rungs, first + i));
     out->bias[i] = gain > parent * 0x1p-40 ? biased - gain : 0;
     out->score[i] += out->bias[i];
   }
 }
 
 // Replaces `best` with any better split among those positions.
-MATHS void try_positions(const SearchRule *rule, const Ladder *ladder, int32_t feature,
+MATHS void try_positions(const SearchRule *rule, const CumulativeHist *hist, int32_t feature,
                          MissingSide missing, int32_t first, int32_t count, Split *best) {
   Candidates candidates;
-  score_positions(rule, ladder, missing, first, count, &candidates);
-  bool is_biased = rule->bias.noise > 0 || (rule->bias.level_cost > 0 && ladder->freedom > 0);
-  if (is_biased) bias_scores(rule, ladder, missing, first, count, &candidates);
+  score_positions(rule, hist, missing, first, count, &candidates);
+  bool is_biased = rule->bias.noise > 0 || (rule->bias.level_cost > 0 && hist->freedom > 0);
+  if (is_biased) bias_scores(rule, hist, missing, first, count, &candidates);
   double bar = larger(best->score, 0);
   int64_t contenders = 0;
   for (int32_t i = 0; i < count; i++) contenders += candidates.score[i] >= bar;
@@ -310,7 +309,7 @@ MATHS void try_positions(const SearchRule *rule, const Ladder *ladder, int32_t f
     int32_t position = first + i;
     if (!(candidates.score[i] >= bar)) continue;
     contenders--;
-    if (position >= ladder->reach && ladder->last - position >= ladder->reach) continue;
+    if (position >= hist->reach && hist->last - position >= hist->reach) continue;
     Split split = {candidates.score[i],
                    is_biased ? candidates.bias[i] : 0,
                    {candidates.left[i], candidates.right[i]},
@@ -322,24 +321,24 @@ MATHS void try_positions(const SearchRule *rule, const Ladder *ladder, int32_t f
 }
 
 // Each member of the team tries its share of the positions, and keeps its own best.
-MATHS void search_ladder(Team team, const SearchRule *rule, const Ladder *ladder, int32_t feature,
-                         Split *best) {
-  bool has_missing = ladder_has_missing(rule, ladder);
-  for (int32_t first = team.member * LANES; first < ladder->last; first += team.size * LANES) {
-    int32_t count = LANES == 1 ? 1 : (int32_t)min_i64(LANES, ladder->last - first);
+MATHS void search_hist(Team team, const SearchRule *rule, const CumulativeHist *hist,
+                       int32_t feature, Split *best) {
+  bool has_missing = hist_has_missing(rule, hist);
+  for (int32_t first = team.member * LANES; first < hist->last; first += team.size * LANES) {
+    int32_t count = LANES == 1 ? 1 : (int32_t)min_i64(LANES, hist->last - first);
     for (int32_t side = 0; side <= (int32_t)has_missing; side++) {
       MissingSide missing = has_missing ? (MissingSide)side : MISSING_UNSEEN;
-      try_positions(rule, ladder, feature, missing, first, count, best);
+      try_positions(rule, hist, feature, missing, first, count, best);
     }
   }
 }
 
-// For a split of a constrained feature, on that feature's ladder.
-MATHS double split_middle(const SearchRule *rule, const Ladder *ladder, const Split *split,
+// For a split of a constrained feature, on that feature's cumulative histogram.
+MATHS double split_middle(const SearchRule *rule, const CumulativeHist *hist, const Split *split,
                           int32_t output) {
-  Rungs rungs = output_rungs(rule, ladder, split->missing, output);
-  return middle_weight(rung_weights(&rule->penalty, rule->bounds[output], &rungs, split->position,
-                                    ladder->direction));
+  BinSums rungs = output_bin_sums(rule, hist, split->missing, output);
+  return middle_weight(
+      rung_weights(&rule->penalty, rule->bounds[output], &rungs, split->position, hist->direction));
 }
 
 #endif

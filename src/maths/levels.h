@@ -59,21 +59,21 @@ MATHS const RankedLevel *sort_levels(Team team, RankedLevel *from, int32_t count
 }
 #endif
 
-MATHS int64_t level_sum(const Ladder *ladder, int32_t channel, int32_t level) {
-  const int64_t *sums = ladder_channel(ladder, channel);
+MATHS int64_t level_sum(const CumulativeHist *hist, int32_t channel, int32_t level) {
+  const int64_t *sums = hist_channel(hist, channel);
   return sums[level] - sums[level - 1];
 }
 
-MATHS double level_value(const SearchRule *rule, const Ladder *ladder, int32_t channel,
+MATHS double level_value(const SearchRule *rule, const CumulativeHist *hist, int32_t channel,
                          int32_t level) {
-  return coarse_to_double(level_sum(ladder, channel, level)) * rule->channel[channel].unit;
+  return coarse_to_double(level_sum(hist, channel, level)) * rule->channel[channel].unit;
 }
 
 // Zero if and only if the node has no row of this level.
-MATHS double level_mass(const SearchRule *rule, const Ladder *ladder, int32_t level) {
+MATHS double level_mass(const SearchRule *rule, const CumulativeHist *hist, int32_t level) {
   double mass = 0;
   for (int32_t c = rule->shape.outputs; c < rule->shape.channels; c++) {
-    mass += level_value(rule, ladder, c, level);
+    mass += level_value(rule, hist, c, level);
   }
   return mass;
 }
@@ -81,13 +81,13 @@ MATHS double level_mass(const SearchRule *rule, const Ladder *ladder, int32_t le
 // A level too light to be a leaf gets no weight, as in XGBoost: ranking it would fit noise.
 // `cat_smooth` measures levels from the node's own weight and shrinks them toward it. Those lighter
 // than it tie there, and so stay in the order of their codes, which owes nothing to the outcome.
-MATHS double level_weight(const SearchRule *rule, const Ladder *ladder, int32_t output,
+MATHS double level_weight(const SearchRule *rule, const CumulativeHist *hist, int32_t output,
                           int32_t level) {
-  double h = level_value(rule, ladder, hessian_channel(rule->shape, output), level);
+  double h = level_value(rule, hist, hessian_channel(rule->shape, output), level);
   if (h < larger(rule->penalty.min_child_weight, rule->cat_smooth)) return 0;
-  double g = level_value(rule, ladder, output, level);
+  double g = level_value(rule, hist, output, level);
   if (rule->cat_smooth == 0) return unclipped_weight(&rule->penalty, g, h);
-  Rungs node = output_rungs(rule, ladder, MISSING_UNSEEN, output);
+  BinSums node = output_bin_sums(rule, hist, MISSING_UNSEEN, output);
   return unclipped_weight(&rule->penalty, g - h * (node.g_total / node.h_total),
                           h + rule->cat_smooth);
 }
@@ -106,13 +106,13 @@ typedef struct {
   double *offset;
 } LevelCloud;
 
-MATHS void centre_levels(Team team, const SearchRule *rule, const Ladder *ladder,
+MATHS void centre_levels(Team team, const SearchRule *rule, const CumulativeHist *hist,
                          const RankedLevel *ranked, const LevelCloud *cloud) {
   int64_t outputs = cloud->outputs;
   for (int32_t i = team.member; i < cloud->count; i += team.size) {
-    cloud->mass[i] = level_mass(rule, ladder, ranked[i].level);
+    cloud->mass[i] = level_mass(rule, hist, ranked[i].level);
     for (int32_t k = 0; k < outputs; k++) {
-      cloud->offset[i * outputs + k] = level_weight(rule, ladder, k, ranked[i].level);
+      cloud->offset[i * outputs + k] = level_weight(rule, hist, k, ranked[i].level);
     }
   }
   team_sync();
@@ -175,19 +175,19 @@ MATHS void refine_direction(Team team, const RankedLevel *ranked, const LevelClo
 // Keys the levels present in a node, which come in the order of their codes. With one output the
 // key is the level's weight. With several it is the projection of its weights on the levels' first
 // principal direction, which, unlike the parent's weight, does not vanish when that is near zero.
-MATHS void rank_levels(Team team, const SearchRule *rule, const Ladder *ladder, RankedLevel *ranked,
-                       int32_t count, double *workspace) {
+MATHS void rank_levels(Team team, const SearchRule *rule, const CumulativeHist *hist,
+                       RankedLevel *ranked, int32_t count, double *workspace) {
   int32_t outputs = rule->shape.outputs;
   if (count == 0) return;
   if (outputs == 1) {
     for (int32_t i = team.member; i < count; i += team.size) {
-      ranked[i].key = level_weight(rule, ladder, 0, ranked[i].level);
+      ranked[i].key = level_weight(rule, hist, 0, ranked[i].level);
     }
     team_sync();
     return;
   }
   LevelCloud cloud = {outputs, count, workspace, workspace + outputs, workspace + outputs + count};
-  centre_levels(team, rule, ladder, ranked, &cloud);
+  centre_levels(team, rule, hist, ranked, &cloud);
   guess_direction(team, ranked, &cloud);
   project_levels(team, ranked, &cloud);
   for (int32_t pass = 0; pass < POWER_ITERATIONS; pass++) {
@@ -196,24 +196,24 @@ MATHS void rank_levels(Team team, const SearchRule *rule, const Ladder *ladder, 
   }
 }
 
-// Room for a ladder of rearranged levels.
-MATHS int64_t level_ladder_size(TreeShape shape, int32_t levels) {
+// Room for a cumulative histogram of rearranged levels.
+MATHS int64_t level_hist_size(TreeShape shape, int32_t levels) {
   return ((int64_t)levels + 2) * shape.channels;
 }
 
-// A ladder on which position p sends level p, and no other, left.
-MATHS Ladder one_hot_ladder(Team team, const SearchRule *rule, const Ladder *source,
-                            int64_t *sums) {
-  Ladder ladder = {sums, source->last + 2, source->last + 1, INT32_MAX, 0, 0};
+// A cumulative histogram on which position p sends level p, and no other, left.
+MATHS CumulativeHist one_hot_hist(Team team, const SearchRule *rule, const CumulativeHist *source,
+                                  int64_t *sums) {
+  CumulativeHist hist = {sums, source->last + 2, source->last + 1, INT32_MAX, 0, 0};
   for (int32_t c = 0; c < rule->shape.channels; c++) {
-    const int64_t *from = ladder_channel(source, c);
-    for (int32_t p = team.member; p <= ladder.last; p += team.size) {
-      int64_t own = p == 0 || p == ladder.last ? 0 : level_sum(source, c, p);
-      sums[c * ladder.stride + p] = own + from[p == ladder.last ? source->last : MISSING_BIN];
+    const int64_t *from = hist_channel(source, c);
+    for (int32_t p = team.member; p <= hist.last; p += team.size) {
+      int64_t own = p == 0 || p == hist.last ? 0 : level_sum(source, c, p);
+      sums[c * hist.stride + p] = own + from[p == hist.last ? source->last : MISSING_BIN];
     }
   }
   team_sync();
-  return ladder;
+  return hist;
 }
 
 typedef struct {
@@ -223,11 +223,11 @@ typedef struct {
 
 // The ranked levels that go left. Levels absent from the node go right, so the sides are swapped
 // where that puts the heavier on the right, and wherever the left would be beyond reach.
-MATHS LevelRange orient_partition(Split *split, const Ladder *ladder) {
+MATHS LevelRange orient_partition(Split *split, const CumulativeHist *hist) {
   int32_t position = split->position;
   LevelRange range = {0, position};
-  bool may_swap = position > 0 && ladder->last - position < ladder->reach;
-  if (may_swap && (position >= ladder->reach || split->weight[0] > split->weight[1])) {
+  bool may_swap = position > 0 && hist->last - position < hist->reach;
+  if (may_swap && (position >= hist->reach || split->weight[0] > split->weight[1])) {
     double left = split->weight[0];
     split->weight[0] = split->weight[1];
     split->weight[1] = left;
@@ -235,7 +235,7 @@ MATHS LevelRange orient_partition(Split *split, const Ladder *ladder) {
       split->missing = split->missing == MISSING_LEFT ? MISSING_RIGHT : MISSING_LEFT;
     }
     range.begin = position;
-    range.end = ladder->last;
+    range.end = hist->last;
   }
   return range;
 }

@@ -9,6 +9,8 @@
 #include <stdint.h>
 #include <string.h>
 
+enum { NONE = -1 };
+
 // What arithmetic.mk could not override.
 #if defined(__FAST_MATH__) || __FINITE_MATH_ONLY__ || FLT_EVAL_METHOD < 0 || FLT_EVAL_METHOD == 2
 #error "gbt needs exact arithmetic: remove fast maths and x87 maths from the compiler's flags"

@@ -2,8 +2,8 @@
 #ifndef GBT_MODEL_FEW_ROWS_H
 #define GBT_MODEL_FEW_ROWS_H
 
-#include "predictor.h"
 #include "../data/table.h"
+#include "predictor.h"
 
 enum { FEW_ROWS = 4 };
 

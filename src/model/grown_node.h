@@ -11,30 +11,30 @@ enum { LEAF = -1 };
 typedef struct {
   int32_t feature;   // or LEAF
   int32_t position;  // for a factor, how many levels go left
-  int32_t link;      // in words, from this twig
+  int32_t link;      // in words, from this grown node
   int32_t missing_left;
-} Twig;
+} GrownNode;
 
-enum { TWIG_WORDS = sizeof(Twig) / sizeof(int64_t) };
+enum { GROWN_NODE_WORDS = sizeof(GrownNode) / sizeof(int64_t) };
 
-MATHS int64_t split_words(int32_t levels) { return 2LL * TWIG_WORDS + (levels + 1) / 2; }
+MATHS int64_t split_words(int32_t levels) { return 2LL * GROWN_NODE_WORDS + (levels + 1) / 2; }
 
-MATHS Twig *twig_at(int64_t *word) { return (Twig *)(void *)word; }
+MATHS GrownNode *grown_at(int64_t *word) { return (GrownNode *)(void *)word; }
 
 MATHS int32_t *levels_after(int64_t *children) {
   return (int32_t *)(void *)(children + split_words(0));
 }
 
-MATHS const int64_t *twig_sums(const Twig *twig) {
-  return (const int64_t *)(const void *)twig + twig->link;
+MATHS const int64_t *grown_sums(const GrownNode *grown) {
+  return (const int64_t *)(const void *)grown + grown->link;
 }
 
-MATHS const Twig *twig_children(const Twig *twig) {
-  return (const Twig *)(const void *)twig_sums(twig);
+MATHS const GrownNode *grown_children(const GrownNode *grown) {
+  return (const GrownNode *)(const void *)grown_sums(grown);
 }
 
-MATHS const int32_t *twig_levels(const Twig *twig) {
-  return (const int32_t *)(const void *)(twig_children(twig) + 2);
+MATHS const int32_t *grown_levels(const GrownNode *grown) {
+  return (const int32_t *)(const void *)(grown_children(grown) + 2);
 }
 
 // A small node of a forest, which a back end grows to the end on its own.

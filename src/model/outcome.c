@@ -1,8 +1,8 @@
 #include "outcome.h"
 
-#include "../maths/fixed.h"
 #include "../base/cluster.h"
 #include "../base/parallel.h"
+#include "../maths/fixed.h"
 
 enum { TASK_ROWS = 65536 };
 

@@ -2,9 +2,9 @@
 #ifndef GBT_MODEL_OUTCOME_H
 #define GBT_MODEL_OUTCOME_H
 
-#include "../maths/loss.h"
 #include "../base/job.h"
 #include "../data/table.h"
+#include "../maths/loss.h"
 
 bool find_loss(Job *job, const char *name, LossKind *kind);
 

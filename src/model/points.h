@@ -3,7 +3,7 @@
 #ifndef GBT_MODEL_POINTS_H
 #define GBT_MODEL_POINTS_H
 
-#include "../forest/forest.h"
+#include "ensemble.h"
 
 // After the forest's leaves comes one for all the rows, which serves where no tree has a label.
 #define POINT_ARRAYS(ARRAY)                                                         \
@@ -28,7 +28,5 @@ static inline PointsView points_view(const Points *points) {
 
 // Cells of a matrix of leaves that is held at one time.
 enum { LEAF_CELLS = 1 << 26 };
-
-bool collect_points(const Forest *forest, const Predictor *predictor, Points *points);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef GBT_MODEL_PREDICTOR_H
 #define GBT_MODEL_PREDICTOR_H
 
+#include "../data/table.h"
 #include "../maths/rng.h"
 #include "../maths/route.h"
 #include "ensemble.h"
@@ -58,5 +59,9 @@ bool model_check_lengths(Job *job, const EnsembleView *model, const Predictor *p
 
 // Fails unless `holds`, naming the part of the model.
 bool model_requires(Job *job, bool holds, const char *part);
+
+// A back end's: writes link scores (doubles, rows x outputs) or leaves (integers, rows x trees).
+typedef bool (*Predict)(Job *job, int32_t device, const Predictor *predictor, const Dataset *rows,
+                        MutableView out);
 
 #endif

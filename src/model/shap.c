@@ -1,7 +1,7 @@
 #include "shap.h"
 
-#include "node_sums.h"
 #include "../base/parallel.h"
+#include "node_sums.h"
 
 enum { SPLITS_AT_ONCE = 1 << 17, TASK_SPLITS = 256, TASK_ROWS = 256 };
 
@@ -154,9 +154,8 @@ static bool take_walks(Explainer *explainer) {
   plan.splits = explainer->splits;
   plan.moves = explainer->moves;
   explainer->plan.split_count = explainer->plan.walk_count = explainer->plan.levels = 0;
-  return plan.walk_count == 0 ||
-         request->backend->explain(request->job, request->device, request->predictor, &plan,
-                                   explainer->table, explainer->out);
+  return plan.walk_count == 0 || request->explain(request->job, request->device, request->predictor,
+                                                  &plan, explainer->table, explainer->out);
 }
 
 static bool add_walk(Explainer *explainer, const PackedTree *tree, int32_t points, int32_t first) {

@@ -2,11 +2,16 @@
 #ifndef GBT_MODEL_SHAP_H
 #define GBT_MODEL_SHAP_H
 
-#include "../backend/backend.h"
+#include "../maths/shap.h"
+#include "predictor.h"
+
+// A back end's: adds the plan's walks to `out`, which is rows x (cell, output).
+typedef bool (*Explain)(Job *job, int32_t device, const Predictor *predictor, const ShapPlan *plan,
+                        const Table *table, MutableView out);
 
 typedef struct {
   Job *job;
-  const Backend *backend;
+  Explain explain;
   int32_t device;
   const EnsembleView *model;
   const Predictor *predictor;

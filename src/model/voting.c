@@ -201,7 +201,7 @@ static bool vote_quantiles(Count *count, const Dataset *rows, MutableView out) {
     count->out = out;
     count->out.shape = shape_range(out.shape, 0, first, first + some.table.rows);
     MutableView leaves = {count->leaves, ELEMENT_I32, shape_matrix(some.table.rows, trees)};
-    TRY(voting->backend->predict(job, voting->device, &predictor, &some, leaves));
+    TRY(voting->predict(job, voting->device, &predictor, &some, leaves));
     TRY(parallel_for_long(job, divide_up(some.table.rows, TASK_ROWS),
                           20 * (double)(some.table.rows * trees * predictor.outputs), count_rows,
                           count));
@@ -221,6 +221,6 @@ bool average_votes(const Voting *voting, const Dataset *rows, MutableView out) {
 bool forest_vote(const Voting *voting, const Dataset *rows, MutableView out) {
   Count count = {.voting = voting, .labels = rows->labels};
   if (voting->level_count > 0) return vote_quantiles(&count, rows, out);
-  return voting->backend->predict(voting->job, voting->device, voting->predictor, rows, out) &&
+  return voting->predict(voting->job, voting->device, voting->predictor, rows, out) &&
          average_votes(voting, rows, out);
 }

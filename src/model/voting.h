@@ -3,10 +3,11 @@
 #define GBT_MODEL_VOTING_H
 
 #include "points.h"
+#include "predictor.h"
 
 typedef struct {
   Job *job;
-  const Backend *backend;
+  Predict predict;
   int32_t device;
   const Predictor *predictor;
   // Only for quantiles.

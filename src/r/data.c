@@ -2,10 +2,10 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "../data/cuts.h"
 #include "../base/fault.h"
-#include "../data/store.h"
 #include "../base/system.h"
+#include "../data/cuts.h"
+#include "../data/store.h"
 #include "model.h"
 #include "settings.h"
 

@@ -1,4 +1,5 @@
 // The entry for growing a forest.
+#include "../forest/collect_points.h"
 #include "../forest/out_of_bag.h"
 #include "model.h"
 #include "settings.h"
@@ -21,9 +22,9 @@ static bool judge_out_of_bag(Call *call, const Predictor *predictor) {
   SEXP settings = field(call->request, "settings");
   const double *quantiles = doubles_field(settings, "quantiles");
   Predictor skipping = *predictor;
-  skipping.bag_rate = forest->forestry.bag.rate[0];
+  skipping.bag_rate = forest->forest_training.bag.rate[0];
   Voting voting = {.job = &call->job,
-                   .backend = forest->backend,
+                   .predict = forest->backend->predict,
                    .device = forest->device,
                    .predictor = &skipping,
                    .level_count = Rf_length(field(settings, "quantiles"))};
@@ -40,7 +41,7 @@ static bool forest(Call *call) {
   Forest *forest = &call->forest;
   SEXP settings = field(call->request, "settings");
   TRY(open_forest(call));
-  while (forest->settings.first_tree + forest->grown < forest->settings.end_tree) {
+  while (forest->inputs.first_tree + forest->grown < forest->inputs.end_tree) {
     TRY(forest_grow(forest));
     asks(call, "after_batch", Rf_ScalarInteger(forest->grown));
   }

@@ -5,7 +5,7 @@
 #include <fenv.h>
 
 #include "../boost/boost.h"
-#include "../forest/forest.h"
+#include "../forest/grow_forest.h"
 #include "entries.h"
 
 typedef struct Call Call;

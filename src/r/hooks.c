@@ -23,7 +23,7 @@ static SEXP copy_scores(const View *scores) {
   return copy;
 }
 
-// The R side has checked the user's answer, and gives every plane in one double vector.
+// The R side has checked the user's searched node, and gives every plane in one double vector.
 static SEXP call_gradients(void *data) {
   const Exchange *exchange = data;
   SEXP function = field(exchange->call->request, "custom_gradients");

@@ -1,6 +1,6 @@
 // The entries that describe this machine.
-#include "../comm/comm.h"
 #include "../base/system.h"
+#include "../comm/comm.h"
 #include "../cpu/cpu.h"
 #include "../cuda/gpu.h"
 #include "view.h"

@@ -36,7 +36,7 @@ static bool predict(Call *call) {
   Voting voting = {.job = job,
                    .predictor = &predictor,
                    .level_count = Rf_length(field(call->request, "quantiles"))};
-  voting.backend = read_runtime(call, &voting.device);
+  voting.predict = read_runtime(call, &voting.device)->predict;
   TRY(read_dataset(job, call->request, &rows) && read_model(call, &model, &predictor));
   if (voting.level_count > 0) TRY(read_points(job, field(call->request, "points"), &voting.points));
 
@@ -57,7 +57,7 @@ static bool predict(Call *call) {
   } else {
     TRY(pack_model(call, &model, &predictor));
     TRY(votes ? forest_vote(&voting, &rows, out)
-              : voting.backend->predict(job, voting.device, &predictor, &rows, out));
+              : voting.predict(job, voting.device, &predictor, &rows, out));
   }
   Objective objective;
   if (strcmp(what, "response") == 0) {
@@ -79,7 +79,7 @@ static bool shap(Call *call) {
                          .predictor = &predictor,
                          .scale = double_field(call->request, "scale"),
                          .has_pairs = int_field(call->request, "interactions") != 0};
-  request.backend = read_runtime(call, &request.device);
+  request.explain = read_runtime(call, &request.device)->explain;
   TRY(read_table(&call->job, field(call->request, "table"), &table) &&
       read_predictor(call, &model, &predictor));
   int64_t cells = (int64_t)table.column_count * (request.has_pairs ? table.column_count : 1) *

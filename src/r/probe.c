@@ -200,7 +200,7 @@ static bool probe_histograms(Call *call) {
 
   Build build = {.nodes = {{.node = 0, .slot = 0}, {.node = NONE, .slot = NONE}}};
   Step step = {.builds = &build, .build_count = 1, .node_count = left};
-  TRY(booster->backend->plant(booster->engine, &booster->batch));
+  TRY(booster->backend->start_trees(booster->engine, &booster->batch));
   TRY(booster->backend->step(booster->engine, &step) && add_histogram(call, "root", 0));
 
   int32_t side = int_field(call->request, "side");

@@ -1,16 +1,15 @@
 // The entries for training.
-#include "../boost/monitor.h"
 #include "../base/parallel.h"
+#include "../boost/monitor.h"
 #include "model.h"
 #include "settings.h"
 
 static bool open_monitor(Call *call, Monitor *monitor) {
   SEXP metrics = field(call->request, "metrics"), resumed = field(call->request, "resumed");
-  *monitor =
-      (Monitor){.booster = &call->booster,
-                .metric_count = Rf_length(metrics),
-                .event = int_field(call->request, "event") - 1,
-                .stopper.patience = int_field(field(call->request, "settings"), "stop_iter")};
+  *monitor = (Monitor){.booster = &call->booster,
+                       .metric_count = Rf_length(metrics),
+                       .event = int_field(call->request, "event") - 1,
+                       .stopper.patience = call->booster.settings.stop_iter};
   RESERVE(&call->job, monitor->metrics, monitor->metric_count);
   for (int32_t i = 0; i < monitor->metric_count; i++) {
     TRY(find_metric(&call->job, CHAR(STRING_ELT(metrics, i)), &monitor->metrics[i]));
@@ -63,7 +62,7 @@ static bool train(Call *call) {
   Booster *booster = &call->booster;
   Monitor monitor;
   TRY(open_booster(call) && open_monitor(call, &monitor));
-  int32_t last_round = int_field(field(call->request, "settings"), "trees");
+  int32_t last_round = booster->settings.trees;
   for (bool stops = false; !stops;) {
     int64_t before = monitor.recorded;
     TRY(booster_round(booster) && monitor_record(&monitor));

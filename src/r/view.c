@@ -3,9 +3,9 @@
 #include <stdio.h>
 
 #include "../comm/comm.h"
-#include "../model/outcome.h"
 #include "../cpu/cpu.h"
 #include "../cuda/gpu.h"
+#include "../model/outcome.h"
 
 SEXP field(SEXP list, const char *name) {
   if (TYPEOF(list) != VECSXP) return R_NilValue;

@@ -1,14 +1,14 @@
 #include "best_first.h"
 
 // The path breaks ties, as node numbers depend on the order of growth.
-static bool comes_first(const Grower *grower, int32_t a, int32_t b) {
-  const GrowNode *first = &grower->nodes[a], *second = &grower->nodes[b];
+static bool comes_first(const TreeGrower *grower, int32_t a, int32_t b) {
+  const TreeNode *first = &grower->nodes[a], *second = &grower->nodes[b];
   double gain = first->split.score - first->split.parent;
   double other = second->split.score - second->split.parent;
   return gain > other || (gain == other && first->path_key < second->path_key);
 }
 
-static void offer(const Grower *grower, int32_t *size, int32_t id) {
+static void offer(const TreeGrower *grower, int32_t *size, int32_t id) {
   if (!has_split(&grower->nodes[id])) return;
   int32_t *heap = grower->frontier, at = (*size)++;
   for (; at > 0 && comes_first(grower, id, heap[(at - 1) / 2]); at = (at - 1) / 2) {
@@ -17,7 +17,7 @@ static void offer(const Grower *grower, int32_t *size, int32_t id) {
   heap[at] = id;
 }
 
-static int32_t take_best(const Grower *grower, int32_t *size) {
+static int32_t take_best(const TreeGrower *grower, int32_t *size) {
   int32_t *heap = grower->frontier, best = heap[0], moved = heap[--*size], at = 0;
   for (int32_t child = 1; child < *size; at = child, child = 2 * at + 1) {
     child += child + 1 < *size && comes_first(grower, heap[child + 1], heap[child]);
@@ -28,7 +28,7 @@ static int32_t take_best(const Grower *grower, int32_t *size) {
   return best;
 }
 
-bool choose_best_first(Grower *grower) {
+bool choose_best_first(TreeGrower *grower) {
   RESERVE(grower->job, grower->frontier, grower->node_count);
   RESERVE(grower->job, grower->pending, grower->node_count);
   for (int32_t id = 0; id < grower->node_count; id++) grower->nodes[id].is_split = false;
@@ -36,14 +36,14 @@ bool choose_best_first(Grower *grower) {
     int32_t size = 0;
     offer(grower, &size, root);
     for (int32_t leaves = 1; leaves < grower->training->max_leaves && size > 0; leaves++) {
-      GrowNode *node = &grower->nodes[take_best(grower, &size)];
+      TreeNode *node = &grower->nodes[take_best(grower, &size)];
       node->is_split = true;
       for (int32_t side = 0; side < 2 && node->left != NONE; side++)
         offer(grower, &size, node->left + side);
     }
   }
   for (int32_t id = 0; id < grower->node_count; id++) {
-    GrowNode *node = &grower->nodes[id];
+    TreeNode *node = &grower->nodes[id];
     if (node->left != NONE) continue;
     if (node->is_split) {
       grower->pending[grower->pending_count++] = id;

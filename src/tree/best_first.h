@@ -6,9 +6,9 @@
 #ifndef GBT_TREE_BEST_FIRST_H
 #define GBT_TREE_BEST_FIRST_H
 
-#include "grow.h"
+#include "grower.h"
 
 // Marks the picks as split, and makes pending those that have no children yet.
-bool choose_best_first(Grower *grower);
+bool choose_best_first(TreeGrower *grower);
 
 #endif

@@ -16,7 +16,7 @@ bool constraints_reserve(Job *job, Constraints *constraints, int64_t nodes) {
   return true;
 }
 
-bool constraints_plant(Job *job, Constraints *constraints, int32_t roots) {
+bool constraints_start(Job *job, Constraints *constraints, int32_t roots) {
   TRY(constraints_reserve(job, constraints, roots));
   for (int64_t i = 0; i < (int64_t)roots * constraints->outputs; i++)
     constraints->bounds[i] = no_bounds();
@@ -26,10 +26,10 @@ bool constraints_plant(Job *job, Constraints *constraints, int32_t roots) {
 }
 
 void constraints_keep_middles(Constraints *constraints, int32_t node, const Step *step,
-                              int64_t answer) {
+                              int64_t searched_node) {
   int64_t outputs = constraints->outputs;
   for (int64_t k = 0; k < outputs; k++) {
-    constraints->middles[node * outputs + k] = step->middles[answer * outputs + k];
+    constraints->middles[node * outputs + k] = step->middles[searched_node * outputs + k];
   }
 }
 
@@ -68,17 +68,19 @@ static void list_allowed(const Constraints *constraints, int32_t node, uint32_t 
 }
 
 bool constraints_describe(Job *job, Constraints *constraints, Step *step) {
-  int64_t answers = 2 * (int64_t)step->build_count, outputs = constraints->outputs;
+  int64_t searched_nodes = 2 * (int64_t)step->build_count, outputs = constraints->outputs;
   int64_t words = constraints->groups ? feature_words(constraints->features) : 0;
   if (outputs + words == 0) return true;
-  RESERVE(job, constraints->step_bounds, answers * outputs);
-  RESERVE(job, constraints->step_allowed, answers * words);
-  for (int64_t answer = 0; answer < answers; answer++) {
-    // An answer with no node is never searched, so any node's constraints will do.
-    int32_t node = (int32_t)max_i64(0, step->builds[answer / 2].nodes[answer % 2].node);
-    COPY(constraints->step_bounds + answer * outputs, constraints->bounds + node * outputs,
+  RESERVE(job, constraints->step_bounds, searched_nodes * outputs);
+  RESERVE(job, constraints->step_allowed, searched_nodes * words);
+  for (int64_t searched_node = 0; searched_node < searched_nodes; searched_node++) {
+    // A searched node with no node is never searched, so any node's constraints will do.
+    int32_t node =
+        (int32_t)max_i64(0, step->builds[searched_node / 2].nodes[searched_node % 2].node);
+    COPY(constraints->step_bounds + searched_node * outputs, constraints->bounds + node * outputs,
          outputs);
-    if (words > 0) list_allowed(constraints, node, constraints->step_allowed + answer * words);
+    if (words > 0)
+      list_allowed(constraints, node, constraints->step_allowed + searched_node * words);
   }
   if (outputs > 0) step->bounds = constraints->step_bounds;
   if (words > 0) step->allowed = constraints->step_allowed;

@@ -20,11 +20,11 @@ typedef struct {
 } Constraints;
 
 bool constraints_reserve(Job *job, Constraints *constraints, int64_t nodes);
-bool constraints_plant(Job *job, Constraints *constraints, int32_t roots);
+bool constraints_start(Job *job, Constraints *constraints, int32_t roots);
 
 // Keeps what a step found for a node's split of a constrained feature, until it is carried out.
 void constraints_keep_middles(Constraints *constraints, int32_t node, const Step *step,
-                              int64_t answer);
+                              int64_t searched_node);
 
 // Gives the children of a split their constraints.
 void constraints_divide(Constraints *constraints, int32_t node, int32_t left, int32_t feature,

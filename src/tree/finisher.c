@@ -2,10 +2,10 @@
 
 #include "../base/parallel.h"
 
-// A twig that stands for the root of a subtree, whose number is its position.
-enum { GRAFT = -2 };
+// A grown node that stands for the root of a subtree, whose number is its position.
+enum { SUBTREE_ROOT = -2 };
 
-static int32_t left_level_count(const Grower *grower, const GrowNode *node) {
+static int32_t left_level_count(const TreeGrower *grower, const TreeNode *node) {
   int32_t words = level_set_words(&grower->training->binning.features[node->split.feature]);
   int32_t count = words > 0 ? -set_has(grower->level_sets + node->level_set, MISSING_BIN) : 0;
   for (int32_t w = 0; w < words; w++) {
@@ -16,125 +16,125 @@ static int32_t left_level_count(const Grower *grower, const GrowNode *node) {
 
 // Breadth-first numbers do not depend on the order in which the nodes were grown. Returns how many
 // nodes are listed.
-static int32_t number_nodes(Harvester *harvester, const Grower *grower) {
+static int32_t number_nodes(TreeFinisher *finisher, const TreeGrower *grower) {
   int32_t listed = 0, leaves = 0, trees = grower->batch->trees;
   for (int32_t i = 0; i < grower->subtree_count; i++) {
-    harvester->subtree_of_node[grower->subtrees[i].node] = i;
+    finisher->subtree_of_node[grower->subtrees[i].node] = i;
   }
   for (int32_t tree = 0; tree < trees; tree++) {
     int64_t splits = 0, levels = 0;
-    harvester->first_leaf[tree] = leaves;
-    harvester->order[listed++] = tree;
+    finisher->first_leaf[tree] = leaves;
+    finisher->order[listed++] = tree;
     for (int32_t i = listed - 1; i < listed; i++) {
-      int32_t id = harvester->order[i];
-      const GrowNode *node = &grower->nodes[id];
-      harvester->leaf_of_node[id] = node->is_split ? NONE : leaves++;
-      if (node->is_left_over) {
-        splits += grower->subtrees[harvester->subtree_of_node[id]].splits;
-        levels += grower->subtrees[harvester->subtree_of_node[id]].levels;
+      int32_t id = finisher->order[i];
+      const TreeNode *node = &grower->nodes[id];
+      finisher->leaf_of_node[id] = node->is_split ? NONE : leaves++;
+      if (node->is_subtree) {
+        splits += grower->subtrees[finisher->subtree_of_node[id]].splits;
+        levels += grower->subtrees[finisher->subtree_of_node[id]].levels;
       } else if (node->is_split) {
         splits++;
         levels += left_level_count(grower, node);
-        harvester->order[listed++] = node->left;
-        harvester->order[listed++] = node->left + 1;
+        finisher->order[listed++] = node->left;
+        finisher->order[listed++] = node->left + 1;
       }
     }
-    harvester->starts[tree + 1] = start_after(harvester->starts[tree], splits, levels);
+    finisher->starts[tree + 1] = start_after(finisher->starts[tree], splits, levels);
   }
-  harvester->first_leaf[trees] = leaves;
+  finisher->first_leaf[trees] = leaves;
   // The rows below a leaf that was grown too far belong to it.
   for (int32_t id = trees; id < grower->node_count; id++) {
-    int32_t above = harvester->leaf_of_node[grower->nodes[id].parent];
-    if (above != NONE) harvester->leaf_of_node[id] = above;
+    int32_t above = finisher->leaf_of_node[grower->nodes[id].parent];
+    if (above != NONE) finisher->leaf_of_node[id] = above;
   }
   return listed;
 }
 
-static void list_left_levels(const Grower *grower, const GrowNode *node, int32_t *levels) {
+static void list_left_levels(const TreeGrower *grower, const TreeNode *node, int32_t *levels) {
   int32_t bins = grower->training->binning.features[node->split.feature].bins;
   for (int32_t level = 1; level < bins; level++) {
     if (set_has(grower->level_sets + node->level_set, (uint32_t)level)) *levels++ = level;
   }
 }
 
-static bool write_twigs(Harvester *harvester, int32_t listed, const int64_t *leaf_sums) {
-  const Grower *grower = harvester->grower;
+static bool write_grown_nodes(TreeFinisher *finisher, int32_t listed, const int64_t *leaf_sums) {
+  const TreeGrower *grower = finisher->grower;
   int64_t channels = grower->training->leaf_shape.channels;
-  int64_t used = (int64_t)grower->batch->trees * TWIG_WORDS;
+  int64_t used = (int64_t)grower->batch->trees * GROWN_NODE_WORDS;
   for (int32_t i = 0; i < listed; i++) {
-    int32_t id = harvester->order[i];
-    const GrowNode *node = &grower->nodes[id];
-    int64_t at = node->depth == 0 ? (int64_t)id * TWIG_WORDS : harvester->twig_of_node[id];
+    int32_t id = finisher->order[i];
+    const TreeNode *node = &grower->nodes[id];
+    int64_t at = node->depth == 0 ? (int64_t)id * GROWN_NODE_WORDS : finisher->place_of_node[id];
     int32_t levels = node->is_split ? left_level_count(grower, node) : 0;
     int64_t words = node->is_split ? split_words(levels) : channels;
     if (used + words > INT32_MAX) {
       return job_fail(grower->job, "The trees are too large. Lower `tree_depth`.");
     }
-    RESERVE(grower->job, harvester->arena, used + words);
-    Twig twig = {LEAF, 0, (int32_t)(used - at), node->split.missing == MISSING_LEFT};
-    if (node->is_left_over) {
-      twig.feature = GRAFT;
-      twig.position = harvester->subtree_of_node[id];
+    RESERVE(grower->job, finisher->arena, used + words);
+    GrownNode grown = {LEAF, 0, (int32_t)(used - at), node->split.missing == MISSING_LEFT};
+    if (node->is_subtree) {
+      grown.feature = SUBTREE_ROOT;
+      grown.position = finisher->subtree_of_node[id];
     } else if (node->is_split) {
-      twig.feature = node->split.feature;
-      bool is_factor = grower->training->binning.features[twig.feature].kind != FEATURE_NUMERIC;
-      twig.position = is_factor ? levels : node->split.position;
-      if (is_factor) list_left_levels(grower, node, levels_after(harvester->arena + used));
-      harvester->twig_of_node[node->left] = used;
-      harvester->twig_of_node[node->left + 1] = used + TWIG_WORDS;
+      grown.feature = node->split.feature;
+      bool is_factor = grower->training->binning.features[grown.feature].kind != FEATURE_NUMERIC;
+      grown.position = is_factor ? levels : node->split.position;
+      if (is_factor) list_left_levels(grower, node, levels_after(finisher->arena + used));
+      finisher->place_of_node[node->left] = used;
+      finisher->place_of_node[node->left + 1] = used + GROWN_NODE_WORDS;
     } else {
       // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a leaf has sums
-      COPY(harvester->arena + used, leaf_sums + harvester->leaf_of_node[id] * channels, channels);
+      COPY(finisher->arena + used, leaf_sums + finisher->leaf_of_node[id] * channels, channels);
     }
-    *twig_at(harvester->arena + at) = twig;
+    *grown_at(finisher->arena + at) = grown;
     used += words;
   }
   return true;
 }
 
-static void write_splits(const Harvester *harvester, int64_t tree, const Twig **nodes) {
+static void write_splits(const TreeFinisher *finisher, int64_t tree, const GrownNode **nodes) {
   enum { PREFETCH_AHEAD = 16 };
-  const Grower *grower = harvester->grower;
+  const TreeGrower *grower = finisher->grower;
   const Binning *binning = &grower->training->binning;
-  const Ensemble *ensemble = harvester->ensemble;
-  TreeStart at = harvester->starts[tree];
-  nodes[0] = twig_at(harvester->arena + tree * TWIG_WORDS);
+  const Ensemble *ensemble = finisher->ensemble;
+  TreeStart at = finisher->starts[tree];
+  nodes[0] = grown_at(finisher->arena + tree * GROWN_NODE_WORDS);
   for (int64_t i = 0, listed = 1; i < listed; i++) {
     if (i + PREFETCH_AHEAD < listed) __builtin_prefetch(nodes[i + PREFETCH_AHEAD]);
-    if (nodes[i]->feature == GRAFT) {
-      nodes[i] = twig_at(grower->arena + grower->subtrees[nodes[i]->position].root);
+    if (nodes[i]->feature == SUBTREE_ROOT) {
+      nodes[i] = grown_at(grower->arena + grower->subtrees[nodes[i]->position].root);
     }
-    const Twig *twig = nodes[i];
-    ensemble->variable[at.node + i] = twig->feature;
-    if (twig->feature == LEAF) continue;
-    nodes[listed++] = twig_children(twig);
-    nodes[listed++] = twig_children(twig) + 1;
-    bool is_factor = binning->features[twig->feature].kind != FEATURE_NUMERIC;
+    const GrownNode *grown = nodes[i];
+    ensemble->variable[at.node + i] = grown->feature;
+    if (grown->feature == LEAF) continue;
+    nodes[listed++] = grown_children(grown);
+    nodes[listed++] = grown_children(grown) + 1;
+    bool is_factor = binning->features[grown->feature].kind != FEATURE_NUMERIC;
     ensemble->threshold[at.split] =
-        is_factor ? 0 : binning_threshold(binning, twig->feature, twig->position);
-    ensemble->missing_left[at.split] = (uint8_t)twig->missing_left;
-    ensemble->level_count[at.split++] = is_factor ? twig->position : NONE;
+        is_factor ? 0 : binning_threshold(binning, grown->feature, grown->position);
+    ensemble->missing_left[at.split] = (uint8_t)grown->missing_left;
+    ensemble->level_count[at.split++] = is_factor ? grown->position : NONE;
     if (!is_factor) continue;
-    COPY(ensemble->levels + at.level, twig_levels(twig), twig->position);
-    at.level += twig->position;
+    COPY(ensemble->levels + at.level, grown_levels(grown), grown->position);
+    at.level += grown->position;
   }
 }
 
 static void write_tree(void *context, int64_t tree, int32_t thread) {
-  const Harvester *harvester = context;
-  const Batch *batch = harvester->grower->batch;
-  const Ensemble *ensemble = harvester->ensemble;
-  TreeStart start = harvester->starts[tree];
-  LeafFit fit = harvester->fits[thread];
+  const TreeFinisher *finisher = context;
+  const Batch *batch = finisher->grower->batch;
+  const Ensemble *ensemble = finisher->ensemble;
+  TreeStart start = finisher->starts[tree];
+  LeafFit fit = finisher->fits[thread];
   TreeShape shape = fit.training->leaf_shape;
   fit.channels = batch->leaf_channels + tree * shape.channels;
-  fit.count = (int32_t)(harvester->starts[tree + 1].node - start.node);
+  fit.count = (int32_t)(finisher->starts[tree + 1].node - start.node);
   fit.gain = keeps_gains(fit.training) ? ensemble->gain + start.split : NULL;
   fit.cover = ensemble->cover + start.leaf;
   fit.value = ensemble->value + start.leaf * shape.outputs;
   ensemble->tree_size[ensemble->tree_size_length - batch->trees + tree] = fit.count;
   ensemble->tree_output[ensemble->tree_size_length - batch->trees + tree] = batch->outputs[tree];
-  write_splits(harvester, tree, fit.nodes);
+  write_splits(finisher, tree, fit.nodes);
   fit_leaves(&fit);
 }
 
@@ -170,54 +170,54 @@ static bool reserve_fit(Job *job, int64_t nodes, LeafFit *fit) {
   return true;
 }
 
-static bool write_trees(Harvester *harvester) {
-  const Grower *grower = harvester->grower;
+static bool write_trees(TreeFinisher *finisher) {
+  const TreeGrower *grower = finisher->grower;
   Job *job = grower->job;
   int32_t trees = grower->batch->trees;
-  const TreeStart *starts = harvester->starts;
-  TRY(extend_ensemble(job, grower->training, trees, starts[trees], harvester->ensemble));
-  if (!harvester->fits) {
-    RESERVE(job, harvester->fits, job->threads);
+  const TreeStart *starts = finisher->starts;
+  TRY(extend_ensemble(job, grower->training, trees, starts[trees], finisher->ensemble));
+  if (!finisher->fits) {
+    RESERVE(job, finisher->fits, job->threads);
     for (int32_t thread = 0; thread < job->threads; thread++) {
-      harvester->fits[thread] = (LeafFit){.training = grower->training, .rule = &harvester->rule};
+      finisher->fits[thread] = (LeafFit){.training = grower->training, .rule = &finisher->rule};
     }
   }
   int64_t largest = 0, outputs = grower->training->leaf_shape.outputs;
   for (int32_t t = 0; t < trees; t++)
     largest = max_i64(largest, starts[t + 1].node - starts[t].node);
   for (int32_t thread = 0; thread < (trees > 1 ? job->threads : 1); thread++) {
-    TRY(reserve_fit(job, largest, &harvester->fits[thread]));
+    TRY(reserve_fit(job, largest, &finisher->fits[thread]));
   }
   parallel_for(job, trees, (double)((starts[trees].node - starts[0].node) * (outputs + 8)),
-               write_tree, harvester);
-  for (int64_t i = starts[0].leaf * outputs; i < harvester->ensemble->value_length; i++) {
-    if (isfinite(harvester->ensemble->value[i])) continue;
+               write_tree, finisher);
+  for (int64_t i = starts[0].leaf * outputs; i < finisher->ensemble->value_length; i++) {
+    if (isfinite(finisher->ensemble->value[i])) continue;
     return job_fail(job, "A leaf's value overflowed. Rescale the outcome, or set `max_step`.");
   }
   return true;
 }
 
-bool harvest_trees(Harvester *harvester, const Grower *grower) {
+bool finish_trees(TreeFinisher *finisher, const TreeGrower *grower) {
   Job *job = grower->job;
-  const Ensemble *ensemble = harvester->ensemble;
+  const Ensemble *ensemble = finisher->ensemble;
   int64_t nodes = grower->node_count, trees = grower->batch->trees;
-  harvester->grower = grower;
-  RESERVE(job, harvester->order, nodes);
-  RESERVE(job, harvester->leaf_of_node, nodes);
-  RESERVE(job, harvester->subtree_of_node, nodes);
-  RESERVE(job, harvester->twig_of_node, nodes);
-  RESERVE(job, harvester->first_leaf, trees + 1);
-  RESERVE(job, harvester->starts, trees + 1);
-  harvester->starts[0] = (TreeStart){ensemble->variable_length, ensemble->threshold_length,
-                                     ensemble->cover_length, ensemble->levels_length};
-  int32_t listed = number_nodes(harvester, grower);
-  Leaves leaves = {grower->node_count, harvester->leaf_of_node, harvester->first_leaf};
+  finisher->grower = grower;
+  RESERVE(job, finisher->order, nodes);
+  RESERVE(job, finisher->leaf_of_node, nodes);
+  RESERVE(job, finisher->subtree_of_node, nodes);
+  RESERVE(job, finisher->place_of_node, nodes);
+  RESERVE(job, finisher->first_leaf, trees + 1);
+  RESERVE(job, finisher->starts, trees + 1);
+  finisher->starts[0] = (TreeStart){ensemble->variable_length, ensemble->threshold_length,
+                                    ensemble->cover_length, ensemble->levels_length};
+  int32_t listed = number_nodes(finisher, grower);
+  Leaves leaves = {grower->node_count, finisher->leaf_of_node, finisher->first_leaf};
   int64_t *leaf_sums = NULL;
   // Subtrees bring their own sums.
-  if (grower->subtree_count < harvester->first_leaf[trees]) {
+  if (grower->subtree_count < finisher->first_leaf[trees]) {
     TRY(grower->backend->sum_leaves(grower->engine, &leaves, &leaf_sums));
     TRY(cluster_sum(job, leaf_sums,
-                    (int64_t)harvester->first_leaf[trees] * grower->training->leaf_shape.channels));
+                    (int64_t)finisher->first_leaf[trees] * grower->training->leaf_shape.channels));
   }
-  return write_twigs(harvester, listed, leaf_sums) && write_trees(harvester);
+  return write_grown_nodes(finisher, listed, leaf_sums) && write_trees(finisher);
 }

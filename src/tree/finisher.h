@@ -3,7 +3,7 @@
 #define GBT_TREE_FINISHER_H
 
 #include "../model/ensemble.h"
-#include "grow.h"
+#include "grower.h"
 #include "leaf_fit.h"
 
 // Zero it, and set the first two fields.
@@ -11,18 +11,18 @@ typedef struct {
   LeafRule rule;
   Ensemble *ensemble;
 
-  const Grower *grower;
+  const TreeGrower *grower;
   int32_t *order;  // the grower's nodes, tree by tree and breadth first
   int32_t *leaf_of_node;
   int32_t *first_leaf;       // [tree] among the grower's leaves, and the total
   int32_t *subtree_of_node;  // for those left over
-  int64_t *twig_of_node;
-  int64_t *arena;     // the grower's nodes as twigs, starting with the roots
+  int64_t *place_of_node;
+  int64_t *arena;     // the grower's nodes as grown nodes, starting with the roots
   TreeStart *starts;  // [tree] in the ensemble, and its end
   LeafFit *fits;      // [thread]
-} Harvester;
+} TreeFinisher;
 
 // Appends the grower's trees to the ensemble.
-bool harvest_trees(Harvester *harvester, const Grower *grower);
+bool finish_trees(TreeFinisher *finisher, const TreeGrower *grower);
 
 #endif

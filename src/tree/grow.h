@@ -2,64 +2,11 @@
 #ifndef GBT_TREE_GROW_H
 #define GBT_TREE_GROW_H
 
-#include "../backend/backend.h"
-#include "constraints.h"
-#include "hist_cache.h"
-#include "split_merge.h"
-
-typedef struct {
-  int32_t tree;
-  int32_t depth;
-  int32_t rows;
-  int32_t own_rows;   // those on this rank
-  int32_t parent;     // NONE in a root
-  int32_t left;       // NONE if it has no children; the right child is next to it
-  int32_t slot;       // of its kept histogram, or NONE
-  bool is_split;      // a node may have children and still be a leaf: see best_first.h
-  bool is_left_over;  // for the back end to grow
-  uint64_t path_key;
-  Split split;
-  int64_t level_set;  // where its set lies in the grower's, if it splits a factor
-} GrowNode;
-
-typedef enum { MTRY_BY_NODE, MTRY_BY_LEVEL, MTRY_BY_TREE } MtryBy;
-
-typedef struct {
-  Job *job;
-  const Backend *backend;
-  Engine *engine;
-  const Training *training;
-  Capacity capacity;
-  MtryBy mtry_by;
-  Constraints constraints;
-  HistCache cache;
-
-  const Batch *batch;
-  double min_gain;
-  GrowNode *nodes;
-  int32_t node_count;
-  uint32_t *level_sets;
-  int64_t level_words;
-  int32_t *pending;  // a stack of roots to search and nodes to split
-  int32_t pending_count;
-  int32_t *frontier;  // a heap, for choosing the best leaves
-
-  Partition *partitions;
-  Build *builds;
-  int32_t *built_rows;  // [build] on all ranks
-  int32_t *places;
-  Step step;
-  Winners winners;
-
-  Subtree *subtrees;  // of the nodes left over, in their order
-  int32_t subtree_count;
-  int64_t *arena;
-} Grower;
-
-static inline bool has_split(const GrowNode *node) { return node->split.score != NO_SCORE; }
+#include "grower.h"
 
 // Leaves the trees in `nodes` and `subtrees`, and every row in a node with no children.
 // `min_gain` is in the channels' units.
-bool grow_trees(Grower *grower, const Batch *batch, const uint64_t *column_keys, double min_gain);
+bool grow_trees(TreeGrower *grower, const Batch *batch, const uint64_t *column_keys,
+                double min_gain);
 
 #endif

@@ -6,34 +6,35 @@
 
 #include "../backend/backend.h"
 
-enum { LOAD_SUMS = 1 << 17, PIECE_SUMS = 1 << 11, LOAD_PIECES = 1 << 12 };
+enum { EXCHANGE_SUMS = 1 << 17, PIECE_SUMS = 1 << 11, EXCHANGE_PIECES = 1 << 12 };
 
 typedef struct {
   int64_t start;  // in the array of all slots
   int32_t size;
   int32_t at;  // in the load
   int32_t owner;
-} LoadPiece;
+} ExchangePiece;
 
 // The back end lends it `sums` and both lists of pieces, and moves the sums in and out.
 typedef struct {
   int64_t *sums;
-  LoadPiece *pieces;
+  ExchangePiece *pieces;
   int32_t count;
-  LoadPiece *own_pieces;
+  ExchangePiece *own_pieces;
   int32_t own_count;
   int32_t *shares;  // [rank] of the sums
   int64_t part;     // the next: a place of a build
   int64_t done;     // of that part
-} Load;
+} ExchangeChunk;
 
 // Before each step's loads.
-bool start_loads(Job *job, Load *load);
+bool start_exchange(Job *job, ExchangeChunk *load);
 
 // Lists the next `pieces`. False at the end.
-bool next_load(const Job *job, const Training *training, const Step *step, Load *load);
+bool next_exchange_chunk(const Job *job, const Training *training, const Step *step,
+                         ExchangeChunk *load);
 
 // Replaces the sums with the totals of `own_pieces`.
-bool sum_load(Job *job, Load *load);
+bool sum_exchange_chunk(Job *job, ExchangeChunk *load);
 
 #endif

@@ -21,7 +21,7 @@ static void sum_nodes(const LeafFit *fit) {
   for (int64_t i = fit->count - 1; i >= 0; i--) {
     int64_t *sums = fit->sums + i * channels;
     if (fit->nodes[i]->feature == LEAF) {
-      COPY(sums, twig_sums(fit->nodes[i]), channels);
+      COPY(sums, grown_sums(fit->nodes[i]), channels);
       continue;
     }
     left -= 2;
@@ -38,10 +38,10 @@ static double weight_within(const LeafFit *fit, Bounds bounds, int64_t node, int
 // Bounds are derived again from the fine sums, so they hold whatever the search saw.
 static void bound_children(const LeafFit *fit, int64_t node, int64_t left, int32_t output) {
   int64_t outputs = fit->training->leaf_shape.outputs;
-  const Twig *twig = fit->nodes[node];
+  const GrownNode *grown = fit->nodes[node];
   Bounds bounds = fit->bounds[node * outputs + output];
   int32_t direction =
-      direction_at(fit->training->binning.features[twig->feature].direction, twig->position);
+      direction_at(fit->training->binning.features[grown->feature].direction, grown->position);
   double middle = 0;
   if (direction != 0) {
     middle = middle_weight(ordered_weights(weight_within(fit, bounds, left, output),
@@ -100,7 +100,7 @@ static void fit_means(const LeafFit *fit) {
   for (int64_t i = 0, leaf = 0; i < fit->count; i++) {
     if (fit->nodes[i]->feature != LEAF) continue;
     for (int32_t k = 0; k < outputs; k++) {
-      Sums sums = output_sums(fit, twig_sums(fit->nodes[i]), k);
+      Sums sums = output_sums(fit, grown_sums(fit->nodes[i]), k);
       fit->value[leaf * outputs + k] = leaf_value(fit->rule, k, -sums.g / sums.h);
       fit->cover[leaf] = sums.h;
     }

@@ -22,7 +22,7 @@ typedef struct {
   const Training *training;
   const LeafRule *rule;
   const Channel *channels;
-  const Twig **nodes;  // breadth first
+  const GrownNode **nodes;  // breadth first
   int32_t count;
   // Room for every node, if keeps_gains.
   int64_t *sums;    // [node][channel]

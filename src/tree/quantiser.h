@@ -2,8 +2,8 @@
 #ifndef GBT_TREE_QUANTISER_H
 #define GBT_TREE_QUANTISER_H
 
-#include "../maths/gain.h"
 #include "../base/job.h"
+#include "../maths/gain.h"
 
 // The largest coarse value that a 32-bit accumulator may take: 2^15, or more if rows are few.
 int32_t quantiser_ordinary_limit(int64_t rows);

@@ -49,7 +49,7 @@ test_that("other libraries' losses, metrics, devices and types get ours", {
 })
 
 test_that("everything that the table offers exists, and no name is listed twice", {
-  choices <- c(setting_choices, list(
+  choices <- c(Filter(is.character, setting_column("check")), list(
     loss = names(losses), metric = metric_names, device = eval(formals(gbt_train)$device),
     type = c(eval(formals(predict.gbt)$type), eval(formals(gbt_importance)$type))
   ))

@@ -12,7 +12,7 @@ test_that("unknown arguments are refused, with the mend", {
 })
 
 test_that("every numeric setting refuses what is not in its range", {
-  for (name in names(setting_rules)) {
+  for (name in names(Filter(is.list, setting_column("check")))) {
     caller <- if (name %in% names(formals(gbt_control))) gbt_control else fit
     for (bad in list(-1e17, -Inf, NA, NaN, "1", c(1, 1), TRUE, numeric())) {
       expect_refusal(do.call(caller, structure(list(bad), names = name)),
