@@ -50,6 +50,101 @@ check_parameter <- function(value, name) {
   )
 }
 
+#' Choose a loss, or write one
+#'
+#' The loss is what training makes small, so it decides what the model predicts: a mean, a median,
+#' a probability or a time. It does the job of `family` in [glm()] and of `objective` in XGBoost.
+#' [gbt_train()] picks one from the type of the outcome. To pick another, give its name; use
+#' `gbt_loss()` to set its parameters, or to supply your own function.
+#'
+#' ```r
+#' # Breaks of yarn are counts, so fit them as glm(family = poisson) would.
+#' gbt_train(breaks ~ wool + tension, warpbreaks, loss = "poisson")
+#'
+#' # Their variance grows faster than their mean, which the Tweedie loss allows.
+#' gbt_train(breaks ~ wool + tension, warpbreaks, loss = gbt_loss("tweedie", power = 1.3))
+#' ```
+#'
+#' @section Which loss for which outcome:
+#'
+#' | Outcome | Loss | Predicts | Link | `metric = "loss"` reports |
+#' |---|---|---|---|---|
+#' | A number | `"squared"` (default) | The mean, like [lm()] | | RMSE |
+#' | A number, with outliers | `"absolute"` | The median | | MAE |
+#' | A number, with outliers | `"huber"` | Between mean and median | | Pseudo-Huber loss |
+#' | A number, for an interval | `"quantile"` | Quantiles | | Pinball loss |
+#' | A number, with uneven costs | `"expectile"` | An expectile | | Asymmetric squared error |
+#' | A count | `"poisson"` | The mean | log | Half the deviance |
+#' | An amount above 0 | `"gamma"` | The mean | log | Half the deviance |
+#' | An amount that is often 0 | `"tweedie"` | The mean | log | Half the deviance |
+#' | Two classes | `"logistic"` (default) | Probabilities | logit | Log loss |
+#' | More classes | `"multinomial"` (default) | Probabilities | softmax | Log loss |
+#' | A censored time | `"cox"` | Relative risk | log | Negative log partial likelihood per event |
+#' | A censored time | `"aft"` | A time | log | Negative log likelihood |
+#' | Relevance within groups | `"rank"` | A score to sort by | | 1 - NDCG |
+#'
+#' * `"absolute"`, `"huber"` and `"quantile"` resist outliers in the outcome. The other losses of a
+#'   number fit a mean, which outliers dominate, and `preset = "auto"` warns of extreme ones.
+#' * `"quantile"` fits the `quantiles` that you give to [gbt_train()], by default 0.5.
+#'   `vignette("auto")` says when they are calibrated. If at least 1% of the outcomes equal the
+#'   smallest or the largest, as when many claims are 0, no prediction goes past that value.
+#' * `"logistic"` also takes proportions: numbers from 0 to 1.
+#' * `"cox"` is the default for right-censored times, and uses Breslow's rule for ties. `"aft"`, the
+#'   accelerated failure time model, takes right, left and interval censoring, and is the default
+#'   for the last two. Give the outcome as a `survival::Surv()`.
+#' * `"rank"` is LambdaMART. It needs `groups`, relevances from 0 to 31, and weights that are the
+#'   same within a group. A pair of rows counts if one of them is ranked among its group's first 32.
+#'
+#' @section Parameters:
+#'
+#' * `slope`, of `"huber"`, is the size of residual, in the outcome's units, beyond which the loss
+#'   grows linearly instead of as a square. Lower it to resist outliers more; raise it to come
+#'   nearer the mean. Unless you give it, `preset = "auto"` takes half the outcome's median distance
+#'   from its median, and `preset = "xgboost"` takes 1.
+#' * `level`, of `"expectile"`, is the weight of a prediction that is too low, between 0 and 1; one
+#'   that is too high has `1 - level`. The default, 0.5, gives the mean. Raise it when predicting
+#'   too little costs more: 0.8 makes that four times as costly.
+#' * `power`, of `"tweedie"`, says how the variance grows: as the mean to this power. It lies
+#'   between 1 (Poisson) and 2 (gamma), and is 1.5 by default. Lower it for outcomes that are like
+#'   counts; raise it for amounts with a long tail.
+#' * `distribution`, of `"aft"`, is that of the error in log time: `"normal"` (the default) for
+#'   log-normal times, `"logistic"` for log-logistic ones, which have heavier tails, or `"extreme"`
+#'   for Weibull ones.
+#' * `scale`, of `"aft"`, is the spread of that error, in units of log time; by default 1. It is
+#'   not estimated, so start from the scale that `survival::survreg()` reports for your data.
+#'
+#' @section Your own loss:
+#'
+#' Give `gradient`, a `function(score, y)` that returns `list(gradient =, hessian =)`: the first and
+#' second derivatives of each row's loss with respect to its score.
+#'
+#' `score` is a vector, or a matrix with a column for each output. `y` has the same shape, with
+#' classes as 0 and 1; a `Surv` outcome comes as it is. The hessian must not be negative, and may be
+#' one number. gbt applies the weights, leaves out missing outcomes, fits the intercept by calling
+#' the function, and grows the trees on the chosen device.
+#'
+#' Predictions are the raw scores, except that classes still get probabilities. There is no history
+#' unless you give a `metric`. The model does not store the function, so give it again with `init`.
+#'
+#' @param name The name of a loss, from the table below.
+#' @param ... The loss's parameters, by name; or, with no `name`, your own `gradient` function.
+#' @returns A list of class `gbt_loss`, for the `loss` argument of [gbt_train()].
+#' @examples
+#' # Ozone has a few very high days. They pull up the mean, but hardly the Huber fit.
+#' air <- na.omit(airquality)
+#' by_mean <- gbt_train(Ozone ~ ., air, seed = 1)
+#' by_huber <- gbt_train(Ozone ~ ., air, loss = gbt_loss("huber", slope = 5), seed = 1)
+#' summary(cbind(mean = predict(by_mean, air), huber = predict(by_huber, air)))
+#'
+#' # Counts whose variance grows faster than their mean.
+#' gbt_train(breaks ~ ., warpbreaks, loss = gbt_loss("tweedie", power = 1.3), seed = 1)
+#'
+#' # Your own loss: log(cosh(score - y)), with a constant in place of its second derivative.
+#' log_cosh <- gbt_loss(gradient = function(score, y) {
+#'   list(gradient = tanh(score - y), hessian = 0.5)
+#' })
+#' gbt_train(mpg ~ ., mtcars, loss = log_cosh, metric = "mae", seed = 1)
+#' @export
 gbt_loss <- function(name, ...) {
   given <- list(...)
   loss <- list(name = "custom", parameters = list())
