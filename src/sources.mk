@@ -20,9 +20,10 @@ CUDA_OBJECTS = cuda/backend.o cuda/bin.o cuda/curve.o cuda/gradient.o cuda/histo
   cuda/subtree.o cuda/upload.o
 
 MATHS_HEADERS = maths/bag.h maths/bounds.h maths/cell_loss.h maths/column.h maths/curve.h \
-  maths/elementary.h maths/factor.h maths/fixed.h maths/gain.h maths/levels.h maths/loss.h \
-  maths/measure.h maths/penalty.h maths/planes.h maths/portable.h maths/rng.h maths/route.h \
-  maths/shap.h maths/survival.h maths/tensor.h maths/warp.h
+  maths/elementary.h maths/factor.h maths/finish_split.h maths/fixed.h maths/gain.h \
+  maths/levels.h maths/loss.h maths/measure.h maths/penalty.h maths/planes.h maths/portable.h \
+  maths/rng.h maths/route.h maths/shap.h maths/survival.h maths/team.h maths/tensor.h \
+  maths/warp.h
 BASE_HEADERS = base/cluster.h base/fault.h base/job.h base/mapping.h base/parallel.h \
   base/settings.h base/sort.h base/system.h base/thread_pool.h $(MATHS_HEADERS)
 DATA_HEADERS = data/binning.h data/cuts.h data/first_values.h data/ordering.h data/row_hash.h \

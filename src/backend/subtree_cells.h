@@ -65,7 +65,7 @@ MATHS int32_t stage_entries(const Node *node, const Cells *cells) {
     int32_t row = cells->entry_rows[entry < cells->entries ? entry : 0],
             place = row_places(node)[row];
     bool is_own = entry < cells->entries && place < node->count && node->rows[place] == row;
-    int32_t at = warp_place(is_own, &count);
+    int32_t at = warp_append(is_own, &count);
     if (!is_own) continue;
     node->workspace->staged_bins[at] = cells->entry_bins[entry];
     node->workspace->spare_rows[at] = place;

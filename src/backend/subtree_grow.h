@@ -50,7 +50,7 @@ MATHS int32_t divide_rows(const Node *node, const GrownNode *split) {
     bool goes_left = bin_goes_left(bin, (uint32_t)split->position, missing_left);
     if (is_factor)
       goes_left = bin == MISSING_BIN ? missing_left : set_has(node->workspace->left_levels, bin);
-    int32_t place = warp_place(goes_left && i < node->count, &lefts);
+    int32_t place = warp_append(goes_left && i < node->count, &lefts);
     int32_t *to = goes_left ? node->rows + place : spare + (i - place);
     if (i < node->count) *to = row;
   }
@@ -111,8 +111,10 @@ MATHS void grow_subtree(const SubtreeInputs *inputs, const SubtreeWorkspace *wor
                  inputs->rule,
                  is_plain ? 2 : row_addends(inputs),
                  is_plain};
+    // A forest has none of these, and as constants they remove their code.
     node.rule.bounds = NULL;
     node.rule.penalty = no_penalty();
+    node.rule.bias.noise = node.rule.bias.level_cost = 0;
     if (is_plain) {
       node.rule.shape.outputs = 1;
       node.rule.shape.channels = 2;

@@ -57,7 +57,7 @@ MATHS void gather_classes(Node *node) {
   team_sync();
   FOR_ITEMS_IN_STEP(c, channels) {
     int64_t total = c < channels ? workspace->totals[c] : 0;
-    int32_t place = warp_place(total != 0, &kept);
+    int32_t place = warp_append(total != 0, &kept);
     if (total == 0) continue;
     workspace->kept_channel[c] = place;
     workspace->totals[place] = total;

@@ -8,15 +8,12 @@
 MATHS void search_levels(const Node *node, const CompactHist *own, int32_t index, Split *best) {
   const Feature *feature = &node->inputs->features[index];
   FactorSplit found =
-      search_factor(node->rule, &own->hist, feature, index, &node->workspace->levels);
+      search_factor(warp_team(), node->rule, &own->hist, feature, index, &node->workspace->levels);
   if (!split_beats(&found.split, best)) return;
   *best = found.split;
   best->position = found.left_count;
-  FOR_ITEMS(w, level_set_words(feature)) node->workspace->left_levels[w] = 0;
-  team_sync();
-  FOR_ITEMS(i, found.left_count) {
-    warp_mark(node->workspace->left_levels, (uint32_t)bin_of(own, found.left[i].level));
-  }
+  FOR_ITEMS(i, found.left_count) found.left[i].level = bin_of(own, found.left[i].level);
+  write_left_set(warp_team(), &found, feature, node->workspace->left_levels);
 }
 
 MATHS void search_number(const Node *node, const CompactHist *own, int32_t index, Split *best) {

@@ -304,13 +304,11 @@ static inline uint32_t *feature_level_set(const Engine *engine, int64_t searched
 KERNEL void search_node_levels(const Engine *engine, int64_t searched_node, int32_t index,
                                const CumulativeHist *hist, Split *best, const Scratch *scratch) {
   const Feature *feature = &engine->training->binning.features[index];
-  FactorSplit found = search_factor(searched_node_rule(engine, searched_node), hist, feature, index,
-                                    &scratch->levels);
+  FactorSplit found = search_factor(warp_team(), searched_node_rule(engine, searched_node), hist,
+                                    feature, index, &scratch->levels);
   if (!split_beats(&found.split, best)) return;
   *best = found.split;
-  uint32_t *set = feature_level_set(engine, searched_node, feature);
-  CLEAR(set, level_set_words(feature));
-  for (int32_t i = 0; i < found.left_count; i++) set_add(set, (uint32_t)found.left[i].level);
+  write_left_set(warp_team(), &found, feature, feature_level_set(engine, searched_node, feature));
 }
 
 // bin.c

@@ -1,5 +1,6 @@
 // Searches histograms for splits.
 #include "../base/system.h"
+#include "../maths/finish_split.h"
 #include "engine.h"
 
 bool cpu_prepare_search(Engine *engine) {
@@ -166,20 +167,12 @@ void cpu_finish_split(const Engine *engine, int32_t searched_node) {
   if (split->score == NO_SCORE) return;
   const Feature *feature = &binning->features[split->feature];
   SearchRule rule = searched_node_rule(engine, searched_node);
-  CumulativeHist hist = searched_node_totals(engine, searched_node, feature);
-  split->parent += parent_score(&rule, &hist);
-  bool is_centred = rule.centres_cuts && feature->kind == FEATURE_NUMERIC && feature->width > 0;
-  bool is_constrained = rule.bounds && feature->direction != 0;
-  if (is_centred || is_constrained) {
-    int32_t slot = engine->step->builds[searched_node / 2].nodes[searched_node % 2].slot;
-    hist = slot == NONE ? cpu_small_node_hist(engine, searched_node / 2, feature)
-                        : feature_hist(slot_histogram(engine, slot), feature, rule.shape.channels);
-  }
-  if (is_centred) split->position = hist_cut(&rule, &hist, split->position);
-  for (int32_t k = 0; k < rule.shape.outputs && is_constrained; k++) {
-    engine->middles[(int64_t)searched_node * rule.shape.outputs + k] =
-        split_middle(&rule, &hist, split, k);
-  }
+  bool needs_bins = needs_centring(&rule, feature) || needs_middles(&rule, feature);
+  CumulativeHist hist = needs_bins && is_small(engine, searched_node / 2)
+                            ? cpu_small_node_hist(engine, searched_node / 2, feature)
+                            : searched_node_totals(engine, searched_node, feature);
+  finish_split(warp_team(), &rule, feature, &hist, split,
+               engine->middles + (int64_t)searched_node * rule.shape.outputs);
   COPY(engine->level_sets + (int64_t)searched_node * binning->widest_set,
        feature_level_set(engine, searched_node, feature), level_set_words(feature));
 }

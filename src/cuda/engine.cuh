@@ -124,12 +124,6 @@ struct Search {
   }
 };
 
-struct BetterSplit {
-  __device__ Split operator()(const Split &a, const Split &b) const {
-    return split_beats(&b, &a) ? b : a;
-  }
-};
-
 __device__ inline CumulativeHist node_hist(const Fit &fit, const NodeHistogram &node,
                                            const Feature &feature) {
   return feature_hist(fit.histograms + node.slot * fit.histogram_size, &feature,

@@ -1,5 +1,4 @@
 // Splits and searches sparse features, from their entries and each row's position.
-#include <cub/warp/warp_reduce.cuh>
 #include <cub/warp/warp_scan.cuh>
 
 #include "engine.cuh"
@@ -11,7 +10,6 @@ constexpr int MARK_THREADS = 256;
 constexpr int MOST_SLICES = 2048;
 
 using WarpScan = cub::WarpScan<int64_t>;
-using WarpReduce = cub::WarpReduce<Split>;
 
 struct Mark {
   SparseColumn column;
@@ -71,7 +69,6 @@ __device__ inline void accumulate(int64_t *sums, int32_t bins, int32_t zero_bin,
 __global__ void __launch_bounds__(WARP)
     search_slices(Fit fit, StepBuilds step, Search search, SparseBins sparse, int64_t *scratch) {
   __shared__ WarpScan::TempStorage scan;
-  __shared__ WarpReduce::TempStorage reduce;
   int64_t channels = fit.shape.channels, *sums = scratch + blockIdx.x * channels * sparse.most_bins;
   for (int64_t task = blockIdx.x; task < 2LL * step.count * search.slices; task += gridDim.x) {
     int32_t searched_node = task % (2 * step.count), slice = task / (2 * step.count);
@@ -92,7 +89,7 @@ __global__ void __launch_bounds__(WARP)
       }
       __syncthreads();
       CumulativeHist hist = {sums, sparse.most_bins, bins - 1, INT32_MAX, 0, 0};
-      search_hist({static_cast<int32_t>(threadIdx.x), WARP}, &rule, &hist, column.feature, &best);
+      search_hist(warp_team(), &rule, &hist, column.feature, &best);
       if (best.feature == column.feature) best.position = hist_cut(&rule, &hist, best.position);
       __syncthreads();
       for (int64_t c = 0; c < channels; c++) {
@@ -101,7 +98,7 @@ __global__ void __launch_bounds__(WARP)
       }
       __syncthreads();
     }
-    best = WarpReduce(reduce).Reduce(best, BetterSplit());
+    best = warp_best(best);
     if (threadIdx.x == 0) search.candidates_of(searched_node, fit.dense)[slice] = best;
     __syncthreads();
   }

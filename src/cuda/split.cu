@@ -1,19 +1,17 @@
 // Turns histograms into running sums, subtracts for the siblings, and searches for splits.
-#include <cub/block/block_reduce.cuh>
-#include <cub/block/block_scan.cuh>
 #include <cub/warp/warp_scan.cuh>
 
-#include "../maths/levels.h"
+#include "../maths/factor.h"
+#include "../maths/finish_split.h"
 #include "engine.cuh"
 
 namespace gbt {
 namespace {
 
-constexpr int THREADS = 256;
+constexpr int THREADS = MOST_TEAM_WARPS * WARP;
 constexpr int SHARED_LEVELS = 2048;
 
 using WarpScan = cub::WarpScan<int64_t>;
-using SplitReduce = cub::BlockReduce<Split, THREADS>;
 
 // A warp takes one channel of one feature, two bins to a lane.
 __device__ inline void accumulate(longlong2 *built, longlong2 *sibling, int32_t length,
@@ -98,10 +96,7 @@ __global__ void __launch_bounds__(2 * WARPS * WARP, IS_PLAIN ? 16 / WARPS : 2)
     search.candidates_of(2 * blockIdx.y + which, blockIdx.x)[warp % WARPS] = best;
 }
 
-// In thread 0.
-__device__ inline Split block_best(const Split &split, SplitReduce::TempStorage &storage) {
-  return SplitReduce(storage).Reduce(split, BetterSplit());
-}
+__device__ inline Team block_team() { return {static_cast<int32_t>(threadIdx.x), THREADS}; }
 
 struct FactorScratch {
   const int32_t *factors;
@@ -112,56 +107,14 @@ struct FactorScratch {
   int64_t block_bytes;
 };
 
-struct FactorShared {
-  RankedLevel ranked[SHARED_LEVELS];
-  cub::BlockScan<int32_t, THREADS>::TempStorage scan;
-  WarpScan::TempStorage warp_scans[THREADS / WARP];
-  SplitReduce::TempStorage reduce;
-  LevelRange left;
-};
-
-__device__ inline int32_t list_present_levels(const SearchRule &rule, const CumulativeHist &levels,
-                                              RankedLevel *ranked, FactorShared &shared) {
-  int32_t count = 0;
-  for (int32_t first = 1; first <= levels.last; first += THREADS) {
-    int32_t level = first + threadIdx.x, before, found;
-    int32_t is_present = level <= levels.last && level_mass(&rule, &levels, level) > 0;
-    cub::BlockScan<int32_t, THREADS>(shared.scan).ExclusiveSum(is_present, before, found);
-    if (is_present) ranked[count + before].level = level;
-    count += found;
-    __syncthreads();
-  }
-  return count;
-}
-
-__device__ inline CumulativeHist partition_hist(const SearchRule &rule,
-                                                const CumulativeHist &levels,
-                                                const RankedLevel *ranked, int32_t count,
-                                                int64_t *sums, FactorShared &shared) {
-  int32_t warp = threadIdx.x / WARP;
-  for (int32_t c = warp; c < rule.shape.channels; c += THREADS / WARP) {
-    int64_t carried = hist_channel(&levels, c)[MISSING_BIN];
-    for (int32_t first = 0; first <= count; first += WARP) {
-      int32_t p = first + threadIdx.x % WARP;
-      int64_t own = p > 0 && p <= count ? level_sum(&levels, c, ranked[p - 1].level) : 0;
-      int64_t running, total;
-      WarpScan(shared.warp_scans[warp]).InclusiveSum(own, running, total);
-      if (p <= count) sums[c * (count + 1LL) + p] = carried + running;
-      carried += total;
-    }
-  }
-  __syncthreads();
-  return {sums, count + 1, count, rule.max_cat_group, 0, count - 1};
-}
-
+// A block takes one factor of one node at a time.
 __global__ void __launch_bounds__(THREADS)
     search_factors(Fit fit, StepBuilds step, Search search, FactorScratch scratch) {
   await_chain();
-  __shared__ FactorShared shared;
+  __shared__ RankedLevel shared_ranked[SHARED_LEVELS];
   char *memory = scratch.memory + blockIdx.x * scratch.block_bytes;
   auto *sums = reinterpret_cast<int64_t *>(memory + scratch.ranked_bytes);
   auto *workspace = reinterpret_cast<double *>(memory + scratch.ranked_bytes + scratch.hist_bytes);
-  Team team = {static_cast<int32_t>(threadIdx.x), THREADS};
   for (int64_t task = blockIdx.x; task < 2LL * step.count * scratch.factor_count;
        task += gridDim.x) {
     int32_t searched_node = task / scratch.factor_count,
@@ -171,32 +124,13 @@ __global__ void __launch_bounds__(THREADS)
     Feature feature = fit.features[index];
     if (place_owner(feature.place, fit.ranks) != fit.rank) continue;
     SearchRule rule = node_rule(search.rule, build.tree, searched_node);
-    rule.cat_smooth = feature.smoothing;
-    CumulativeHist levels = node_hist(fit, build.nodes[searched_node % 2], feature), hist;
-    uint32_t *set = search.level_set_of(searched_node, feature);
-    for (int32_t i = threadIdx.x; i < level_set_words(&feature); i += THREADS) set[i] = 0;
+    CumulativeHist levels = node_hist(fit, build.nodes[searched_node % 2], feature);
     auto *ranked =
-        levels.last <= SHARED_LEVELS ? shared.ranked : reinterpret_cast<RankedLevel *>(memory);
-    if (feature.kind == FEATURE_ONE_HOT) {
-      hist = one_hot_hist(team, &rule, &levels, sums);
-    } else {
-      int32_t count = list_present_levels(rule, levels, ranked, shared);
-      rank_levels(team, &rule, &levels, ranked, count, workspace);
-      sort_levels(team, ranked, count);
-      hist = partition_hist(rule, levels, ranked, count, sums, shared);
-    }
-    Split best = no_split();
-    search_hist(team, &rule, &hist, index, &best);
-    best = block_best(best, shared.reduce);
-    if (threadIdx.x == 0) {
-      shared.left = feature.kind == FEATURE_ONE_HOT ? LevelRange{} : orient_partition(&best, &hist);
-      if (feature.kind == FEATURE_ONE_HOT && best.position > 0) set_add(set, best.position);
-      *search.candidates_of(searched_node, feature.place) = best;
-    }
-    __syncthreads();
-    for (int32_t i = shared.left.begin + threadIdx.x; i < shared.left.end; i += THREADS) {
-      atomicOr(set + ranked[i].level / 32, 1U << ranked[i].level % 32);
-    }
+        levels.last <= SHARED_LEVELS ? shared_ranked : reinterpret_cast<RankedLevel *>(memory);
+    LevelScratch own = {sums, ranked, workspace};
+    FactorSplit found = search_factor(block_team(), rule, &levels, &feature, index, &own);
+    if (threadIdx.x == 0) *search.candidates_of(searched_node, feature.place) = found.split;
+    write_left_set(block_team(), &found, &feature, search.level_set_of(searched_node, feature));
     __syncthreads();
   }
 }
@@ -211,17 +145,15 @@ struct SearchResults {
 };
 
 __global__ void __launch_bounds__(THREADS)
-    pick_splits(Fit fit, StepBuilds step, Search search, SearchResults searched_nodes) {
+    pick_splits(Fit fit, StepBuilds step, Search search, SearchResults results) {
   await_chain();
-  __shared__ SplitReduce::TempStorage storage;
-  __shared__ Split winner;
   int64_t searched_node = blockIdx.x;
   const ListedBuild &listed = step.builds[searched_node / 2];
   const NodeHistogram &node = listed.build.nodes[searched_node % 2];
   if (threadIdx.x == 0 && searched_node % 2 == BUILT) {
-    searched_nodes.built_rows[searched_node / 2] = listed.kind == ListKind::root
-                                                       ? fit.root_rows[listed.build.tree]
-                                                       : step.rows[searched_node / 2];
+    results.built_rows[searched_node / 2] = listed.kind == ListKind::root
+                                                ? fit.root_rows[listed.build.tree]
+                                                : step.rows[searched_node / 2];
   }
   if (!node.is_searched) return;
   const Split *candidates = search.candidates_of(searched_node, 0);
@@ -230,34 +162,20 @@ __global__ void __launch_bounds__(THREADS)
     Split candidate = candidates[i];
     if (split_beats(&candidate, &best)) best = candidate;
   }
-  best = block_best(best, storage);
-  SearchRule rule = node_rule(search.rule, listed.build.tree, searched_node);
-  if (threadIdx.x == 0) {
-    if (best.score != NO_SCORE) {
-      const Feature &feature = fit.features[best.feature];
-      CumulativeHist hist =
-          node_hist(fit, node, feature.width > 0 ? feature : fit.features[fit.stored[0]]);
-      best.parent += parent_score(&rule, &hist);
-      if (feature.kind == FEATURE_NUMERIC && feature.width > 0) {
-        best.position = hist_cut(&rule, &hist, best.position);
-      }
-    }
-    searched_nodes.splits[searched_node] = winner = best;
-  }
-  __syncthreads();
-  if (winner.score == NO_SCORE) return;
-  const Feature &feature = fit.features[winner.feature];
-  if (rule.bounds && feature.direction != 0) {
-    CumulativeHist hist = node_hist(fit, node, feature);
-    for (int32_t k = threadIdx.x; k < rule.shape.outputs; k += THREADS) {
-      searched_nodes.middles[searched_node * rule.shape.outputs + k] =
-          split_middle(&rule, &hist, &winner, k);
+  best = team_best(block_team(), best);
+  if (best.score != NO_SCORE) {
+    const Feature &feature = fit.features[best.feature];
+    SearchRule rule = node_rule(search.rule, listed.build.tree, searched_node);
+    CumulativeHist hist =
+        node_hist(fit, node, feature.width > 0 ? feature : fit.features[fit.stored[0]]);
+    finish_split(block_team(), &rule, &feature, &hist, &best,
+                 results.middles + searched_node * rule.shape.outputs);
+    for (int32_t i = threadIdx.x; i < level_set_words(&feature); i += THREADS) {
+      results.level_sets[searched_node * results.widest_set + i] =
+          search.level_set_of(searched_node, feature)[i];
     }
   }
-  for (int32_t i = threadIdx.x; i < level_set_words(&feature); i += THREADS) {
-    searched_nodes.level_sets[searched_node * searched_nodes.widest_set + i] =
-        search.level_set_of(searched_node, feature)[i];
-  }
+  if (threadIdx.x == 0) results.splits[searched_node] = best;
 }
 
 FactorScratch size_scratch(const Training &training) {
@@ -314,22 +232,21 @@ void GpuEngine::search(const StepBuilds &builds, Step &step) {
   stream_.chain(search_factors, min_i64(factor_blocks_, searched_count * binning.factors), THREADS,
                 0, fit_, builds, search, scratch);
 
-  SearchResults searched_nodes{};
-  searched_nodes.widest_set = binning.widest_set;
-  searched_nodes.splits = reinterpret_cast<Split *>(search_results_.reserve(
+  SearchResults results{};
+  results.widest_set = binning.widest_set;
+  results.splits = reinterpret_cast<Split *>(search_results_.reserve(
       searched_count * (sizeof(Split) + fit_.shape.outputs * sizeof(double) +
                         (1 + binning.widest_set) * sizeof(int32_t))));
-  searched_nodes.middles = reinterpret_cast<double *>(searched_nodes.splits + searched_count);
-  searched_nodes.built_rows =
-      reinterpret_cast<int32_t *>(searched_nodes.middles + searched_count * fit_.shape.outputs);
-  searched_nodes.level_sets =
-      reinterpret_cast<uint32_t *>(searched_nodes.built_rows + builds.count);
-  stream_.chain(pick_splits, searched_count, THREADS, 0, fit_, builds, search, searched_nodes);
+  results.middles = reinterpret_cast<double *>(results.splits + searched_count);
+  results.built_rows =
+      reinterpret_cast<int32_t *>(results.middles + searched_count * fit_.shape.outputs);
+  results.level_sets = reinterpret_cast<uint32_t *>(results.built_rows + builds.count);
+  stream_.chain(pick_splits, searched_count, THREADS, 0, fit_, builds, search, results);
   stream_.wait_for_kernels();
-  step.splits = searched_nodes.splits;
-  step.middles = searched_nodes.middles;
-  step.built_rows = searched_nodes.built_rows;
-  step.level_sets = searched_nodes.level_sets;
+  step.splits = results.splits;
+  step.middles = results.middles;
+  step.built_rows = results.built_rows;
+  step.level_sets = results.level_sets;
 }
 
 }  // namespace gbt

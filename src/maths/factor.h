@@ -1,26 +1,41 @@
-// A warp's search of one factor.
+// A team's search of one factor.
 #ifndef GBT_MATHS_FACTOR_H
 #define GBT_MATHS_FACTOR_H
 
 #include "levels.h"
-#include "warp.h"
+#include "team.h"
 
 typedef struct {
   int64_t *hist;        // level_hist_size
-  RankedLevel *ranked;  // twice the levels
+  RankedLevel *ranked;  // the levels, and on the host as many again
   double *workspace;    // ranking_workspace
 } LevelScratch;
 
 typedef struct {
   Split split;
-  const RankedLevel *left;  // the rungs that go left, in the scratch
+  RankedLevel *left;  // the levels that go left, in the scratch
   int32_t left_count;
 } FactorSplit;
 
-MATHS CumulativeHist ranked_hist(const SearchRule *rule, const CumulativeHist *levels,
+// Lists the levels that the node has rows of, and returns how many there are.
+MATHS int32_t list_present_levels(Team team, const SearchRule *rule, const CumulativeHist *levels,
+                                  RankedLevel *ranked) {
+  int32_t count = 0;
+  for (int32_t first = 1; first <= levels->last; first += team.size) {
+    int32_t level = first + team.member;
+    bool is_present = level <= levels->last && !rung_is_empty(rule, levels, level);
+    int32_t at = team_append(team, is_present, &count);
+    if (is_present) ranked[at].level = level;
+  }
+  team_sync();
+  return count;
+}
+
+// Running sums over the levels in their ranked order. Each warp takes a channel at a time.
+MATHS CumulativeHist ranked_hist(Team team, const SearchRule *rule, const CumulativeHist *levels,
                                  const RankedLevel *ranked, int32_t count, int64_t *all_sums) {
   CumulativeHist hist = {all_sums, count + 1, count, rule->max_cat_group, 0, count - 1};
-  for (int32_t c = 0; c < rule->shape.channels; c++) {
+  for (int32_t c = own_warp(team); c < rule->shape.channels; c += team_warps(team)) {
     int64_t *sums = all_sums + c * hist.stride, carried = hist_channel(levels, c)[MISSING_BIN];
     FOR_ITEMS_IN_STEP(p, count + 1) {
       bool is_level = p > 0 && p <= count;
@@ -32,8 +47,8 @@ MATHS CumulativeHist ranked_hist(const SearchRule *rule, const CumulativeHist *l
   return hist;
 }
 
-// All lanes get the same result.
-MATHS FactorSplit search_factor(SearchRule own_rule, const CumulativeHist *levels,
+// All members get the same result, and must synchronise before they use the scratch again.
+MATHS FactorSplit search_factor(Team team, SearchRule own_rule, const CumulativeHist *levels,
                                 const Feature *feature, int32_t index,
                                 const LevelScratch *scratch) {
   const SearchRule *rule = &own_rule;
@@ -41,24 +56,18 @@ MATHS FactorSplit search_factor(SearchRule own_rule, const CumulativeHist *level
   FactorSplit found = {no_split(), scratch->ranked, 0};
   CumulativeHist hist;
   if (feature->kind == FEATURE_ONE_HOT) {
-    hist = one_hot_hist(warp_team(), rule, levels, scratch->hist);
+    hist = one_hot_hist(team, rule, levels, scratch->hist);
   } else {
-    int32_t count = 0;
-    FOR_ITEMS_IN_STEP(i, levels->last) {
-      bool is_present = i < levels->last && !rung_is_empty(rule, levels, i + 1);
-      int32_t place = warp_place(is_present, &count);
-      if (is_present) scratch->ranked[place].level = i + 1;
-    }
-    team_sync();
-    rank_levels(warp_team(), rule, levels, scratch->ranked, count, scratch->workspace);
-    found.left = sort_levels(warp_team(), scratch->ranked, count);
-    hist = ranked_hist(rule, levels, found.left, count, scratch->hist);
+    int32_t count = list_present_levels(team, rule, levels, scratch->ranked);
+    rank_levels(team, rule, levels, scratch->ranked, count, scratch->workspace);
+    found.left = sort_levels(team, scratch->ranked, count);
+    hist = ranked_hist(team, rule, levels, found.left, count, scratch->hist);
   }
-  search_hist(warp_team(), rule, &hist, index, &found.split);
-  found.split = warp_best(found.split);
+  search_hist(team, rule, &hist, index, &found.split);
+  found.split = team_best(team, found.split);
   if (feature->kind == FEATURE_ONE_HOT) {
     found.left_count = found.split.position > 0;
-    if (own_lane() == 0) scratch->ranked[0].level = found.split.position;
+    if (team.member == 0) scratch->ranked[0].level = found.split.position;
     team_sync();
   } else {
     LevelRange left = orient_partition(&found.split, &hist);
@@ -66,6 +75,15 @@ MATHS FactorSplit search_factor(SearchRule own_rule, const CumulativeHist *level
     found.left_count = left.end - left.begin;
   }
   return found;
+}
+
+MATHS void write_left_set(Team team, const FactorSplit *found, const Feature *feature,
+                          uint32_t *set) {
+  for (int32_t word = team.member; word < level_set_words(feature); word += team.size)
+    set[word] = 0;
+  team_sync();
+  for (int32_t i = team.member; i < found->left_count; i += team.size)
+    warp_mark(set, (uint32_t)found->left[i].level);
 }
 
 #endif

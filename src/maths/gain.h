@@ -333,12 +333,4 @@ MATHS void search_hist(Team team, const SearchRule *rule, const CumulativeHist *
   }
 }
 
-// For a split of a constrained feature, on that feature's cumulative histogram.
-MATHS double split_middle(const SearchRule *rule, const CumulativeHist *hist, const Split *split,
-                          int32_t output) {
-  BinSums rungs = output_bin_sums(rule, hist, split->missing, output);
-  return middle_weight(
-      rung_weights(&rule->penalty, rule->bounds[output], &rungs, split->position, hist->direction));
-}
-
 #endif

@@ -17,7 +17,7 @@ MATHS bool ranks_before(RankedLevel a, RankedLevel b) {
 
 #ifdef __CUDA_ARCH__
 // A bitonic network in which every comparison points the same way, so the count needs no padding.
-MATHS const RankedLevel *sort_levels(Team team, RankedLevel *ranked, int32_t count) {
+MATHS RankedLevel *sort_levels(Team team, RankedLevel *ranked, int32_t count) {
   for (int32_t run = 1; run < count; run *= 2) {
     for (int32_t gap = run; gap > 0; gap /= 2) {
       for (int32_t low = team.member; low < count; low += team.size) {
@@ -35,7 +35,7 @@ MATHS const RankedLevel *sort_levels(Team team, RankedLevel *ranked, int32_t cou
 }
 #else
 // Merge sort, for which there must be room for as many levels again.
-MATHS const RankedLevel *sort_levels(Team team, RankedLevel *from, int32_t count) {
+MATHS RankedLevel *sort_levels(Team team, RankedLevel *from, int32_t count) {
   (void)team;
   RankedLevel *to = from + count;
   for (int64_t run = 1; run < count; run *= 2) {

@@ -1,4 +1,4 @@
-// Lanes that work on one node in step: a block of one warp on the device, one thread on the host.
+// Lanes that work on one node in step: a warp on the device, one thread on the host.
 #ifndef GBT_MATHS_WARP_H
 #define GBT_MATHS_WARP_H
 
@@ -8,7 +8,7 @@
 
 enum { WARP_LANES = 32 };
 
-MATHS int32_t own_lane(void) { return threadIdx.x; }
+MATHS int32_t own_lane(void) { return threadIdx.x % WARP_LANES; }
 
 MATHS int32_t count_bits(uint32_t word) { return __popc(word); }
 
@@ -33,7 +33,7 @@ MATHS int64_t warp_scan(int64_t value, int64_t *carried) {
   return value;
 }
 
-MATHS int32_t warp_place(bool is_listed, int32_t *count) {
+MATHS int32_t warp_append(bool is_listed, int32_t *count) {
   uint32_t listed = __ballot_sync(~0U, is_listed);
   int32_t place = *count + __popc(listed & ((1U << own_lane()) - 1));
   *count += __popc(listed);
@@ -54,6 +54,7 @@ MATHS Split warp_best(Split split) {
     key = other;
     owner = other_owner;
   }
+  key.parent = __shfl_sync(~0U, split.parent, owner);
   for (int side = 0; side < 2; side++)
     key.weight[side] = __shfl_sync(~0U, split.weight[side], owner);
   return key;
@@ -98,7 +99,7 @@ MATHS int64_t warp_sum(int64_t value) { return value; }
 MATHS int64_t warp_scan(int64_t value, int64_t *carried) { return *carried += value; }
 
 // This lane's place in a list, to which the listed lanes are appended.
-MATHS int32_t warp_place(bool is_listed, int32_t *count) {
+MATHS int32_t warp_append(bool is_listed, int32_t *count) {
   *count += is_listed;
   return *count - is_listed;
 }
@@ -117,6 +118,7 @@ MATHS int64_t claim(int64_t *counter, int64_t count) {
 
 #endif
 
+// In a block of one warp.
 MATHS Team warp_team(void) {
   Team team = {own_lane(), WARP_LANES};
   return team;
