@@ -3,17 +3,18 @@
 COMMON_OBJECTS = backend/backend.o base/cluster.o base/fault.o base/job.o base/mapping.o \
   base/parallel.o base/sort.o base/system.o base/thread_pool.o boost/boost.o boost/booster.o \
   boost/cox.o boost/gradients.o boost/intercept.o boost/monitor.o boost/ranking.o cpu/backend.o \
-  cpu/bin.o cpu/curve.o cpu/divide.o cpu/gradient.o cpu/histogram.o cpu/leaves.o cpu/measure.o \
-  cpu/pages.o cpu/partition.o cpu/plan.o cpu/predict.o cpu/screen.o cpu/shap.o cpu/small_node.o \
-  cpu/sparse.o cpu/split.o cpu/step.o cpu/subtree.o cpu/sweep.o data/binning.o data/cuts.o \
-  data/first_values.o data/ordering.o data/row_hash.o data/sample.o data/sparse.o data/store.o \
-  data/table.o forest/collect_points.o forest/forest.o forest/grow_forest.o \
-  forest/level_smoothing.o forest/out_of_bag.o forest/permutation.o forest/quantile_levels.o \
-  init.o model/byte_model.o model/few_rows.o model/node_sums.o model/outcome.o model/predictor.o \
-  model/shap.o model/voting.o r/cluster.o r/data.o r/floats.o r/forest.o r/guard.o r/hooks.o \
-  r/info.o r/labels.o r/levels.o r/model.o r/predict.o r/probe.o r/rows.o r/settings.o r/train.o \
-  r/view.o tree/best_first.o tree/constraints.o tree/finisher.o tree/grow.o tree/hist_cache.o \
-  tree/hist_merge.o tree/leaf_fit.o tree/quantiser.o tree/split_merge.o
+  cpu/bin.o cpu/curve.o cpu/gradient.o cpu/histogram.o cpu/leaves.o cpu/measure.o cpu/pages.o \
+  cpu/partition.o cpu/plan.o cpu/predict.o cpu/screen.o cpu/shap.o cpu/simd_trees.o \
+  cpu/small_node.o cpu/sparse.o cpu/split.o cpu/stable_partition.o cpu/step.o cpu/subtree.o \
+  data/binning.o data/cuts.o data/first_values.o data/ordering.o data/row_hash.o data/sample.o \
+  data/sparse.o data/store.o data/table.o forest/collect_points.o forest/forest.o \
+  forest/grow_forest.o forest/level_smoothing.o forest/out_of_bag.o forest/permutation.o \
+  forest/quantile_levels.o init.o model/byte_model.o model/few_rows.o model/node_sums.o \
+  model/outcome.o model/predictor.o model/shap.o model/voting.o r/cluster.o r/data.o r/floats.o \
+  r/forest.o r/guard.o r/hooks.o r/info.o r/labels.o r/levels.o r/model.o r/predict.o r/probe.o \
+  r/rows.o r/settings.o r/train.o r/view.o tree/best_first.o tree/constraints.o tree/finisher.o \
+  tree/grow.o tree/hist_cache.o tree/hist_merge.o tree/leaf_fit.o tree/quantiser.o \
+  tree/split_merge.o
 CUDA_OBJECTS = cuda/backend.o cuda/bin.o cuda/curve.o cuda/gradient.o cuda/histogram.o \
   cuda/leaves.o cuda/measure.o cuda/merge.o cuda/pager.o cuda/pages.o cuda/partition.o \
   cuda/predict.o cuda/runtime.o cuda/shap.o cuda/sparse.o cuda/split.o cuda/stream.o \
@@ -31,9 +32,9 @@ DATA_HEADERS = data/binning.h data/cuts.h data/first_values.h data/ordering.h da
 MODEL_HEADERS = model/byte_model.h model/ensemble.h model/few_rows.h model/grown_node.h \
   model/node_sums.h model/outcome.h model/points.h model/predictor.h model/shap.h model/voting.h \
   $(DATA_HEADERS)
-BACKEND_HEADERS = backend/backend.h backend/subtree_cells.h backend/subtree_grow.h \
-  backend/subtree_hist.h backend/subtree_inputs.h backend/subtree_node.h backend/subtree_search.h \
-  backend/subtree_tiny.h $(MODEL_HEADERS)
+BACKEND_HEADERS = backend/backend.h backend/subtree_brute_force.h backend/subtree_cells.h \
+  backend/subtree_grow.h backend/subtree_hist.h backend/subtree_inputs.h backend/subtree_node.h \
+  backend/subtree_search.h $(MODEL_HEADERS)
 TREE_HEADERS = tree/best_first.h tree/constraints.h tree/finisher.h tree/grow.h tree/grower.h \
   tree/hist_cache.h tree/hist_merge.h tree/leaf_fit.h tree/quantiser.h tree/split_merge.h \
   $(BACKEND_HEADERS)
@@ -43,8 +44,8 @@ BOOST_HEADERS = boost/boost.h boost/booster.h boost/cox.h boost/gradients.h boos
   boost/monitor.h boost/ranking.h $(TREE_HEADERS)
 CUDA_HEADERS = cuda/engine.cuh cuda/gpu.h cuda/pager.cuh cuda/predictor.cuh cuda/runtime.cuh \
   cuda/upload.cuh $(BOOST_HEADERS) $(FOREST_HEADERS)
-CPU_HEADERS = cpu/cpu.h cpu/divide.h cpu/engine.h cpu/screen.h cpu/simd.h cpu/sweep.h \
-  $(BOOST_HEADERS) $(FOREST_HEADERS)
+CPU_HEADERS = cpu/cpu.h cpu/engine.h cpu/screen.h cpu/simd.h cpu/simd_trees.h \
+  cpu/stable_partition.h $(BOOST_HEADERS) $(FOREST_HEADERS)
 COMM_HEADERS = comm/comm.h $(BOOST_HEADERS) $(FOREST_HEADERS)
 R_HEADERS = r/entries.h r/guard.h r/hooks.h r/model.h r/settings.h r/view.h $(COMM_HEADERS) \
   $(CPU_HEADERS) $(CUDA_HEADERS)
@@ -93,8 +94,6 @@ cpu/bin.o: cpu/bin.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/bin.c -o $@
 cpu/curve.o: cpu/curve.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/curve.c -o $@
-cpu/divide.o: cpu/divide.c $(CPU_HEADERS)
-	$(COMPILE_C) -c cpu/divide.c -o $@
 cpu/gradient.o: cpu/gradient.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/gradient.c -o $@
 cpu/histogram.o: cpu/histogram.c $(CPU_HEADERS)
@@ -115,18 +114,20 @@ cpu/screen.o: cpu/screen.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/screen.c -o $@
 cpu/shap.o: cpu/shap.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/shap.c -o $@
+cpu/simd_trees.o: cpu/simd_trees.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/simd_trees.c -o $@
 cpu/small_node.o: cpu/small_node.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/small_node.c -o $@
 cpu/sparse.o: cpu/sparse.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/sparse.c -o $@
 cpu/split.o: cpu/split.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/split.c -o $@
+cpu/stable_partition.o: cpu/stable_partition.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/stable_partition.c -o $@
 cpu/step.o: cpu/step.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/step.c -o $@
 cpu/subtree.o: cpu/subtree.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/subtree.c -o $@
-cpu/sweep.o: cpu/sweep.c $(CPU_HEADERS)
-	$(COMPILE_C) -c cpu/sweep.c -o $@
 cuda/absent.o: cuda/absent.c $(CUDA_HEADERS)
 	$(COMPILE_C) -c cuda/absent.c -o $@
 cuda/backend.o: cuda/backend.cu $(CUDA_HEADERS)

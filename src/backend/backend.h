@@ -1,4 +1,5 @@
-// The contract between the driver and a device. The driver decides; a back end loops over rows.
+// The contract between the tree grower and a device. The grower decides; a back end loops over
+// rows.
 #ifndef GBT_BACKEND_BACKEND_H
 #define GBT_BACKEND_BACKEND_H
 
@@ -32,10 +33,11 @@ static inline int64_t sample_room(const Settings *settings, int64_t rows) {
   return min_i64(rows, (int64_t)(expected + 6 * sqrt(expected)) + 16);
 }
 
-// What stays the same through a fit. Validation rows ride through each tree like unsampled rows.
+// What stays the same through a fit. Validation rows are partitioned by each tree as unsampled rows
+// are.
 typedef struct {
   const Settings *settings;  // on the host
-  Dataset sets[SETS];  // the validation set may have no rows; on a rank of CPUs, so may the other
+  Dataset sets[SETS];  // the validation set may have no rows; in a CPU cluster, so may training
   Shard shards[SETS];
   Binning binning;
   SparseBins sparse;
@@ -97,8 +99,8 @@ typedef struct {
 
 enum { BUILT, SIBLING };
 
-// Sums a node's rows into running sums over each feature's bins. The sibling's slot holds their
-// parent's histogram, from which this one is subtracted in place.
+// One histogram to build: it sums a node's rows into running sums over each feature's bins. The
+// sibling's slot holds their parent's histogram, from which this one is subtracted in place.
 typedef struct {
   int32_t tree;
   bool is_deepest;         // then neither histogram is kept after the step
@@ -118,7 +120,7 @@ typedef struct {
   const int32_t *places;
   // The results, which the back end owns until its next call.
   const int32_t *built_rows;   // [build] on this rank
-  const Split *splits;         // [searched node], for the searched nodes
+  const Split *splits;         // [searched node], where `is_searched`
   const uint32_t *level_sets;  // [searched node][widest_set], for splits of factors
   const double *middles;       // [searched node][output], for splits of constrained features
 } Step;
@@ -142,15 +144,16 @@ typedef struct {
   // A set's scores on the host, until the next call.
   bool (*read_scores)(Engine *engine, int32_t set, View *scores);
 
-  // These three write planes of the round's gradients, and count the exponent fields of those
-  // that they wrote, [plane][EXPONENTS]. `given` holds the planes of a loss that is no row loss.
+  // These three write planes of the round's gradients, and count the exponent fields of those that
+  // they wrote, [plane][EXPONENTS]. `given` holds the planes of a loss that the host computes.
   bool (*gradients)(Engine *engine, const double *given, uint32_t **exponent_counts);
   bool (*reweigh)(Engine *engine, double cap, uint32_t **exponent_counts);
   bool (*sketch)(Engine *engine, const double *factors, uint32_t **exponent_counts);
   bool (*sum_sizes)(Engine *engine, const Sizing *sizing, SizeSum *sum);
   bool (*read_gradients)(Engine *engine, double *planes);
 
-  // Samples rows into the roots and quantises their gradients. The round's stay as they are.
+  // Samples rows into the roots and quantises their gradients. The round's gradients are not
+  // changed.
   bool (*start_trees)(Engine *engine, const Batch *batch);
   // Partitions and builds. Then, for this rank's features, adds up over the ranks, subtracts and
   // searches. On a single rank it waits for the device once, and only after builds.
@@ -158,7 +161,8 @@ typedef struct {
   // If steps leave the unsampled rows, takes them through all the partitions of the batch, in one
   // pass.
   bool (*move_unsampled)(Engine *engine, Step *all);
-  // Grows each node into grown nodes, by the rules of the driver. The back end owns their arena.
+  // Grows each subtree to the end, by the grower's rules. The back end owns the arena of their
+  // nodes.
   bool (*grow_subtrees)(Engine *engine, Subtree *subtrees, int32_t count, int64_t **arena);
   // Sums this rank's sampled rows at the fine scales, [leaf][leaf channel].
   bool (*sum_leaves)(Engine *engine, const Leaves *leaves, int64_t **sums);

@@ -53,22 +53,22 @@ MATHS uint32_t row_bin(const Cells *cells, const int32_t *cell_rows, int32_t row
 // The bins of a node's rows. A sparse feature may list only some of them; the others are at zero.
 typedef struct {
   uint32_t *bins;
-  const int32_t *places;  // of their rows in the node; null if all are there, in order
+  const int32_t *indices;  // of their rows in the node; null if all are there, in order
   int32_t count;
   uint32_t zero_bin;
 } Staged;
 
-// A stale place is told by the row that is there now.
+// An index left by an earlier node is recognised by the different row that is there now.
 MATHS int32_t stage_entries(const Node *node, const Cells *cells) {
   int32_t count = 0;
-  FOR_ITEMS_IN_STEP(entry, cells->entries) {
+  FOR_ITEMS_IN_LOCKSTEP(entry, cells->entries) {
     int32_t row = cells->entry_rows[entry < cells->entries ? entry : 0],
-            place = row_places(node)[row];
-    bool is_own = entry < cells->entries && place < node->count && node->rows[place] == row;
+            index = indices_in_node(node)[row];
+    bool is_own = entry < cells->entries && index < node->count && node->rows[index] == row;
     int32_t at = warp_append(is_own, &count);
     if (!is_own) continue;
     node->workspace->staged_bins[at] = cells->entry_bins[entry];
-    node->workspace->spare_rows[at] = place;
+    node->workspace->spare_rows[at] = index;
   }
   return count;
 }
@@ -97,7 +97,7 @@ MATHS Staged stage_bins(const Node *node, const Feature *feature) {
   Staged staged = {node->workspace->staged_bins, NULL, node->count, MISSING_BIN};
   Cells cells = feature_cells(node->inputs, feature);
   if (cells.width == 0 && cells.entries / ENTRIES_PER_LOOKUP < node->count) {
-    staged.places = node->workspace->spare_rows;
+    staged.indices = node->workspace->spare_rows;
     staged.count = stage_entries(node, &cells);
     staged.zero_bin = cells.zero_bin;
   } else {

@@ -1,5 +1,5 @@
-// What the growth of subtrees reads and writes. This folder is compiled into both back ends: a warp
-// of the device, or a thread of the host, takes one subtree at a time.
+// What the growth of subtrees reads and writes. The subtree headers are compiled into both back
+// ends: a warp of the device, or a thread of the host, takes one subtree at a time.
 #ifndef GBT_BACKEND_SUBTREE_INPUTS_H
 #define GBT_BACKEND_SUBTREE_INPUTS_H
 
@@ -25,8 +25,8 @@ typedef struct {
   const int32_t *cell_rows;
   int64_t cell_rows_stride;
   SparseBins sparse;
-  // [tree][row] its place in the last node that was searched with it; only with sparse features.
-  int32_t *places;
+  // [tree][row] its index in the last node that held it; only with sparse features.
+  int32_t *index_in_node;
 
   const int32_t *coarse;  // [tree][row and pair of channels, by these strides][2]
   int64_t coarse_tree_stride;
@@ -44,7 +44,7 @@ typedef struct {
   int64_t *claimed_words;  // beyond the arena's if it was too small
 } SubtreeInputs;
 
-// One of the numbers that a row adds to its bin.
+// One of the gradients and hessians that a row adds to its bin.
 typedef struct {
   int32_t channel;
   int32_t value;
@@ -63,43 +63,43 @@ typedef struct {
 } BinSet;
 
 typedef struct {
-  int64_t grown;  // in the arena
+  int64_t arena_word;  // of its GrownNode
   uint64_t path_key;
   int32_t first;  // among the subtree's rows
   int32_t count;
   int32_t depth;
-} Pending;
+} PendingNode;
 
 // The smaller child goes first, so each one that waits at least halves the rows.
 enum { MOST_PENDING = 32 };
 
-// On the device, what fits here is kept in shared memory.
+// The sizes of FastScratch, which is in shared memory on the device and on the stack on the host.
 enum {
-  NEAR_SUMS = 2 * BYTE_BINS + 64,
-  NEAR_WORDS = 16,
-  TINY_ROWS = 64,
-  TINY_VALUES = 512,
-  SIDE_BY_SIDE = 8
+  FAST_SUMS = 2 * BYTE_BINS + 64,
+  FAST_SET_WORDS = 16,
+  BRUTE_FORCE_ROWS = 64,
+  BRUTE_FORCE_VALUES = 512,
+  FEATURES_AT_ONCE = 8
 };
 
 typedef struct {
-  int32_t bins[TINY_ROWS][SIDE_BY_SIDE];
-  int32_t values[TINY_VALUES];  // [channel][row]
-} TinyNode;
+  int32_t bins[BRUTE_FORCE_ROWS][FEATURES_AT_ONCE];
+  int32_t values[BRUTE_FORCE_VALUES];  // [channel][row]
+} BruteForceNode;
 
 typedef struct {
   union {
-    int64_t sums[NEAR_SUMS];
-    TinyNode tiny;
+    int64_t sums[FAST_SUMS];
+    BruteForceNode brute_force;
   };
-  uint32_t present[NEAR_WORDS];
-  int32_t before[NEAR_WORDS];
-  int32_t side_by_side[SIDE_BY_SIDE];  // features
-  Pending pending[MOST_PENDING];
-} NearScratch;
+  uint32_t present[FAST_SET_WORDS];
+  int32_t before[FAST_SET_WORDS];
+  int32_t features[FEATURES_AT_ONCE];  // features
+  PendingNode pending[MOST_PENDING];
+} FastScratch;
 
 typedef struct {
-  NearScratch *near_by;  // on the host
+  FastScratch *fast;  // on the host
   int64_t *sums;
   BinSet bins;
   Addend *addends;  // [addend][row of the node]
@@ -112,39 +112,39 @@ typedef struct {
 } SubtreeWorkspace;
 
 // nvcc 13.0 takes other pointers of the workspace for shared ones if it holds one that is.
-MATHS NearScratch *near_scratch(const SubtreeWorkspace *workspace) {
+MATHS FastScratch *fast_scratch(const SubtreeWorkspace *workspace) {
 #ifdef __CUDA_ARCH__
-  __shared__ NearScratch near_by;
-  return &near_by;
+  __shared__ FastScratch fast;
+  return &fast;
 #else
-  return workspace->near_by;
+  return workspace->fast;
 #endif
 }
 
 MATHS int32_t set_words(int32_t members) { return (members + 31) / 32; }
 
-MATHS int32_t most_rungs(const SubtreeInputs *inputs) {
+MATHS int32_t most_compact_bins(const SubtreeInputs *inputs) {
   return (int32_t)min_i64(inputs->most_bins, inputs->most_rows + 2LL);
 }
 
 MATHS int32_t most_ranked(const SubtreeInputs *inputs) {
-  return inputs->has_factors ? most_rungs(inputs) : 0;
+  return inputs->has_factors ? most_compact_bins(inputs) : 0;
 }
 
 // field, type, count
-#define WORKSPACE_ARRAYS(ARRAY, inputs)                                                   \
-  ARRAY(totals, int64_t, (inputs)->rule.shape.channels)                                   \
-  ARRAY(kept_channel, int32_t, (inputs)->rule.shape.channels)                             \
-  ARRAY(addends, Addend, (int64_t)(inputs)->most_rows *row_addends(inputs))               \
-  ARRAY(spare_rows, int32_t, (inputs)->most_rows)                                         \
-  ARRAY(staged_bins, uint32_t, (inputs)->most_rows)                                       \
-  ARRAY(sums, int64_t, (int64_t)most_rungs(inputs) * (inputs)->rule.shape.channels)       \
-  ARRAY(bins.present, uint32_t, set_words((inputs)->most_bins))                           \
-  ARRAY(bins.before, int32_t, set_words((inputs)->most_bins))                             \
-  ARRAY(left_levels, uint32_t, set_words((inputs)->most_bins))                            \
-  ARRAY(levels.hist, int64_t, level_hist_size((inputs)->rule.shape, most_ranked(inputs))) \
-  ARRAY(levels.ranked, RankedLevel, 2LL * most_ranked(inputs))                            \
-  ARRAY(levels.workspace, double,                                                         \
+#define WORKSPACE_ARRAYS(ARRAY, inputs)                                                    \
+  ARRAY(totals, int64_t, (inputs)->rule.shape.channels)                                    \
+  ARRAY(kept_channel, int32_t, (inputs)->rule.shape.channels)                              \
+  ARRAY(addends, Addend, (int64_t)(inputs)->most_rows *row_addends(inputs))                \
+  ARRAY(spare_rows, int32_t, (inputs)->most_rows)                                          \
+  ARRAY(staged_bins, uint32_t, (inputs)->most_rows)                                        \
+  ARRAY(sums, int64_t, (int64_t)most_compact_bins(inputs) * (inputs)->rule.shape.channels) \
+  ARRAY(bins.present, uint32_t, set_words((inputs)->most_bins))                            \
+  ARRAY(bins.before, int32_t, set_words((inputs)->most_bins))                              \
+  ARRAY(left_levels, uint32_t, set_words((inputs)->most_bins))                             \
+  ARRAY(levels.hist, int64_t, level_hist_size((inputs)->rule.shape, most_ranked(inputs)))  \
+  ARRAY(levels.ranked, RankedLevel, 2LL * most_ranked(inputs))                             \
+  ARRAY(levels.workspace, double,                                                          \
         ranking_workspace((inputs)->rule.shape.outputs, most_ranked(inputs)))
 
 MATHS int64_t array_bytes(int64_t count, size_t size) {
@@ -160,9 +160,9 @@ MATHS int64_t workspace_bytes(const SubtreeInputs *inputs) {
 
 // A warp's scratch.
 MATHS SubtreeWorkspace lay_out_workspace(const SubtreeInputs *inputs, char *memory,
-                                         NearScratch *near_by) {
+                                         FastScratch *fast) {
   SubtreeWorkspace workspace;
-  workspace.near_by = near_by;
+  workspace.fast = fast;
 #define LAY_OUT(field, type, count)         \
   workspace.field = (type *)(void *)memory; \
   memory += array_bytes(count, sizeof(type));
@@ -173,8 +173,8 @@ MATHS SubtreeWorkspace lay_out_workspace(const SubtreeInputs *inputs, char *memo
 // Words that a warp claims at a time.
 enum { ARENA_BLOCK_WORDS = 256 };
 
-// The fields that do not depend on the back end, for subtrees whose rows have been counted. It
-// gives each its place in the list, and returns their sum in `*listed`.
+// The fields that do not depend on the back end, for subtrees whose rows have been counted. It sets
+// where each one's rows start in the list, and returns their total in `*listed`.
 static inline SubtreeInputs plan_subtrees(const Training *training, const Batch *batch,
                                           Subtree *subtrees, int32_t count, int64_t *listed) {
   SubtreeInputs inputs;

@@ -1,4 +1,4 @@
-// A node of a subtree: its rows, and their numbers gathered for searching.
+// A node of a subtree: its rows, and their gradients gathered for searching.
 #ifndef GBT_BACKEND_SUBTREE_NODE_H
 #define GBT_BACKEND_SUBTREE_NODE_H
 
@@ -13,7 +13,7 @@ typedef struct {
   int32_t count;
   SearchRule rule;  // over the channels that it keeps
   int32_t addends;
-  bool is_plain;  // a constant where it is true: one output, and so two channels
+  bool is_plain;  // one output, and so two channels; known at compile time
 } Node;
 
 MATHS int32_t coarse_value(const Node *node, int64_t row, int32_t channel) {
@@ -26,8 +26,8 @@ MATHS Addend *addends_of(const Node *node, int32_t nth) {
   return node->workspace->addends + (int64_t)nth * node->count;
 }
 
-MATHS int32_t *row_places(const Node *node) {
-  return node->inputs->places + node->tree * node->inputs->planes.shape.extent[0];
+MATHS int32_t *indices_in_node(const Node *node) {
+  return node->inputs->index_in_node + node->tree * node->inputs->planes.shape.extent[0];
 }
 
 MATHS bool has_enough_draws(const Node *node) {
@@ -55,12 +55,12 @@ MATHS void gather_classes(Node *node) {
     }
   }
   team_sync();
-  FOR_ITEMS_IN_STEP(c, channels) {
+  FOR_ITEMS_IN_LOCKSTEP(c, channels) {
     int64_t total = c < channels ? workspace->totals[c] : 0;
-    int32_t place = warp_append(total != 0, &kept);
+    int32_t at = warp_append(total != 0, &kept);
     if (total == 0) continue;
-    workspace->kept_channel[c] = place;
-    workspace->totals[place] = total;
+    workspace->kept_channel[c] = at;
+    workspace->totals[at] = total;
   }
   team_sync();
   FOR_ITEMS(i, node->count) {
@@ -94,14 +94,14 @@ MATHS void gather_node(Node *node) {
   } else {
     gather_numbers(node);
   }
-  if (node->inputs->places) {
-    FOR_ITEMS(i, node->count) row_places(node)[node->rows[i]] = i;
+  if (node->inputs->index_in_node) {
+    FOR_ITEMS(i, node->count) indices_in_node(node)[node->rows[i]] = i;
   }
   team_sync();
 }
 
 // Whether all rows have one outcome. That spares a search which could find only rounding errors;
-// with many outputs those might pass for a gain, as they would in the driver.
+// with many outputs those might pass for a gain, as they would in a large node.
 MATHS bool is_pure(const Node *node) {
   enum { MOST_OUTPUTS = 8 };
   TreeShape shape = node->rule.shape;
@@ -111,7 +111,7 @@ MATHS bool is_pure(const Node *node) {
   const int64_t *totals = node->workspace->totals;
   for (int32_t k = 0; k < shape.outputs; k++) {
     int32_t h = hessian_channel(shape, k);
-    FOR_ITEMS_IN_STEP(i, node->count) {
+    FOR_ITEMS_IN_LOCKSTEP(i, node->count) {
       bool differs = i < node->count && addends_of(node, k)[i].value * (double)totals[h] !=
                                             addends_of(node, h)[i].value * (double)totals[k];
       if (warp_any(differs)) return false;

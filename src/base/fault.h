@@ -5,10 +5,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-// The `nth` chance from now fails; 0 disarms. Returns whether the last fault was still to strike.
+// The `nth` such operation from now fails; 0 cancels. Returns whether the last fault was still
+// pending.
 bool fault_arm(int64_t nth);
 
-// Is asked before each thing that can fail. It sets errno when it says so.
+// Called before each operation that can fail. If it must, this sets errno and returns true.
 bool fault_strikes(void);
 
 #endif

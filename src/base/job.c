@@ -37,7 +37,7 @@ const Mapping *job_map(Job *job, const char *path) {
   return NULL;
 }
 
-// The zeros that a cut file reads as may have caused another failure, which this one replaces.
+// A truncated file reads as zeros, which may have caused another failure, which this one replaces.
 bool job_check_files(Job *job) {
   for (int32_t i = 0; i < job->mapping_count && job->status != JOB_STOPPED; i++) {
     if (mapping_is_whole(&job->mappings[i])) continue;

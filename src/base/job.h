@@ -34,10 +34,10 @@ static inline bool job_ok(const Job *job) { return job->status == JOB_RUNNING; }
 // Keeps the first failure's message, and returns false.
 bool job_fail(Job *job, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-// Fails if a mapped file has been cut.
+// Fails if a mapped file has been truncated.
 bool job_check_files(Job *job);
 
-// That, and false if the user has interrupted.
+// The same, and also false if the user has interrupted.
 bool job_poll(Job *job);
 
 // Null if it fails. The job keeps the file mapped to its end.

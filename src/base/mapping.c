@@ -22,7 +22,7 @@ bool create_private_file(const char *path) {
 #include <io.h>
 #include <windows.h>
 
-// Windows lets nobody cut a mapped file.
+// Windows lets nobody truncate a mapped file.
 static bool map_file(Mapping *mapping) {
   HANDLE section = CreateFileMapping((HANDLE)_get_osfhandle((int)mapping->file), NULL,
                                      PAGE_READONLY, 0, 0, NULL);
@@ -45,8 +45,9 @@ void mapping_prefetch(const uint8_t *bytes, int64_t size) { (void)bytes, (void)s
 static Mapping *newest;
 static struct sigaction usual_action;
 
-// Reading past the end of a file that was cut raises SIGBUS. Zeros then take the file's place, so
-// that the work can reach its next check. Any other fault meets the usual action when it recurs.
+// Reading past the end of a file that was truncated raises SIGBUS. Zeros then take the file's
+// place, so that the work can reach its next check. Any other fault meets the usual action when it
+// recurs.
 static void survive_fault(int signal, siginfo_t *fault, void *context) {
   (void)context;
   for (Mapping *mapping = newest; mapping; mapping = mapping->earlier) {

@@ -20,7 +20,7 @@ bool mapping_open(const char *path, Mapping *mapping);
 // Only the newest mapping may be closed.
 void mapping_close(Mapping *mapping);
 
-// False if the file has been cut or could not be read. Such a mapping reads as zeros.
+// False if the file has been truncated or could not be read. Such a mapping reads as zeros.
 bool mapping_is_whole(const Mapping *mapping);
 
 // Asks for mapped bytes to be fetched from the disk, without waiting.

@@ -10,7 +10,7 @@ void parallel_throttle(Job *job, double cells) {
   job->threads = (int32_t)larger(1, smaller(job->threads, cells / CELLS_WORTH_A_THREAD));
 }
 
-// A loop takes one thread or all, as a team that changes size ends or starts threads.
+// A loop takes one thread or all, as a pool that changes size ends or starts threads.
 static int32_t threads_for(const Job *job, double cells) {
   return cells < CELLS_WORTH_WAKING ? 1 : job->threads;
 }

@@ -17,7 +17,7 @@ void system_prefer_huge_pages(void *memory, size_t bytes);
 // Those that this process may run on.
 int system_processors(void);
 
-// One turn of a busy wait, which leaves the core to its other thread.
+// One iteration of a busy wait, which leaves the core to its other thread.
 static inline void system_pause(void) {
 #ifdef __x86_64__
   __builtin_ia32_pause();

@@ -9,6 +9,7 @@
 #include "system.h"
 
 // A waiting thread spins for some microseconds, yields for some milliseconds, and then sleeps.
+// Spinning for longer gained nothing measurable.
 enum { SPINS = 256, YIELDS = 4096, MOST_THREADS = 1024, STACK_BYTES = 8 << 20 };
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
 typedef struct {
   pthread_t handle;
   int32_t thread;
-} Helper;
+} Worker;
 
 static Loop loop;
 static _Alignas(CACHE_LINE) atomic_llong unclaimed;  // may fall below 0
@@ -30,9 +31,9 @@ static atomic_int sleepers;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed = PTHREAD_COND_INITIALIZER;
 
-static Helper helpers[MOST_THREADS];
+static Worker workers[MOST_THREADS];
 static int32_t started = 1;
-static pid_t employer;
+static pid_t owner_process;
 
 static bool may_go_on(int32_t thread) {
   return thread == 0 ? unfinished == 0 : unclaimed > 0 || thread >= wanted;
@@ -70,8 +71,8 @@ static void take_tasks(int32_t thread) {
   if (done > 0 && atomic_fetch_sub(&unfinished, done) == done && thread > 0) wake();
 }
 
-static void *help(void *own) {
-  int32_t thread = ((const Helper *)own)->thread;
+static void *run_worker(void *own) {
+  int32_t thread = ((const Worker *)own)->thread;
   for (await(thread); thread < wanted; await(thread)) take_tasks(thread);
   return NULL;
 }
@@ -80,16 +81,17 @@ static void *help(void *own) {
 static void resize(int32_t threads) {
   wanted = threads;
   wake();
-  while (started > threads) pthread_join(helpers[--started].handle, NULL);
+  while (started > threads) pthread_join(workers[--started].handle, NULL);
   pthread_attr_t attributes;
   pthread_attr_init(&attributes);
   pthread_attr_setstacksize(&attributes, STACK_BYTES);
   for (; started < threads && started < MOST_THREADS; started++) {
-    helpers[started].thread = started;
-    if (pthread_create(&helpers[started].handle, &attributes, help, &helpers[started]) != 0) break;
+    workers[started].thread = started;
+    if (pthread_create(&workers[started].handle, &attributes, run_worker, &workers[started]) != 0)
+      break;
   }
   pthread_attr_destroy(&attributes);
-  employer = getpid();
+  owner_process = getpid();
 }
 
 void pool_run(int32_t threads, int64_t begin, int64_t end, Task task, void *context) {
@@ -108,5 +110,5 @@ void pool_run(int32_t threads, int64_t begin, int64_t end, Task task, void *cont
 
 // A forked child has none to end.
 void pool_stop(void) {
-  if (employer == getpid()) resize(1);
+  if (owner_process == getpid()) resize(1);
 }

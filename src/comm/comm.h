@@ -1,4 +1,4 @@
-// This process's place in an MPI job. A build without MPI links absent.c instead.
+// This process's part in an MPI job. A build without MPI links absent.c instead.
 #ifndef GBT_COMM_COMM_H
 #define GBT_COMM_COMM_H
 

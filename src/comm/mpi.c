@@ -1,5 +1,6 @@
-// The ranks of MPI_COMM_WORLD. They vote before each exchange, and a rank that has failed or ended
-// takes part in the vote alone. So none is left waiting, and the next fit finds no stale message.
+// The ranks of MPI_COMM_WORLD. They share their status before each exchange, and a rank that has
+// failed or ended takes part in that alone. So none is left waiting, and the next fit finds no
+// stale message.
 #include <mpi.h>
 #include <stdio.h>
 
@@ -18,33 +19,33 @@ enum { WITHDRAWS = -1, ENDS = -2 };
 typedef struct {
   int64_t intent;
   int64_t negated_intent;
-  int64_t first_absent;  // that withdraws or ends; else the number of ranks
-} Ballot;
+  int64_t first_stopped;  // that withdraws or ends; else the number of ranks
+} RankStatus;
 
 static MPI_Comm ranks;
 static Comm world;
 static bool is_running, is_started_here, has_failed;
 
-// `reason` is sent by the first absent rank, and received by the others.
-static Ballot vote(int64_t intent, char *reason) {
-  Ballot ballot = {intent, -intent, intent < 0 ? world.rank : world.size};
-  MPI_Allreduce(MPI_IN_PLACE, &ballot, sizeof ballot / sizeof(int64_t), MPI_INT64_T, MPI_MIN,
+// `reason` is sent by the first rank that has stopped, and received by the others.
+static RankStatus exchange_status(int64_t intent, char *reason) {
+  RankStatus status = {intent, -intent, intent < 0 ? world.rank : world.size};
+  MPI_Allreduce(MPI_IN_PLACE, &status, sizeof status / sizeof(int64_t), MPI_INT64_T, MPI_MIN,
                 ranks);
-  if (ballot.first_absent < world.size) {
-    MPI_Bcast(reason, REASON_BYTES, MPI_CHAR, (int)ballot.first_absent, ranks);
+  if (status.first_stopped < world.size) {
+    MPI_Bcast(reason, REASON_BYTES, MPI_CHAR, (int)status.first_stopped, ranks);
   }
-  return ballot;
+  return status;
 }
 
 static bool agree_to(Job *job, int64_t kind, int64_t count) {
   char reason[REASON_BYTES] = "";
-  Ballot ballot = vote(count * (BROADCASTS + world.size) + kind, reason);
-  has_failed = ballot.intent != -ballot.negated_intent;
+  RankStatus status = exchange_status(count * (BROADCASTS + world.size) + kind, reason);
+  has_failed = status.intent != -status.negated_intent;
   if (!has_failed) return true;
-  if (ballot.first_absent == world.size) {
+  if (status.first_stopped == world.size) {
     return job_fail(job, "The ranks are out of step. Each must make the same calls, in one order.");
   }
-  return job_fail(job, "Rank %d stopped: %s", (int)ballot.first_absent, reason);
+  return job_fail(job, "Rank %d stopped: %s", (int)status.first_stopped, reason);
 }
 
 static bool reduce(Job *job, Reduction reduction, void *values, int64_t count) {
@@ -82,7 +83,7 @@ static int leave(MPI_Comm self, int key, void *value, void *state) {
   (void)self, (void)key, (void)value, (void)state;
   for (bool all_end = false; !all_end;) {
     char reason[REASON_BYTES] = "its script has ended.";
-    all_end = -vote(ENDS, reason).negated_intent == ENDS;
+    all_end = -exchange_status(ENDS, reason).negated_intent == ENDS;
   }
   is_running = false;
   return MPI_Comm_free(&ranks);
@@ -121,7 +122,7 @@ void comm_withdraw(const char *reason) {
   if (has_failed || !is_running) return;
   char text[REASON_BYTES] = "";
   snprintf(text, sizeof text, "%s", reason);
-  vote(WITHDRAWS, text);
+  exchange_status(WITHDRAWS, text);
   has_failed = true;
 }
 

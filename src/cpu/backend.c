@@ -9,8 +9,8 @@ enum { ROWS_IN_FLIGHT = 1 << 16, MOST_TREES = 16 };
 // A forest needs enough subtrees to keep every thread busy.
 enum { FOREST_CELLS_IN_FLIGHT = 1 << 22, MOST_FOREST_TREES = 128, SUBTREE_ROWS = 2048 };
 
-// Cut finer than this, a small step costs so much more in all that cores which share their units
-// with another thread lose time.
+// More than FEW_THREADS pay only if each has this many cells. Smaller tasks add so much work that
+// hyperthreads can slow a fit down.
 enum { FEW_THREADS = 8, CELLS_FOR_EACH_OF_MANY = 300000 };
 
 Isa cpu_widest_isa(void) {
@@ -43,8 +43,8 @@ static bool allocate_rows(Engine *engine, int64_t trees) {
                   2 * (engine->all_rows - engine->training_rows)));
   engine->row_values = (double *)(void *)engine->coarse;
   RESERVE(job, engine->lists, trees * engine->all_rows);
-  RESERVE(job, engine->picks, 1);
-  prepare_picks(engine->picks);
+  RESERVE(job, engine->shuffles, 1);
+  prepare_byte_shuffles(engine->shuffles);
   RESERVE(job, engine->row_labels, trees * engine->all_rows);
   RESERVE(job, engine->scratch, job->threads);
   CLEAR(engine->scratch, job->threads);
@@ -59,26 +59,25 @@ static bool allocate_rows(Engine *engine, int64_t trees) {
 typedef struct {
   const Engine *engine;
   const double *intercept;
-} Start;
+} FirstScores;
 
 static void start_block(void *context, int64_t task, int32_t thread) {
   (void)thread;
-  const Start *start = context;
-  const Engine *engine = start->engine;
+  const FirstScores *work = context;
+  const Engine *engine = work->engine;
   const Block block = engine->blocks[task];
   const View offset = engine->training->sets[block.set].offset;
   for (int32_t k = 0; k < engine->training->objective.output_count; k++) {
-    double *score = mutable_column(&engine->scores, block.start, k),
-           intercept = start->intercept[k];
+    double *score = mutable_column(&engine->scores, block.start, k), intercept = work->intercept[k];
     for (int32_t i = 0; i < block.rows; i++)
       score[i] = first_score(&offset, block.first + i, k, intercept);
   }
 }
 
 static bool cpu_start_scores(Engine *engine, const double *intercept) {
-  Start start = {engine, intercept};
+  FirstScores work = {engine, intercept};
   parallel_for(engine->job, engine->block_count, (double)shape_size(&engine->scores.shape),
-               start_block, &start);
+               start_block, &work);
   return true;
 }
 

@@ -5,14 +5,15 @@
 #include "../base/sort.h"
 #include "../maths/factor.h"
 #include "../tree/hist_merge.h"
-#include "divide.h"
 #include "screen.h"
+#include "stable_partition.h"
 
 enum {
   MAX_BLOCK_ROWS = 32768,
   CHUNK_ROWS = 1024,  // gathered at a time for histograms
   VECTOR_LANES = 8,
   PAIR_STRIDE = BYTE_BINS + 8,  // keeps the same bin of different features in different cache sets
+  // Further ahead, or into the second-level cache only, measured 2 to 5% slower.
   PREFETCH_AHEAD = 16
 };
 
@@ -21,13 +22,13 @@ typedef struct {
   uint16_t count;
 } Segment;
 
-// Rows are cut into blocks that are partitioned apart, each within one core's cache.
+// Rows are cut into blocks that are partitioned separately, each within one core's cache.
 typedef struct {
   int32_t set;
   int32_t rows;
   int64_t first;      // within its set
   int64_t start;      // among all rows, where validation follows training
-  Segment *segments;  // [node][SAMPLED or RIDING]
+  Segment *segments;  // [node][SAMPLED or UNSAMPLED]
 } Block;
 
 enum { SAMPLED, UNSAMPLED, LISTS };
@@ -55,7 +56,7 @@ typedef struct {
 typedef struct {
   Span span;
   int32_t build;
-  int32_t first_row;  // among the node's rows in the page in hand
+  int32_t first_row;  // among the node's rows in the current page
   int32_t rows;
   int32_t part;  // NONE: it takes all the rows, and goes on to `search`
   int32_t search;
@@ -94,11 +95,11 @@ typedef struct {
 
 typedef struct {
   SparseEntry *entries;
-  uint16_t *slots;  // [entry] its searched node, from 1
+  uint16_t *labels;  // [entry] its searched node, from 1
   int32_t *others;
-  int32_t *touched;  // the answers, from 1, that a column's entries fall in
+  int32_t *touched;  // the searched nodes, from 1, that a column's entries fall in
   int32_t *ends;     // [searched node + 1] of its entries; zero between columns
-  uint32_t *bin_of_rung;
+  uint32_t *original_bins;
   int64_t *hist;
   Split *best;  // [searched node]
 } SparseScratch;
@@ -111,8 +112,8 @@ typedef struct {
   int64_t *sums;         // one feature's cumulative histogram
   uint32_t *row_bins;
   uint32_t *filled_bins;  // a set, empty between features
-  int32_t *rung_of_bin;
-  int32_t *bin_of_rung;
+  int32_t *compact_bins;
+  int32_t *original_bins;
 } SmallScratch;
 
 typedef struct {
@@ -148,25 +149,25 @@ struct Engine {
   Source sources[SETS];
   Page *pages;
   int32_t page_count;
-  Page page;  // in hand
+  Page page;  // the current one
   bool is_concatenated;
   int32_t *sampled_rows;
-  int32_t *sampled_places;  // [training row]
+  int32_t *index_in_sample;  // [training row]
   uint8_t *sampled_cells;
   int32_t moved_lists[2];  // the range of lists that partitions move
   MutableView scores;
   MutableView gradients;
   double *row_values;  // of a measure, which comes between trees and so borrows `coarse`
-  double *chances;     // [training row] first its size, then its chance of being sampled
+  double *chances;     // [training row] first its gradients' norm, then its chance of being sampled
   SizeSum *block_sums;
   KeyedRow *ranked_rows;
-  int32_t *bucket_places;
+  int32_t *bucket_offsets;
 
   const Batch *batch;
   int32_t lanes;    // channels, padded for SIMD
   int32_t *coarse;  // [tree][training row][lane]
   uint16_t *lists;  // [tree][row], local to its block and grouped by node
-  Picks *picks;
+  ByteShuffles *shuffles;
   int32_t *node_tree;
   // [tree][row] its leaf; until then, with sparse features, its node. Complemented if not sampled.
   int32_t *row_labels;
@@ -176,26 +177,26 @@ struct Engine {
   const double *leaf_values;
 
   Step *step;
-  bool clears;  // the step's histograms, before the page in hand is added
+  bool clears;  // the step's histograms, before the current page is added
   bool searches;
   int32_t slots;
   int64_t *histograms;  // [slot]; null until a step needs one
   int32_t small_rows;
   int64_t *small_totals;  // [build][channel]
-  ExchangeChunk load;
+  ExchangeChunk exchange;
   int32_t span_width;
   int64_t part_size;
   int64_t *parts;
   Plan plan;
   int32_t *built_rows;
-  int32_t *page_rows;  // [build] those in the page in hand
+  int32_t *page_rows;  // [build] those in the current page
   Split *splits;
   uint32_t *all_level_sets;  // [build][2][level_words]
   uint32_t *level_sets;
   double *middles;
 
   int32_t *subtree_rows;
-  int32_t *subtree_places;
+  int32_t *index_in_node;
   char *workspaces;  // [thread]
   int64_t *arena;
   int64_t arena_words;
@@ -211,7 +212,7 @@ static inline Page set_blocks(const Engine *engine, int32_t set) {
                              : (Page){engine->training_blocks, engine->block_count};
 }
 
-static inline Page training_blocks_in_hand(const Engine *engine) {
+static inline Page current_training_blocks(const Engine *engine) {
   return (Page){engine->page.first_block,
                 (int32_t)min_i64(engine->page.end_block, engine->training_blocks)};
 }
@@ -282,8 +283,8 @@ static inline bool is_small(const Engine *engine, int32_t build) {
   return engine->step->builds[build].nodes[BUILT].slot == NONE;
 }
 
-// A cumulative histogram that ends with the totals of a searched node's node. A rank has them only
-// for its own features.
+// A histogram that ends with a searched node's totals: the feature's own, if one is stored. A rank
+// has them only for its own features.
 static inline CumulativeHist searched_node_totals(const Engine *engine, int32_t searched_node,
                                                   const Feature *feature) {
   int64_t channels = engine->training->shape.channels;
@@ -338,11 +339,11 @@ bool cpu_fill_roots(Engine *engine, const Batch *batch);
 bool cpu_prepare_partitions(Engine *engine);
 void cpu_partition_page(Engine *engine);
 
-// plan.c: for the page in hand.
+// plan.c: for the current page.
 bool cpu_plan_step(Engine *engine);
 
 // histogram.c: sums a task's rows into `histogram`, the span's. If it may, and they fit, it leaves
-// them as pairs, [feature][PAIR_STRIDE], which it returns.
+// them as 32-bit pairs, [feature][PAIR_STRIDE], which it returns: that halves their memory traffic.
 typedef enum { ADDS, REPLACES, MAY_LEAVE_PAIRS } BuildMode;
 bool cpu_prepare_histograms(Engine *engine);
 uint64_t *cpu_build_histogram(const Engine *engine, const BuildTask *part, int64_t *histogram,
@@ -354,8 +355,8 @@ bool cpu_prepare_search(Engine *engine);
 void cpu_search_span(const Engine *engine, SearchTask *task, uint64_t *pairs, int32_t thread);
 void cpu_finish_split(const Engine *engine, int32_t searched_node);
 
-// small_node.c: searches a node from its rows. The cumulative histogram has every bin, and is in
-// thread 0's scratch.
+// small_node.c: searches a node from its rows. cpu_small_node_hist's histogram has every bin, and
+// is in thread 0's scratch.
 bool cpu_prepare_small_nodes(Engine *engine, Capacity *capacity);
 void cpu_search_small_node(const Engine *engine, SearchTask *task, int32_t thread);
 CumulativeHist cpu_small_node_hist(const Engine *engine, int32_t build, const Feature *feature);

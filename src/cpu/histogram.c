@@ -1,5 +1,6 @@
 // Builds histograms. Ordinary rows go to 32-bit accumulators, which are flushed before they can
-// overflow; large ones, and features built one at a time, go straight to the 64-bit histogram.
+// overflow; large ones, and features that are built one at a time, go straight to the 64-bit
+// histogram.
 #include "../base/system.h"
 #include "engine.h"
 
@@ -22,14 +23,14 @@ typedef struct {
   const int64_t *sums[2];
   int64_t size;
   int64_t done;
-} Fetch;
+} Prefetch;
 
 typedef struct {
   const Engine *engine;
   Span span;
   int64_t *histogram;
   bool must_clear;
-  Fetch fetch;
+  Prefetch prefetch;
   const int32_t *coarse;
   const Scratch *scratch;
   int32_t gathered;
@@ -144,26 +145,26 @@ KERNEL void add_strip(uint64_t *restrict sums, const uint64_t *restrict pairs,
   }
 }
 
-KERNEL Fetch plan_fetch(const Engine *engine, const BuildTask *part, const int64_t *histogram,
-                        BuildMode mode) {
+KERNEL Prefetch plan_prefetch(const Engine *engine, const BuildTask *part, const int64_t *histogram,
+                              BuildMode mode) {
   const Build *build = &engine->step->builds[part->build];
-  Fetch fetch = {{histogram, histogram}, span_size(engine, part->span), 0};
-  if (mode != MAY_LEAVE_PAIRS || build->nodes[SIBLING].node == NONE) return fetch;
-  fetch.sums[SIBLING] =
+  Prefetch prefetch = {{histogram, histogram}, span_size(engine, part->span), 0};
+  if (mode != MAY_LEAVE_PAIRS || build->nodes[SIBLING].node == NONE) return prefetch;
+  prefetch.sums[SIBLING] =
       slot_histogram(engine, build->nodes[SIBLING].slot) + span_offset(engine, part->span);
-  if (build->is_deepest) fetch.sums[BUILT] = fetch.sums[SIBLING];
-  return fetch;
+  if (build->is_deepest) prefetch.sums[BUILT] = prefetch.sums[SIBLING];
+  return prefetch;
 }
 
-// The additions leave the memory idle, so a few lines are fetched with each strip.
-KERNEL void fetch_some(Fetch *fetch) {
-  if (fetch->done >= fetch->size) return;
+// The additions leave the memory idle, so a few cache lines are prefetched with each strip.
+KERNEL void prefetch_some(Prefetch *prefetch) {
+  if (prefetch->done >= prefetch->size) return;
 #pragma GCC unroll 8
   for (int64_t i = 0; i < STRIP_SUMS; i += LINE_SUMS) {
-    __builtin_prefetch(fetch->sums[BUILT] + fetch->done + i, 0, 2);
-    __builtin_prefetch(fetch->sums[SIBLING] + fetch->done + i, 0, 2);
+    __builtin_prefetch(prefetch->sums[BUILT] + prefetch->done + i, 0, 2);
+    __builtin_prefetch(prefetch->sums[SIBLING] + prefetch->done + i, 0, 2);
   }
-  fetch->done += STRIP_SUMS;
+  prefetch->done += STRIP_SUMS;
 }
 
 // Sums the chunk that was staged last time, tile by tile. Between its strips the gathered rows are
@@ -179,7 +180,7 @@ KERNEL void add_pairs(Builder *builder) {
       int32_t end = (int32_t)min_i64(staged + share, builder->gathered);
       stage_rows(builder, staged, end, tiles);
       staged = end;
-      fetch_some(&builder->fetch);
+      prefetch_some(&builder->prefetch);
       const uint8_t *bins = (const uint8_t *)(ready + (t + 1) * STAGE_STRIDE + first);
       // A constant width lets the compiler unroll the row.
 #define TILE_OF(n)                                  \
@@ -306,7 +307,7 @@ KERNEL void build_part(void *context, int64_t task, int32_t thread) {
                      .span = part->span,
                      .histogram = request->histogram,
                      .must_clear = request->mode != ADDS,
-                     .fetch = plan_fetch(engine, part, request->histogram, request->mode),
+                     .prefetch = plan_prefetch(engine, part, request->histogram, request->mode),
                      .coarse = engine->coarse + build->tree * engine->training_rows * engine->lanes,
                      .scratch = &engine->scratch[thread],
                      .filling = engine->scratch[thread].stages,

@@ -81,7 +81,7 @@ bool cpu_open_pages(Engine *engine) {
     CLEAR(scratch->cell_rows, CHUNK_ROWS + PREFETCH_AHEAD);
   }
   if (!engine->is_concatenated) return true;
-  RESERVE(job, engine->sampled_places, engine->training_rows);
+  RESERVE(job, engine->index_in_sample, engine->training_rows);
   return reserve_sample(engine, sample_room(training->settings, engine->training_rows));
 }
 
@@ -102,14 +102,14 @@ bool cpu_concatenate(Engine *engine) {
     const uint16_t *list = block_list(engine, 0, &engine->blocks[b]);
     for (int32_t i = 0; i < node_segments(engine, b, 0)[SAMPLED].count; i++) {
       int32_t row = engine->sampled_rows[count++] = (int32_t)engine->blocks[b].start + list[i];
-      engine->sampled_places[row] = (int32_t)count;
+      engine->index_in_sample[row] = (int32_t)count;
     }
   }
   const Table *table = &engine->stores[TRAINING_SET];
   store_gather(engine->job, table, engine->sampled_rows, 0, count, engine->sampled_cells);
   store_traffic()->passes++;
   engine->sources[TRAINING_SET] =
-      source_of(engine->sampled_cells, table->store.stride, engine->sampled_places);
+      source_of(engine->sampled_cells, table->store.stride, engine->index_in_sample);
   return true;
 }
 

@@ -11,7 +11,7 @@ static bool reserve_nodes(Engine *engine, int64_t nodes) {
 
 // Lists the sampled rows, then the others.
 KERNEL int32_t sample_block(const Engine *engine, int32_t tree, const Block *block,
-                            uint16_t *riding) {
+                            uint16_t *unsampled) {
   uint16_t *list = block_list(engine, tree, block);
   uint64_t rate = engine->batch->sample_rate, key = engine->batch->row_keys[tree];
   int32_t rows = block->rows, sampled = 0;
@@ -20,11 +20,11 @@ KERNEL int32_t sample_block(const Engine *engine, int32_t tree, const Block *blo
     return block->set == TRAINING_SET ? rows : 0;
   }
   for (int32_t i = 0; i < rows; i++) {
-    list[sampled] = riding[i - sampled] = (uint16_t)i;
+    list[sampled] = unsampled[i - sampled] = (uint16_t)i;
     if (engine->batch->has_chances) rate = rate_of_chance(engine->chances[block->first + i]);
     sampled += row_is_sampled(key, block->first + i, rate);
   }
-  COPY(list + sampled, riding, rows - sampled);
+  COPY(list + sampled, unsampled, rows - sampled);
   return sampled;
 }
 
@@ -101,7 +101,7 @@ KERNEL int32_t split_rows(const Engine *engine, const Partition *partition, cons
     }
     bits[first / OCTET] = (uint8_t)lefts;
   }
-  return divide_rows_by_bits(engine->isa, engine->picks, bits, rows, count, rights);
+  return partition_by_bits(engine->isa, engine->shuffles, bits, rows, count, rights);
 }
 
 // In a page each row's cell is in a cache line of its own, so many are fetched at once.

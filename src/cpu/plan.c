@@ -18,7 +18,7 @@ enum {
 
 static double count_rows(const Engine *engine) {
   const Step *step = engine->step;
-  Page page = training_blocks_in_hand(engine);
+  Page page = current_training_blocks(engine);
   CLEAR(engine->page_rows, step->build_count);
   for (int32_t b = page.first_block; b < page.end_block; b++) {
     for (int32_t i = 0; i < step->build_count; i++) {
@@ -33,8 +33,8 @@ static double count_rows(const Engine *engine) {
   return total;
 }
 
-// The widest span that takes all of a node's rows within `limit`, unless that is far narrower than
-// the one with which a part does most.
+// The widest span that takes all of a node's rows within `limit`, unless cutting by rows allows a
+// far wider one.
 static int32_t choose_width(const Engine *engine, double rows, double limit) {
   double whole = (limit - rows * ROW_COST) / (rows + FEATURE_COST);
   double parted = sqrt(ROW_COST * (ROW_COST + limit / FEATURE_COST)) - ROW_COST;
@@ -143,7 +143,7 @@ static bool plan_builds(Engine *engine, double limit) {
   return true;
 }
 
-// Cuts cost time, so a thread gets several tasks only if its share is ample.
+// Cutting a task adds work, so a thread gets several only if its share is large.
 static double task_limit(const Engine *engine, double cost) {
   double share = cost / engine->job->threads;
   return share / smaller(larger(floor(share / AMPLE_COST), 1), TASKS_PER_THREAD);

@@ -1,11 +1,11 @@
-// Prediction. A tile of rows walks each tree in step, so that their loads overlap. When the trees
-// outgrow the cache, a task takes several tiles through one tree before it starts the next.
+// Prediction. A tile of rows walks each tree in lockstep, so that their loads overlap. When the
+// trees outgrow the cache, a task takes several tiles through one tree before it starts the next.
 #include "engine.h"
-#include "sweep.h"
+#include "simd_trees.h"
 
 enum {
   ROWS_WORTH_BINNING = 512,
-  TILE_ROWS = SWEEP_ROWS,
+  TILE_ROWS = SIMD_TILE_ROWS,
   SHALLOW = 10,
   CACHED_NODES = 1 << 16,
   TASK_CELLS = 1 << 19
@@ -19,8 +19,8 @@ typedef struct {
   int64_t tile_rows;
   int64_t tiles;   // of a task
   double *inputs;  // [thread][tile][input][row]
-  uint8_t *bins;   // the same, for sweeps
-  Sweeps sweeps;
+  uint8_t *bins;   // the same, for SIMD trees
+  SimdTrees simd_trees;
 } Prediction;
 
 typedef struct {
@@ -31,8 +31,8 @@ typedef struct {
   int64_t stride;
 } Tile;
 
-KERNEL void walk_in_step(const Predictor *predictor, const PackedTree *tree, const Tile *tile,
-                         int32_t *node) {
+KERNEL void walk_in_lockstep(const Predictor *predictor, const PackedTree *tree, const Tile *tile,
+                             int32_t *node) {
   for (int32_t depth = 0; depth < tree->depth; depth++) {
     for (int32_t i = 0; i < tile->count; i++) {
       const PackedNode *at = &predictor->nodes[node[i]];
@@ -72,7 +72,7 @@ KERNEL void add_tree(const Prediction *prediction, const Predictor *predictor, i
   if (is_listed) {
     walk_listed(predictor, tile, rows, count, node);
   } else {
-    walk_in_step(predictor, &tree, tile, node);
+    walk_in_lockstep(predictor, &tree, tile, node);
     count = tile->count;
   }
   if (out->type == ELEMENT_I32) {
@@ -95,7 +95,7 @@ KERNEL void add_tree(const Prediction *prediction, const Predictor *predictor, i
 }
 
 KERNEL void bin_tile(const Prediction *prediction, const Tile *tile) {
-  const ByteModel *model = &prediction->sweeps.bytes;
+  const ByteModel *model = &prediction->simd_trees.bytes;
   for (int64_t input = 0; input < prediction->predictor->input_count; input++) {
     uint32_t bins[TILE_ROWS];
     find_bins(&model->features[input], model->cuts, tile->inputs + input * TILE_ROWS, TILE_ROWS,
@@ -104,17 +104,17 @@ KERNEL void bin_tile(const Prediction *prediction, const Tile *tile) {
   }
 }
 
-KERNEL void sweep_tree(const Prediction *prediction, const PackedTree *tree, const Tile *tile,
-                       Isa isa) {
-  const Sieve *sieves = prediction->sweeps.sieves + tree->first_leaf;
+KERNEL void add_simd_tree(const Prediction *prediction, const PackedTree *tree, const Tile *tile,
+                          Isa isa) {
+  const SimdSplit *splits = prediction->simd_trees.splits + tree->first_leaf;
   uint8_t leaves[TILE_ROWS];
   if (isa == ISA_PORTABLE) {
-    sweep_16(sieves, tree->leaves - 1, tile->bins, leaves);
+    find_leaves_16(splits, tree->leaves - 1, tile->bins, leaves);
   } else {
-    sweep_32(sieves, tree->leaves - 1, tile->bins, leaves);
+    find_leaves_32(splits, tree->leaves - 1, tile->bins, leaves);
   }
   int64_t width = prediction->predictor->width;
-  const double *values = prediction->sweeps.values + tree->first_leaf * width;
+  const double *values = prediction->simd_trees.values + tree->first_leaf * width;
   for (int32_t k = 0; k < width; k++, values += tree->leaves) {
     double *restrict score = mutable_column(&prediction->out, tile->first, tree->output + k);
 #pragma GCC unroll 4
@@ -151,7 +151,7 @@ KERNEL void predict_tiles(void *context, int64_t task, int32_t thread, Isa isa) 
   for (int64_t nth = 0; nth < tiles; nth++) {
     Tile tile = nth_tile(prediction, task, thread, nth);
     load_tile(prediction, &tile, false);
-    if (prediction->sweeps.sieves) bin_tile(prediction, &tile);
+    if (prediction->simd_trees.splits) bin_tile(prediction, &tile);
     for (int32_t k = 0; k < predictor.outputs && prediction->out.type == ELEMENT_F64; k++) {
       double *score = mutable_column(&prediction->out, tile.first, k);
       for (int32_t i = 0; i < tile.count; i++)
@@ -161,8 +161,8 @@ KERNEL void predict_tiles(void *context, int64_t task, int32_t thread, Isa isa) 
   for (int32_t tree = 0; tree < predictor.tree_count; tree++) {
     for (int64_t nth = 0; nth < tiles; nth++) {
       Tile tile = nth_tile(prediction, task, thread, nth);
-      if (is_swept(&prediction->sweeps, &predictor, tree)) {
-        sweep_tree(prediction, &predictor.trees[tree], &tile, isa);
+      if (is_simd_tree(&prediction->simd_trees, &predictor, tree)) {
+        add_simd_tree(prediction, &predictor.trees[tree], &tile, isa);
       } else {
         add_tree(prediction, &predictor, tree, &tile);
       }
@@ -180,10 +180,10 @@ bool cpu_predict(Job *job, int32_t isa, const Predictor *predictor, const Datase
   const Table *table = &rows->table;
   Prediction prediction = {
       predictor, table, rows->offset, out, clamp_i64(table->rows, 1, TILE_ROWS), .tiles = 1};
-  // A sweep of one tree saves what the binning of several inputs costs.
+  // One SIMD tree saves about as much time as binning four inputs costs.
   if (table->rows >= ROWS_WORTH_BINNING && predictor->tree_count >= predictor->input_count / 4 &&
       out.type == ELEMENT_F64 && predictor->bag_rate == 0) {
-    TRY(sweeps_create(job, predictor, &prediction.sweeps));
+    TRY(simd_trees_create(job, predictor, &prediction.simd_trees));
   }
   double steps = (double)table->rows * (8.0 * predictor->tree_count + predictor->input_count);
   parallel_throttle(job, steps);
@@ -202,6 +202,6 @@ bool cpu_predict(Job *job, int32_t isa, const Predictor *predictor, const Datase
                         &prediction));
   job_free(job, prediction.inputs);
   job_free(job, prediction.bins);
-  sweeps_free(job, &prediction.sweeps);
+  simd_trees_free(job, &prediction.simd_trees);
   return true;
 }

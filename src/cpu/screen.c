@@ -2,8 +2,8 @@
 
 #include <float.h>
 
-// With the square of the rows under this many times the bins, each row's bin is a candidate, summed
-// over all the rows. Otherwise each bin is, from a histogram.
+// If rows^2 is under this many times the bins, each row's bin is a candidate, summed over all the
+// rows. Otherwise each bin is, from a histogram.
 enum { COMPARISONS_PER_BIN = 8 };
 
 static uint64_t pair_of(int32_t g, int32_t h) { return (uint64_t)g << 32 | (uint32_t)h; }
@@ -60,8 +60,8 @@ static Units stage_output(Screen *screen, const SearchRule *rule, int32_t output
 static double bounded_parent_score(const SearchRule *rule, const CumulativeHist *totals) {
   double score = 0;
   for (int32_t k = 0; k < rule->shape.outputs; k++) {
-    BinSums rungs = output_bin_sums(rule, totals, MISSING_UNSEEN, k);
-    score += bounded_score(&rule->penalty, rule->bounds[k], rungs.g_total, rungs.h_total);
+    BinSums sums = output_bin_sums(rule, totals, MISSING_UNSEEN, k);
+    score += bounded_score(&rule->penalty, rule->bounds[k], sums.g_total, sums.h_total);
   }
   return score;
 }
@@ -155,7 +155,7 @@ KERNEL int32_t sum_left(const Screen *screen, int64_t output, int32_t bins) {
   return screen->rows + 1;
 }
 
-// S(left) + S(right), with no limit on their steps. Where that is 0 / 0, it is FLT_MAX.
+// S(left) + S(right), ignoring `max_step`. Where that is 0 / 0, it is FLT_MAX.
 KERNEL float score_bound(const ScreenTerms *terms, int32_t g, int32_t h) {
   float left = greater(fabsf((float)g) - terms->l1, 0);
   float right = greater(fabsf((float)(terms->g_total - g)) - terms->l1, 0);
@@ -192,7 +192,8 @@ KERNEL void add_output(const Screen *screen, int32_t output, int32_t candidates,
   }
 }
 
-// `sums` are of the one output if `is_plain`. Otherwise they are of the keys to luck, which wrap.
+// `sums` are of the one output if `is_plain`. Otherwise they are of the rows' noise keys, which
+// wrap.
 KERNEL void raise_bounds(const Screen screen, int32_t candidates, MissingSide missing,
                          bool is_plain, bool is_noisy, float *bounds) {
   const ScreenTerms terms = screen.terms[0];

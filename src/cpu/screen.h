@@ -1,5 +1,5 @@
-// Bounds from above the gains of a small node's numbers, many features side by side and in floats.
-// Few features can beat the best split so far, and only those are then searched exactly.
+// Bounds from above the gains of a small node's numeric features, many features side by side and in
+// floats. Few features can beat the best split so far, and only those are then searched exactly.
 #ifndef GBT_CPU_SCREEN_H
 #define GBT_CPU_SCREEN_H
 
@@ -47,7 +47,7 @@ typedef struct {
 
 typedef struct {
   uint8_t (*bins)[SCREEN_LANES];  // [row]
-  uint64_t *pairs;                // [output][row], then the rows' keys to luck
+  uint64_t *pairs;                // [output][row], then the rows' noise keys
   ScreenTerms *terms;             // [output]
   LaneSums *sums;                 // [BYTE_BINS]
   LaneScores *scores;             // [BYTE_BINS]

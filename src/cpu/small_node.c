@@ -31,7 +31,7 @@ static int32_t choose_small_rows(const Engine *engine) {
   }
   double searched = smaller(1, (double)training->column_draw.mtry / binning->count);
   double rows = smaller(saved / (searched * binning->dense + EXACT_SEARCHES), MOST_SMALL_ROWS);
-  // In a long store, a small node's rows would each be read from a page that is no longer in hand.
+  // In a large store, a small node's rows would each be read from a page that is no longer current.
   return engine->is_paged && !engine->is_concatenated && (double)engine->training_rows > rows
              ? 0
              : (int32_t)rows;
@@ -50,8 +50,8 @@ static bool reserve_scratch(const Engine *engine, SmallScratch *scratch) {
   RESERVE(job, scratch->sums, bins * training->shape.channels);
   RESERVE(job, scratch->filled_bins, divide_up(bins, 32));
   CLEAR(scratch->filled_bins, divide_up(bins, 32));
-  RESERVE(job, scratch->rung_of_bin, bins);
-  RESERVE(job, scratch->bin_of_rung, bins);
+  RESERVE(job, scratch->compact_bins, bins);
+  RESERVE(job, scratch->original_bins, bins);
   RESERVE(job, scratch->screen.bins, rows);
   RESERVE(job, scratch->screen.pairs, rows * (training->shape.outputs + 1));
   RESERVE(job, scratch->screen.terms, training->shape.outputs);
@@ -113,31 +113,32 @@ KERNEL int32_t drop_empty_bins(const SmallNode *node, int32_t bins) {
   scratch->filled_bins[0] = 3;
   set_add(scratch->filled_bins, (uint32_t)bins - 1);
   for (int32_t i = 0; i < node->count; i++) set_add(scratch->filled_bins, scratch->row_bins[i]);
-  int32_t rungs = 0;
+  int32_t length = 0;
   for (int32_t word = 0; 32 * word < bins; word++) {
     for (uint32_t bits = scratch->filled_bins[word]; bits != 0; bits &= bits - 1) {
-      int32_t bin = scratch->bin_of_rung[rungs] = 32 * word + lowest_bit(bits);
-      scratch->rung_of_bin[bin] = rungs++;
+      int32_t bin = scratch->original_bins[length] = 32 * word + lowest_bit(bits);
+      scratch->compact_bins[bin] = length++;
     }
     scratch->filled_bins[word] = 0;
   }
   for (int32_t i = 0; i < node->count; i++)
-    scratch->row_bins[i] = (uint32_t)scratch->rung_of_bin[scratch->row_bins[i]];
-  return rungs;
+    scratch->row_bins[i] = (uint32_t)scratch->compact_bins[scratch->row_bins[i]];
+  return length;
 }
 
-KERNEL CumulativeHist sum_bins(const SmallNode *node, const Feature *feature, int32_t rungs) {
+KERNEL CumulativeHist sum_bins(const SmallNode *node, const Feature *feature, int32_t length) {
   const int32_t *rows = node->scratch->rows, *coarse = node->coarse, count = node->count;
   const uint32_t *bins = node->scratch->row_bins;
   int64_t channels = node->engine->training->shape.channels, lanes = node->engine->lanes;
   int64_t *sums = node->scratch->sums;
-  CLEAR(sums, channels * rungs);
-  for (int64_t c = 0; c < channels; c++, sums += rungs) {
+  CLEAR(sums, channels * length);
+  for (int64_t c = 0; c < channels; c++, sums += length) {
     for (int32_t i = 0; i < count; i++) sums[bins[i]] += coarse[rows[i] * lanes + c];
     int64_t running = 0;
-    for (int32_t rung = 0; rung < rungs; rung++) sums[rung] = running += sums[rung];
+    for (int32_t at = 0; at < length; at++) sums[at] = running += sums[at];
   }
-  return (CumulativeHist){node->scratch->sums, rungs, rungs - 1, INT32_MAX, feature->direction, 0};
+  return (CumulativeHist){node->scratch->sums, length, length - 1, INT32_MAX,
+                          feature->direction,  0};
 }
 
 CumulativeHist cpu_small_node_hist(const Engine *engine, int32_t build, const Feature *feature) {
@@ -166,10 +167,10 @@ KERNEL void search_exactly(const SmallNode *node, SearchTask *task, int32_t plac
   found.score = larger(task->best[BUILT].score * (1 - 0x1p-16), NO_SCORE);
   search_hist(warp_team(), &rule, &hist, index, &found);
   if (found.feature != index) return;
-  BinSums rungs = output_bin_sums(&rule, &hist, found.missing, 0);
-  LeftPair left = {(int32_t)(rungs.g[found.position] - rungs.g_skipped),
-                   (int32_t)(rungs.h[found.position] - rungs.h_skipped)};
-  if (drops) found.position = node->scratch->bin_of_rung[found.position];
+  BinSums sums = output_bin_sums(&rule, &hist, found.missing, 0);
+  LeftPair left = {(int32_t)(sums.g[found.position] - sums.g_skipped),
+                   (int32_t)(sums.h[found.position] - sums.h_skipped)};
+  if (drops) found.position = node->scratch->original_bins[found.position];
   bool wins = split_beats(&found, &task->best[BUILT]);
   if (wins) task->best[BUILT] = found;
   if (is_screened(feature) && !rule.bounds) node->scratch->screen.known[!wins] = left;
@@ -241,7 +242,7 @@ KERNEL CumulativeHist sum_totals(const SmallNode *node, const SearchTask *task) 
   return (CumulativeHist){.sums = totals, .stride = 1};
 }
 
-// With one gradient to each unit of weight, every split ties, and none gains.
+// If every row has the same ratio of gradient to hessian, no split gains.
 KERNEL bool is_pure(const SmallNode *node) {
   const int64_t *totals = node->scratch->totals;
   for (int32_t i = 0; i < node->count; i++) {

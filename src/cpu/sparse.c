@@ -9,9 +9,9 @@ bool cpu_prepare_sparse(Engine *engine) {
   for (int32_t thread = 0; thread < job->threads && sparse->count > 0; thread++) {
     SparseScratch *scratch = &engine->scratch[thread].sparse;
     RESERVE(job, scratch->entries, sparse->most_entries);
-    RESERVE(job, scratch->slots, sparse->most_entries);
+    RESERVE(job, scratch->labels, sparse->most_entries);
     RESERVE(job, scratch->others, sparse->most_entries);
-    RESERVE(job, scratch->bin_of_rung, sparse->most_bins);
+    RESERVE(job, scratch->original_bins, sparse->most_bins);
     RESERVE(job, scratch->hist, (int64_t)sparse->most_bins * engine->training->shape.channels);
     RESERVE(job, scratch->touched, 2LL * MAX_STEP_BUILDS);
     RESERVE(job, scratch->ends, 2LL * MAX_STEP_BUILDS + 1);
@@ -73,9 +73,8 @@ void cpu_mark_rows(Engine *engine) {
                mark_partition, engine);
 }
 
-// A cumulative histogram with a rung for each bin that the node's entries fill, and one for the bin
-// of zero, which takes what they leave of the node's totals. It has the scores of the full
-// cumulative histogram, less repeats.
+// A compact cumulative histogram: only the bins that the node's entries fill, and the bin of zero,
+// which gets the node's totals less their sums. Empty bins would only repeat a score.
 KERNEL CumulativeHist entry_hist(const Engine *engine, const SparseColumn *column,
                                  const CumulativeHist *totals, int32_t channels,
                                  const int32_t *coarse, const SparseEntry *entries, int32_t count,
@@ -84,22 +83,22 @@ KERNEL CumulativeHist entry_hist(const Engine *engine, const SparseColumn *colum
   int32_t last = 0;
   for (int32_t c = 0; c < channels; c++) {
     int64_t *sums = scratch->hist + c * stride, running = 0;
-    uint32_t *bin_of_rung = scratch->bin_of_rung, bin = bin_of_rung[0] = MISSING_BIN;
-    int32_t zero_rung = 0, i = 0;
+    uint32_t *original_bins = scratch->original_bins, bin = original_bins[0] = MISSING_BIN;
+    int32_t zero_at = 0, i = 0;
     sums[last = 0] = 0;
     for (uint32_t end = column->zero_bin;; end = UINT32_MAX) {
       for (; i < count && entries[i].bin < end; i++) {
         last += entries[i].bin != bin;
-        bin = bin_of_rung[last] = entries[i].bin;
+        bin = original_bins[last] = entries[i].bin;
         sums[last] = running += coarse[entries[i].source * lanes + c];
       }
-      if (zero_rung > 0) break;
-      zero_rung = ++last;
-      bin = bin_of_rung[last] = column->zero_bin;
+      if (zero_at > 0) break;
+      zero_at = ++last;
+      bin = original_bins[last] = column->zero_bin;
       sums[last] = running;
     }
     int64_t zeros = hist_channel(totals, c)[totals->last] - running;
-    for (int32_t rung = zero_rung; rung <= last; rung++) sums[rung] += zeros;
+    for (int32_t at = zero_at; at <= last; at++) sums[at] += zeros;
   }
   return (CumulativeHist){scratch->hist, stride, last, INT32_MAX, 0, 0};
 }
@@ -125,9 +124,9 @@ KERNEL void search_entries(const Engine *engine, const SparseColumn *column, int
   Split *best = &scratch->best[searched_node];
   search_hist((Team){0, 1}, &rule, &hist, column->feature, best);
   if (best->feature != column->feature) return;
-  const uint32_t *bins = scratch->bin_of_rung;
+  const uint32_t *bins = scratch->original_bins;
   best->position = centred_cut(&rule, (int32_t)bins[best->position],
-                               (int32_t)bins[rung_after(&rule, &hist, best->position)]);
+                               (int32_t)bins[next_filled_bin(&rule, &hist, best->position)]);
 }
 
 KERNEL SparseEntry entry_at(const Engine *engine, const SparseColumn *column, int32_t i) {
@@ -136,14 +135,14 @@ KERNEL SparseEntry entry_at(const Engine *engine, const SparseColumn *column, in
   return (SparseEntry){carries_pairs(engine) ? i : sparse->rows[entry], sparse->bins[entry]};
 }
 
-// A counting sort groups the `count` entries that `scratch->others` lists by their answers.
+// A counting sort groups the `count` entries that `scratch->others` lists by their searched nodes.
 KERNEL void search_others(const Engine *engine, const SparseColumn *column, int32_t count,
                           const SparseScratch *scratch) {
-  const uint16_t *slots = scratch->slots;
+  const uint16_t *labels = scratch->labels;
   int32_t *ends = scratch->ends, touched = 0, placed = 0;
   for (int32_t i = 0; i < count; i++) {
-    uint16_t slot = slots[scratch->others[i]];
-    if (ends[slot]++ == 0) scratch->touched[touched++] = slot;
+    uint16_t label = labels[scratch->others[i]];
+    if (ends[label]++ == 0) scratch->touched[touched++] = label;
   }
   for (int32_t t = 0; t < touched; t++) {
     int32_t size = ends[scratch->touched[t]];
@@ -151,14 +150,15 @@ KERNEL void search_others(const Engine *engine, const SparseColumn *column, int3
     placed += size;
   }
   for (int32_t i = 0; i < count; i++) {
-    scratch->entries[ends[slots[scratch->others[i]]]++] =
+    scratch->entries[ends[labels[scratch->others[i]]]++] =
         entry_at(engine, column, scratch->others[i]);
   }
   for (int32_t t = 0, begin = 0; t < touched; t++) {
-    int32_t slot = scratch->touched[t];
-    search_entries(engine, column, slot - 1, scratch->entries + begin, ends[slot] - begin, scratch);
-    begin = ends[slot];
-    ends[slot] = 0;
+    int32_t label = scratch->touched[t];
+    search_entries(engine, column, label - 1, scratch->entries + begin, ends[label] - begin,
+                   scratch);
+    begin = ends[label];
+    ends[label] = 0;
   }
 }
 
@@ -170,18 +170,18 @@ KERNEL void search_column(const Engine *engine, const SparseColumn *column, int3
   const int32_t *restrict rows = sparse->rows + column->start;
   const uint16_t *restrict searched_node_of_row =
       engine->searched_node_of_row + tree * engine->all_rows;
-  uint16_t *restrict slots = scratch->slots;
+  uint16_t *restrict labels = scratch->labels;
   int32_t count = column->training_entries, alike = 0, others = 0;
   if (count == 0) return;
-  for (int32_t i = 0; i < count; i++) slots[i] = searched_node_of_row[rows[i]];
-  uint16_t usual = slots[count / 2];
+  for (int32_t i = 0; i < count; i++) labels[i] = searched_node_of_row[rows[i]];
+  uint16_t usual = labels[count / 2];
   for (int32_t i = 0; i < count; i++) {
     if (carries_pairs(engine))
       __builtin_prefetch(engine->entry_pairs + 2 * (tree * sparse->entries + column->start + i));
     scratch->entries[alike] = entry_at(engine, column, i);
     scratch->others[others] = i;
-    alike += slots[i] == usual;
-    others += (slots[i] != usual) & (slots[i] > 0);
+    alike += labels[i] == usual;
+    others += (labels[i] != usual) & (labels[i] > 0);
   }
   if (usual > 0) search_entries(engine, column, usual - 1, scratch->entries, alike, scratch);
   search_others(engine, column, others, scratch);
@@ -199,7 +199,7 @@ KERNEL void search_columns(void *context, int64_t task, int32_t thread) {
 }
 SIMD_TASK(search_columns);
 
-// Gives each sampled row of a searched node its searched node, from 1, and every other row 0.
+// Labels each sampled row with the number of its searched node, from 1, and every other row with 0.
 static void label_searched_nodes(void *context, int64_t task, int32_t thread) {
   (void)thread;
   const Engine *engine = context;
@@ -212,29 +212,27 @@ static void label_searched_nodes(void *context, int64_t task, int32_t thread) {
     if (!build->nodes[searched_node % 2].is_searched) continue;
     Segment segment = node_segments(engine, task, build->nodes[searched_node % 2].node)[SAMPLED];
     const uint16_t *rows = block_list(engine, build->tree, block) + segment.begin;
-    uint16_t *searched_nodes =
-        engine->searched_node_of_row + build->tree * engine->all_rows + block->start;
-    for (int32_t i = 0; i < segment.count; i++)
-      searched_nodes[rows[i]] = (uint16_t)(searched_node + 1);
+    uint16_t *labels = engine->searched_node_of_row + build->tree * engine->all_rows + block->start;
+    for (int32_t i = 0; i < segment.count; i++) labels[rows[i]] = (uint16_t)(searched_node + 1);
   }
 }
 
 bool cpu_search_sparse(Engine *engine) {
   Job *job = engine->job;
   const SparseBins *sparse = &engine->training->sparse;
-  int32_t searched_nodes = 2 * engine->step->build_count, trees = engine->batch->trees;
+  int32_t searched_count = 2 * engine->step->build_count, trees = engine->batch->trees;
   RESERVE(job, engine->searched_node_of_row, trees * engine->all_rows);
   parallel_for(job, engine->training_blocks, (double)engine->training_rows * trees,
                label_searched_nodes, engine);
   for (int32_t thread = 0; thread < job->threads; thread++) {
-    COPY(engine->scratch[thread].sparse.best, engine->splits, searched_nodes);
+    COPY(engine->scratch[thread].sparse.best, engine->splits, searched_count);
   }
   TRY(parallel_for_long(job, divide_up(sparse->count, COLUMNS_PER_TASK),
                         8.0 * trees * (double)sparse->entries, search_columns_for[engine->isa],
                         engine));
   for (int32_t thread = 0; thread < job->threads; thread++) {
     const Split *best = engine->scratch[thread].sparse.best;
-    for (int32_t searched_node = 0; searched_node < searched_nodes; searched_node++) {
+    for (int32_t searched_node = 0; searched_node < searched_count; searched_node++) {
       if (split_beats(&best[searched_node], &engine->splits[searched_node]))
         engine->splits[searched_node] = best[searched_node];
     }

@@ -19,34 +19,34 @@ bool cpu_prepare_search(Engine *engine) {
 // Counts the positions whose scores may reach `bar`, from a bound that needs no division and leaves
 // out the penalties that only lower a score.
 KERNEL int64_t count_promising_splits(const SearchRule *rule, const CumulativeHist *hist,
-                                      MissingSide missing, double bar, bool is_noisy) {
-  const BinSums rungs = output_bin_sums(rule, hist, missing, 0);
+                                      MissingSide missing, double to_beat, bool is_noisy) {
+  const BinSums sums = output_bin_sums(rule, hist, missing, 0);
   double l2 = rule->penalty.l2, noise = rule->bias.noise;
   double parent = is_noisy ? parent_score(rule, hist) * (1 - 0x1p-44) : 0;
-  double needed = bar * (1 - 0x1p-40) - parent;
+  double needed = to_beat * (1 - 0x1p-40) - parent;
   int64_t promising = 0;
   // The padding repeats the totals, and saves the loop its scalar end.
 #pragma omp simd reduction(+ : promising)
   for (int64_t i = 0; i < hist->stride; i++) {
-    double g = left_g(&rungs, i), h = left_h(&rungs, i);
-    double right_g = rungs.g_total - g, left = h + l2, right = rungs.h_total - h + l2;
-    double both = left * right, reach = g * g * right + right_g * right_g * left;
-    if (is_noisy) reach = (reach - parent * both) * (1 + noise * split_noise(&rungs, i));
-    promising += !(reach <= needed * both);
+    double g = left_g(&sums, i), h = left_h(&sums, i);
+    double right_g = sums.g_total - g, left = h + l2, right = sums.h_total - h + l2;
+    double both = left * right, numerator = g * g * right + right_g * right_g * left;
+    if (is_noisy) numerator = (numerator - parent * both) * (1 + noise * split_noise(&sums, i));
+    promising += !(numerator <= needed * both);
   }
   return promising;
 }
 
 // Most features cannot beat the best split so far, which is quicker to show than to score them.
-KERNEL bool cannot_win(const SearchRule *rule, const CumulativeHist *hist, double bar) {
+KERNEL bool cannot_win(const SearchRule *rule, const CumulativeHist *hist, double to_beat) {
   // In this range no product underflows.
-  bool is_bounded = rule->shape.outputs == 1 && !rule->bounds && bar > 0x1p-200 &&
+  bool is_bounded = rule->shape.outputs == 1 && !rule->bounds && to_beat > 0x1p-200 &&
                     rule->channel[1].unit > 0x1p-200;
   if (!is_bounded) return false;
   for (int32_t side = 0; side <= (int32_t)hist_has_missing(rule, hist); side++) {
     int64_t promising = rule->bias.noise > 0
-                            ? count_promising_splits(rule, hist, (MissingSide)side, bar, true)
-                            : count_promising_splits(rule, hist, (MissingSide)side, bar, false);
+                            ? count_promising_splits(rule, hist, (MissingSide)side, to_beat, true)
+                            : count_promising_splits(rule, hist, (MissingSide)side, to_beat, false);
     if (promising > 0) return false;
   }
   return true;
@@ -103,7 +103,8 @@ KERNEL void accumulate_sums(int64_t *sums, int64_t bins) {
   }
 }
 
-// Of histograms that are not kept, the step later reads only the first feature and the best.
+// The deepest level is bound by memory traffic, so its histograms are not stored, except those that
+// the step reads later: the first feature's and the best's.
 KERNEL void search_place(const Engine *engine, SearchTask *task, int32_t place, uint64_t *pairs,
                          const Scratch *scratch) {
   const Build *build = &engine->step->builds[task->build];
@@ -112,12 +113,12 @@ KERNEL void search_place(const Engine *engine, SearchTask *task, int32_t place, 
   int32_t index = engine->training->binning.stored[place];
   int32_t nodes = build->nodes[SIBLING].node == NONE ? 1 : 2;
   int64_t bins = padded_bins(feature), size = channels * bins;
-  _Alignas(CACHE_LINE) int64_t passing[2][4 * BYTE_BINS];  // with room for what is prefetched
+  _Alignas(CACHE_LINE) int64_t temporary[2][4 * BYTE_BINS];  // with room for what is prefetched
   int64_t *stored[2], *sums[2];
   for (int32_t which = BUILT; which <= SIBLING; which++) {
     stored[which] = slot_histogram(engine, build->nodes[which < nodes ? which : BUILT].slot) +
                     histogram_offset(feature, channels, 0);
-    sums[which] = pairs && build->is_deepest ? passing[which] : stored[which];
+    sums[which] = pairs && build->is_deepest ? temporary[which] : stored[which];
   }
   if (pairs) accumulate_pairs(pairs, sums[BUILT], stored[SIBLING], bins);
   for (int64_t c = 0; c < channels && !pairs; c++) accumulate_sums(sums[BUILT] + c * bins, bins);

@@ -66,11 +66,11 @@ static bool pick_splits(Engine *engine) {
 static bool reserve_search_results(Engine *engine) {
   Job *job = engine->job;
   const Binning *binning = &engine->training->binning;
-  int64_t builds = engine->step->build_count, searched_nodes = 2 * builds;
-  RESERVE(job, engine->splits, searched_nodes);
-  RESERVE(job, engine->all_level_sets, searched_nodes * binning->level_words);
-  RESERVE(job, engine->level_sets, searched_nodes * binning->widest_set);
-  RESERVE(job, engine->middles, searched_nodes * engine->training->shape.outputs);
+  int64_t builds = engine->step->build_count, searched_count = 2 * builds;
+  RESERVE(job, engine->splits, searched_count);
+  RESERVE(job, engine->all_level_sets, searched_count * binning->level_words);
+  RESERVE(job, engine->level_sets, searched_count * binning->widest_set);
+  RESERVE(job, engine->middles, searched_count * engine->training->shape.outputs);
   RESERVE(job, engine->page_rows, builds);
   RESERVE(job, engine->built_rows, builds);
   CLEAR(engine->built_rows, builds);
@@ -83,13 +83,13 @@ static bool reserve_search_results(Engine *engine) {
 }
 
 static bool run_tasks(Engine *engine, bool clears, bool searches) {
-  int64_t searched_nodes = 2LL * engine->step->build_count;
+  int64_t searched_count = 2LL * engine->step->build_count;
   const Plan *plan = &engine->plan;
   engine->clears = clears;
   engine->searches = searches;
   TRY(cpu_plan_step(engine));
   double cells =
-      plan->cells + (double)(searches * searched_nodes * histogram_size(engine->training));
+      plan->cells + (double)(searches * searched_count * histogram_size(engine->training));
   parallel_for(engine->job, plan->build_count, cells, run_build, engine);
   parallel_for(engine->job, plan->merge_count, cells, run_merge_for[engine->isa], engine);
   return !searches || pick_splits(engine);
@@ -116,19 +116,20 @@ static bool step_pages(Engine *engine) {
 
 static bool merge_histograms(Engine *engine) {
   Job *job = engine->job;
-  ExchangeChunk *load = &engine->load;
-  RESERVE(job, load->sums, EXCHANGE_SUMS);
-  RESERVE(job, load->pieces, EXCHANGE_PIECES);
-  RESERVE(job, load->own_pieces, EXCHANGE_PIECES);
-  TRY(start_exchange(job, load));
-  while (next_exchange_chunk(job, engine->training, engine->step, load)) {
-    for (const ExchangePiece *piece = load->pieces; piece < load->pieces + load->count; piece++) {
-      COPY(load->sums + piece->at, engine->histograms + piece->start, piece->size);
+  ExchangeChunk *chunk = &engine->exchange;
+  RESERVE(job, chunk->sums, EXCHANGE_SUMS);
+  RESERVE(job, chunk->pieces, EXCHANGE_PIECES);
+  RESERVE(job, chunk->own_pieces, EXCHANGE_PIECES);
+  TRY(start_exchange(job, chunk));
+  while (next_exchange_chunk(job, engine->training, engine->step, chunk)) {
+    for (const ExchangePiece *piece = chunk->pieces; piece < chunk->pieces + chunk->count;
+         piece++) {
+      COPY(chunk->sums + piece->at, engine->histograms + piece->start, piece->size);
     }
-    TRY(sum_exchange_chunk(job, load));
-    for (const ExchangePiece *own = load->own_pieces; own < load->own_pieces + load->own_count;
+    TRY(sum_exchange_chunk(job, chunk));
+    for (const ExchangePiece *own = chunk->own_pieces; own < chunk->own_pieces + chunk->own_count;
          own++) {
-      COPY(engine->histograms + own->start, load->sums + own->at, own->size);
+      COPY(engine->histograms + own->start, chunk->sums + own->at, own->size);
     }
   }
   return true;

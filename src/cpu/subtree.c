@@ -6,14 +6,14 @@ typedef struct {
   const Engine *engine;
   SubtreeInputs inputs;
   int64_t workspace_bytes;
-} Growth;
+} SubtreeWork;
 
 static void list_rows(void *context, int64_t task, int32_t thread) {
   (void)thread;
-  const Growth *growth = context;
-  const Engine *engine = growth->engine;
-  const Subtree *subtree = &growth->inputs.subtrees[task];
-  int32_t *rows = growth->inputs.rows + subtree->first;
+  const SubtreeWork *work = context;
+  const Engine *engine = work->engine;
+  const Subtree *subtree = &work->inputs.subtrees[task];
+  int32_t *rows = work->inputs.rows + subtree->first;
   for (int32_t b = 0; b < engine->training_blocks; b++) {
     Segment segment = node_segments(engine, b, subtree->node)[SAMPLED];
     const uint16_t *list = block_list(engine, subtree->tree, &engine->blocks[b]) + segment.begin;
@@ -23,11 +23,11 @@ static void list_rows(void *context, int64_t task, int32_t thread) {
 }
 
 KERNEL void grow_one(void *context, int64_t task, int32_t thread) {
-  const Growth *growth = context;
-  const SubtreeInputs inputs = growth->inputs;
-  NearScratch near_by;
-  const SubtreeWorkspace workspace = lay_out_workspace(
-      &inputs, growth->engine->workspaces + thread * growth->workspace_bytes, &near_by);
+  const SubtreeWork *work = context;
+  const SubtreeInputs inputs = work->inputs;
+  FastScratch fast;
+  const SubtreeWorkspace workspace =
+      lay_out_workspace(&inputs, work->engine->workspaces + thread * work->workspace_bytes, &fast);
   list_rows(context, task, thread);
   if (inputs.rule.shape.channels == 2) {
     grow_subtree(&inputs, &workspace, &inputs.subtrees[task], true);
@@ -52,9 +52,9 @@ static bool describe_data(Engine *engine, SubtreeInputs *inputs) {
   inputs->coarse_row_stride = engine->lanes;
   inputs->coarse_pair_stride = 2;
   if (training->sparse.count == 0) return true;
-  RESERVE(engine->job, engine->subtree_places, engine->batch->trees * engine->training_rows);
-  CLEAR(engine->subtree_places, engine->batch->trees * engine->training_rows);
-  inputs->places = engine->subtree_places;
+  RESERVE(engine->job, engine->index_in_node, engine->batch->trees * engine->training_rows);
+  CLEAR(engine->index_in_node, engine->batch->trees * engine->training_rows);
+  inputs->index_in_node = engine->index_in_node;
   return true;
 }
 
@@ -67,12 +67,12 @@ bool cpu_grow_subtrees(Engine *engine, Subtree *subtrees, int32_t count, int64_t
     }
   }
   int64_t rows = 0, claimed = 0;
-  Growth growth = {engine, plan_subtrees(engine->training, engine->batch, subtrees, count, &rows),
-                   0};
-  SubtreeInputs *inputs = &growth.inputs;
+  SubtreeWork work = {engine,
+                      plan_subtrees(engine->training, engine->batch, subtrees, count, &rows), 0};
+  SubtreeInputs *inputs = &work.inputs;
   TRY(describe_data(engine, inputs));
-  growth.workspace_bytes = workspace_bytes(inputs);
-  RESERVE(job, engine->workspaces, job->threads * growth.workspace_bytes);
+  work.workspace_bytes = workspace_bytes(inputs);
+  RESERVE(job, engine->workspaces, job->threads * work.workspace_bytes);
   RESERVE(job, engine->subtree_rows, rows);
   inputs->subtrees = subtrees;
   inputs->rows = engine->subtree_rows;
@@ -83,7 +83,7 @@ bool cpu_grow_subtrees(Engine *engine, Subtree *subtrees, int32_t count, int64_t
     *arena = inputs->arena = engine->arena;
     engine->arena_words = inputs->arena_words;
     TRY(parallel_for_long(job, count, (double)rows * LEVELS * inputs->column_draw.mtry,
-                          grow_one_for[engine->isa], &growth));
+                          grow_one_for[engine->isa], &work));
     if (claimed <= inputs->arena_words) return true;
     TRY(widen_arena(job, inputs, claimed));
   }

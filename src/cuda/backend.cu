@@ -1,4 +1,4 @@
-// Sets up a fit on the GPU, and gives the driver its table of functions.
+// Sets up a fit on the GPU, and gives the tree grower its table of functions.
 #include "engine.cuh"
 
 namespace gbt {

@@ -6,7 +6,7 @@ namespace {
 
 constexpr int THREADS = 256;
 
-__global__ void bin_pieces(const Piece *pieces, Fit fit, const double *cuts, int64_t start) {
+__global__ void bin_pieces(const Piece *pieces, FitView fit, const double *cuts, int64_t start) {
   const Piece &piece = pieces[blockIdx.y];
   int64_t row = global_thread();
   if (row >= piece.column.cells.shape.extent[0]) return;
@@ -18,7 +18,7 @@ __global__ void bin_pieces(const Piece *pieces, Fit fit, const double *cuts, int
             start + piece.first + row, bin);
 }
 
-__global__ void spread_page(Fit fit, PageView page, int64_t stride) {
+__global__ void page_to_columns(FitView fit, PageView page, int64_t stride) {
   int64_t row = page.first + global_thread();
   if (row >= page.end) return;
   for (int32_t j = 0; j < fit.feature_count; j++) {
@@ -29,7 +29,7 @@ __global__ void spread_page(Fit fit, PageView page, int64_t stride) {
 }
 
 // A thread writes 16 bytes of a row, and its neighbour the other half of their sector.
-__global__ void transpose_rows(Fit fit) {
+__global__ void transpose_rows(FitView fit) {
   int64_t halves = min_i64(2, fit.row_stride / HALF_GROUP), row = global_thread() / halves;
   if (row >= fit.training_rows) return;
   for (int64_t first = threadIdx.x % halves * HALF_GROUP; first < fit.row_stride; first += GROUP) {
@@ -49,13 +49,13 @@ __global__ void transpose_rows(Fit fit) {
 
 void GpuEngine::send_features() {
   const Binning &binning = training_.binning;
-  size_t features = layout_.add(binning.features, binning.count);
-  size_t stored = layout_.add(binning.stored, binning.count);
-  size_t cuts = layout_.add(binning.cuts, binning.cut_count);
-  layout_.send(stream_);
-  fit_.features = layout_.find<Feature>(features);
-  fit_.stored = layout_.find<int32_t>(stored);
-  cuts_ = layout_.find<double>(cuts);
+  size_t features = feature_arrays_.add(binning.features, binning.count);
+  size_t stored = feature_arrays_.add(binning.stored, binning.count);
+  size_t cuts = feature_arrays_.add(binning.cuts, binning.cut_count);
+  feature_arrays_.send(stream_);
+  fit_.features = feature_arrays_.find<Feature>(features);
+  fit_.stored = feature_arrays_.find<int32_t>(stored);
+  cuts_ = feature_arrays_.find<double>(cuts);
   fit_.column_stride = round_up(fit_.all_rows, 128);
   fit_.row_stride = round_up(binning.narrow, binning.narrow <= HALF_GROUP ? HALF_GROUP : GROUP);
 }
@@ -84,7 +84,7 @@ void GpuEngine::bin(Uploader &uploader, int64_t trees) {
   }
   if (stores_[TRAINING_SET].store.cells) {
     Pager(job, stream_, stores_, PAGE_BYTES).visit(fit_.all_rows, [&](const PageView &page) {
-      stream_.launch(spread_page, blocks_for(page.end - page.first, THREADS), THREADS, 0, fit_,
+      stream_.launch(page_to_columns, blocks_for(page.end - page.first, THREADS), THREADS, 0, fit_,
                      page, Pager::padded_stride(binning.page_stride));
     });
   }

@@ -25,8 +25,8 @@ __global__ void list_keys(const __grid_constant__ LossInput input, Curve curve, 
 
 __global__ void weigh_rows(const __grid_constant__ LossInput input, Curve curve,
                            const int32_t *rows, Masses *masses) {
-  int64_t place = global_thread();
-  if (place < input.scores.shape.extent[0]) masses[place] = row_masses(&input, &curve, rows[place]);
+  int64_t at = global_thread();
+  if (at < input.scores.shape.extent[0]) masses[at] = row_masses(&input, &curve, rows[at]);
 }
 
 __device__ inline int64_t start_of_tie(const uint64_t *keys, int64_t last) {

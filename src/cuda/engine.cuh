@@ -10,7 +10,7 @@
 #include "pager.cuh"
 #include "upload.cuh"
 
-// After those, which give the core its C linkage.
+// After those, which include the C headers with C linkage.
 #include "../backend/subtree_inputs.h"
 
 namespace gbt {
@@ -26,7 +26,7 @@ constexpr int HALF_GROUP = GROUP / 2;
 constexpr double MOST_SCRATCH_BYTES = 256e6;
 
 // What kernels know of a fit.
-struct Fit {
+struct FitView {
   int64_t training_rows;
   int64_t all_rows;
   TreeShape shape;
@@ -49,14 +49,14 @@ struct Fit {
   uint8_t *marks;         // [tree][row], after those
   uint8_t *by_row;        // the narrow features of training rows, for histograms
 
-  // The rows in hand. With pages, `by_row` has every dense feature and there is no `by_column`.
+  // The current rows. With pages, `by_row` has every dense feature and there is no `by_column`.
   PageView page;
   Layout layout;
 
   uint32_t *positions;   // [tree][row]
   int2 *coarse;          // [tree][pair][training row]
-  int32_t *listed_rows;  // [tree][place]
-  int2 *listed_coarse;   // [tree][pair][place]
+  int32_t *listed_rows;  // [tree][list entry]
+  int2 *listed_coarse;   // [tree][pair][list entry]
   int32_t *root_rows;    // [tree]
   int64_t *histograms;   // [slot]
   int64_t histogram_size;
@@ -80,7 +80,7 @@ struct StepBuilds {
   const uint32_t *allowed;
   const int32_t *places;
 
-  __device__ bool may_split(const Fit &fit, int64_t searched_node, int32_t feature) const {
+  __device__ bool may_split(const FitView &fit, int64_t searched_node, int32_t feature) const {
     return is_candidate(&builds[searched_node / 2].build.nodes[searched_node % 2], allowed,
                         searched_node, feature, &fit.column_draw);
   }
@@ -106,8 +106,8 @@ struct Routing {
 
 struct Search {
   SearchRule rule;
-  // For each searched node: those of each dense feature's warps, then one of each slice of sparse
-  // ones.
+  // For each searched node: one from each warp of each dense feature, then one for each slice of
+  // the sparse features.
   Split *candidates;
   int64_t per_node;
   int32_t warps;
@@ -124,7 +124,7 @@ struct Search {
   }
 };
 
-__device__ inline CumulativeHist node_hist(const Fit &fit, const NodeHistogram &node,
+__device__ inline CumulativeHist node_hist(const FitView &fit, const NodeHistogram &node,
                                            const Feature &feature) {
   return feature_hist(fit.histograms + node.slot * fit.histogram_size, &feature,
                       fit.shape.channels);
@@ -199,7 +199,7 @@ class GpuEngine {
 
   // pages.cu
   void open_pages(double budget);
-  void hold_page(const PageView &page);
+  void set_current_page(const PageView &page);
   const int32_t *fetch_listed(const int32_t *rows, int64_t count);
   void concatenate();
   StepBuilds step_pages(const Step &step, StepBuilds builds);
@@ -231,9 +231,9 @@ class GpuEngine {
   // subtree.cu
   const int32_t *number_subtrees(const Subtree *subtrees, int32_t count);
   void describe_data(SubtreeInputs &inputs);
-  void grow_waves(const SubtreeInputs &inputs, const Subtree *subtrees, int32_t count,
-                  int64_t rows);
-  void grow_wave(const SubtreeInputs &inputs, const Subtree *subtrees, int32_t first, int32_t end);
+  void grow_groups(const SubtreeInputs &inputs, const Subtree *subtrees, int32_t count,
+                   int64_t rows);
+  void grow_group(const SubtreeInputs &inputs, const Subtree *subtrees, int32_t first, int32_t end);
 
   // Enough blocks to fill the device, for a kernel that strides over the rows `copies` times.
   unsigned striding_blocks(int64_t rows, int threads, int64_t copies) const {
@@ -244,9 +244,9 @@ class GpuEngine {
 
   const Training &training_;
   Stream stream_;
-  Fit fit_{};
+  FitView fit_{};
 
-  Parcel layout_;
+  PackedArrays feature_arrays_;
   const double *cuts_ = nullptr;
   Buffer<uint8_t> by_column_, by_row_;
 
@@ -280,12 +280,12 @@ class GpuEngine {
   Pinned<AreaSum> fetched_area_sum_;
 
   Batch batch_{};  // with pointers to the device
-  Parcel batch_parcel_;
+  PackedArrays batch_arrays_;
   Buffer<uint32_t> positions_;
   Buffer<int2> coarse_, listed_coarse_;
   Buffer<int32_t> listed_rows_;
 
-  Parcel step_parcel_;
+  PackedArrays step_arrays_;
   Routing routing_{};
   std::vector<Route> routes_;
   std::vector<uint32_t> route_sets_;
@@ -295,9 +295,9 @@ class GpuEngine {
   int64_t most_rows_ = 0;
   Buffer<int32_t> chunk_starts_;
   Buffer<int64_t> histograms_;
-  ExchangeChunk load_{};
-  Pinned<int64_t> load_sums_;
-  Pinned<ExchangePiece> load_pieces_;
+  ExchangeChunk exchange_{};
+  Pinned<int64_t> exchange_sums_;
+  Pinned<ExchangePiece> exchange_pieces_;
   int histogram_blocks_ = 0;  // that the device runs at once
 
   Buffer<int32_t> factors_;
@@ -313,10 +313,10 @@ class GpuEngine {
   Buffer<uint16_t> sparse_bins_;
   Buffer<int64_t> sparse_scratch_;
   int sparse_blocks_ = 0;
-  Parcel mark_parcel_;
+  PackedArrays mark_arrays_;
 
   int32_t node_count_ = 0;
-  Buffer<int32_t> subtree_of_node_, subtree_counts_, subtree_rows_, subtree_places_;
+  Buffer<int32_t> subtree_of_node_, subtree_counts_, subtree_rows_, index_in_node_;
   Buffer<int32_t> rising_rows_;
   Buffer<uint16_t> rising_bins_;
   Buffer<Subtree> subtrees_;
@@ -325,7 +325,7 @@ class GpuEngine {
   int64_t arena_words_ = 0;
   int64_t *fetched_arena_ = nullptr;  // the job's
 
-  Parcel leaf_parcel_;
+  PackedArrays leaf_arrays_;
   const int32_t *leaf_of_node_ = nullptr;
   int32_t leaf_count_ = 0;
   Buffer<int64_t> leaf_sums_;

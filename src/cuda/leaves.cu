@@ -11,7 +11,7 @@ constexpr int SHARED_LEAVES = 4096;
 // Shared sums are two 32-bit words with a carry, as 64-bit shared atomics are retry loops. Leaves
 // beyond the shared ones are summed in global memory.
 __global__ void __launch_bounds__(THREADS)
-    sum_rows(Fit fit, Batch batch, Leaves leaves, View gradients, Repeats repeats,
+    sum_rows(FitView fit, Batch batch, Leaves leaves, View gradients, Repeats repeats,
              int64_t *all_sums) {
   await_chain();
   __shared__ uint32_t low[SHARED_LEAVES], high[SHARED_LEAVES];
@@ -58,8 +58,8 @@ __global__ void __launch_bounds__(THREADS)
 }
 
 // Parallel trees add to the same scores, so one thread takes a row through the trees in order.
-__global__ void add_values(Fit fit, Batch batch, const int32_t *leaf_of_node, const double *values,
-                           MutableView scores) {
+__global__ void add_values(FitView fit, Batch batch, const int32_t *leaf_of_node,
+                           const double *values, MutableView scores) {
   await_chain();
   int64_t row = global_thread(), width = fit.leaf_shape.outputs;
   if (row >= fit.all_rows) return;
@@ -76,11 +76,11 @@ __global__ void add_values(Fit fit, Batch batch, const int32_t *leaf_of_node, co
 }  // namespace
 
 int64_t *GpuEngine::sum_leaves(const Leaves &leaves) {
-  leaf_parcel_.clear();
-  size_t nodes = leaf_parcel_.add(leaves.leaf_of_node, leaves.node_count);
-  size_t starts = leaf_parcel_.add(leaves.tree_start, batch_.trees + 1);
-  leaf_parcel_.send(stream_);
-  leaf_of_node_ = leaf_parcel_.find<int32_t>(nodes);
+  leaf_arrays_.clear();
+  size_t nodes = leaf_arrays_.add(leaves.leaf_of_node, leaves.node_count);
+  size_t starts = leaf_arrays_.add(leaves.tree_start, batch_.trees + 1);
+  leaf_arrays_.send(stream_);
+  leaf_of_node_ = leaf_arrays_.find<int32_t>(nodes);
   leaf_count_ = leaves.tree_start[batch_.trees];
   int64_t channels = fit_.leaf_shape.channels, size = leaf_count_ * channels;
   int64_t *sums = stream_.cleared(leaf_sums_, size);
@@ -88,7 +88,7 @@ int64_t *GpuEngine::sum_leaves(const Leaves &leaves) {
   dim3 grid(channels, striding_blocks(fit_.training_rows, THREADS, channels * batch_.trees),
             batch_.trees);
   stream_.chain(sum_rows, grid, THREADS, 0, fit_, batch_,
-                Leaves{leaves.node_count, leaf_of_node_, leaf_parcel_.find<int32_t>(starts)},
+                Leaves{leaves.node_count, leaf_of_node_, leaf_arrays_.find<int32_t>(starts)},
                 view_of(gradients_), Repeats(training_), sums);
   return stream_.fetch(fetched_leaf_sums_, sums, size);
 }

@@ -31,7 +31,7 @@ Pager::Pager(Job *job, const Stream &stream, const Table *sets, double page_byte
       page_rows_ = std::max(page_rows_, pages_.back().rows);
     }
   }
-  landing_.reserve(SLOTS * page_rows_ * stride_);
+  received_.reserve(SLOTS * page_rows_ * stride_);
   working_.reserve(page_rows_ * padded_stride(stride_));
 }
 
@@ -69,17 +69,17 @@ void Pager::transfer(const Page &page, const int32_t *rows, uint8_t *target) {
   if (rows || !is_locked_[page.set]) {
     uint8_t *staged = staging_.reserve(SLOTS * page_rows_ * stride_) + slot * page_rows_ * stride_;
     if (!rows) store_prefetch(&table, page.first + page.rows, page.rows);
-    check(cudaEventSynchronize(landed_[slot]));
+    check(cudaEventSynchronize(copied_[slot]));
     store_gather(job_, &table, rows, page.first, page.rows, staged);
     source = staged;
   }
-  uint8_t *landing = landing_.data() + slot * page_rows_ * stride_;
+  uint8_t *received = received_.data() + slot * page_rows_ * stride_;
   check(cudaStreamWaitEvent(copies_, padded_[slot]));
-  copies_.copy(landing, source, page.rows * stride_);
-  check(cudaEventRecord(landed_[slot], copies_));
-  check(cudaStreamWaitEvent(stream_, landed_[slot]));
+  copies_.copy(received, source, page.rows * stride_);
+  check(cudaEventRecord(copied_[slot], copies_));
+  check(cudaStreamWaitEvent(stream_, copied_[slot]));
   int64_t words = padded_stride(stride_) / 4;
-  stream_.launch(pad_rows, blocks_for(page.rows * words, THREADS), THREADS, 0, landing, page.rows,
+  stream_.launch(pad_rows, blocks_for(page.rows * words, THREADS), THREADS, 0, received, page.rows,
                  stride_, words, reinterpret_cast<uint32_t *>(target));
   check(cudaEventRecord(padded_[slot], stream_));
   store_traffic()->streamed_bytes += page.rows * stride_;

@@ -59,9 +59,9 @@ class Pager {
   std::vector<Page> pages_;
   size_t kept_ = 0;  // the first pages
   bool is_locked_[SETS] = {};
-  Buffer<uint8_t> resident_, landing_, working_;
+  Buffer<uint8_t> resident_, received_, working_;
   Pinned<uint8_t> staging_;
-  Event landed_[SLOTS], padded_[SLOTS];
+  Event copied_[SLOTS], padded_[SLOTS];
   int next_slot_ = 0;
 };
 

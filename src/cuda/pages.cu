@@ -13,7 +13,7 @@ constexpr double SMALLEST_PAGE = 16 << 10;
 constexpr int PAGES_IN_BUDGET = 16;
 
 // Moves the last page's counts to the totals, and starts the next's.
-__global__ void turn_page(StepBuilds step, int32_t *totals, int32_t root_rows) {
+__global__ void start_page_counts(StepBuilds step, int32_t *totals, int32_t root_rows) {
   int64_t b = global_thread();
   if (b >= step.count) return;
   totals[b] += step.rows[b];
@@ -21,12 +21,12 @@ __global__ void turn_page(StepBuilds step, int32_t *totals, int32_t root_rows) {
 }
 
 // A root takes every row. Those that are not sampled add nothing, so any cells serve them.
-__global__ void list_sample(Fit fit, int32_t *cell_rows, int32_t *count) {
+__global__ void list_sample(FitView fit, int32_t *cell_rows, int32_t *count) {
   int64_t row = global_thread();
   if (row >= fit.training_rows) return;
-  int32_t place = 0;
-  if (!(fit.positions[row] & UNSAMPLED)) fit.listed_rows[place = atomicAdd(count, 1)] = row;
-  cell_rows[row] = place + 1;
+  int32_t at = 0;
+  if (!(fit.positions[row] & UNSAMPLED)) fit.listed_rows[at = atomicAdd(count, 1)] = row;
+  cell_rows[row] = at + 1;
 }
 
 std::string megabytes(double bytes) {
@@ -60,7 +60,7 @@ void GpuEngine::open_pages(double budget) {
   pager_->keep(budget - gathered_bytes);
 }
 
-void GpuEngine::hold_page(const PageView &page) {
+void GpuEngine::set_current_page(const PageView &page) {
   fit_.page = page;
   fit_.by_row = const_cast<uint8_t *>(page.cells);
   fit_.layout = {page.cells, 0, fit_.row_stride};
@@ -78,23 +78,24 @@ void GpuEngine::concatenate() {
   pager_->gather(fetch_listed(fit_.listed_rows, count), count,
                  gathered_.reserve(count * fit_.row_stride));
   store_traffic()->passes++;
-  hold_page({0, fit_.training_rows, gathered_.data() - fit_.row_stride, cell_rows});
+  set_current_page({0, fit_.training_rows, gathered_.data() - fit_.row_stride, cell_rows});
 }
 
 StepBuilds GpuEngine::step_pages(const Step &step, StepBuilds builds) {
   int32_t *totals = stream_.cleared(page_totals_, builds.count);
   check(cudaMemsetAsync(builds.rows, 0, builds.count * sizeof(int32_t), stream_));
   unsigned blocks = blocks_for(builds.count, THREADS);
-  pager_->visit(
-      step.partition_count > 0 ? fit_.all_rows : fit_.training_rows, [&](const PageView &page) {
-        hold_page(page);
-        bool is_built = builds.count > 0 && page.first < fit_.training_rows;
-        if (is_built)
-          stream_.launch(turn_page, blocks, THREADS, 0, builds, totals, page.end - page.first);
-        route_page(builds);
-        if (is_built) build_histograms(builds);
-      });
-  stream_.launch(turn_page, blocks, THREADS, 0, builds, totals, 0);
+  pager_->visit(step.partition_count > 0 ? fit_.all_rows : fit_.training_rows,
+                [&](const PageView &page) {
+                  set_current_page(page);
+                  bool is_built = builds.count > 0 && page.first < fit_.training_rows;
+                  if (is_built)
+                    stream_.launch(start_page_counts, blocks, THREADS, 0, builds, totals,
+                                   page.end - page.first);
+                  route_page(builds);
+                  if (is_built) build_histograms(builds);
+                });
+  stream_.launch(start_page_counts, blocks, THREADS, 0, builds, totals, 0);
   builds.rows = totals;
   return builds;
 }

@@ -10,7 +10,7 @@ constexpr int ROOT_THREADS = 256;
 constexpr int ROUTE_THREADS = 512;
 constexpr int ROUTE_ITEMS = 4;
 
-__global__ void fill_roots(Fit fit, Batch batch, View gradients, const double *chances,
+__global__ void fill_roots(FitView fit, Batch batch, View gradients, const double *chances,
                            Repeats repeats) {
   await_chain();
   using Reduce = cub::BlockReduce<int32_t, ROOT_THREADS>;
@@ -65,14 +65,14 @@ __device__ inline int64_t cell_row(const PageView &page, int64_t row) {
   return page.cell_rows ? page.cell_rows[row] : row;
 }
 
-__device__ inline uint32_t paged_cell(const Fit &fit, const Route &route, int64_t row) {
+__device__ inline uint32_t paged_cell(const FitView &fit, const Route &route, int64_t row) {
   if (route.bytes_before < 0) return fit.marks[~route.bytes_before * fit.column_stride + row];
   return load_bin(fit.page.cells + cell_row(fit.page, row) * fit.row_stride + route.bytes_before,
                   route.width, 0);
 }
 
 // Takes the rows that steps have left in the root of the only tree all the way down.
-__global__ void route_unsampled(Fit fit, Routing routing) {
+__global__ void route_unsampled(FitView fit, Routing routing) {
   int64_t row = fit.page.first + global_thread();
   if (row >= fit.page.end || !(fit.positions[row] & UNSAMPLED)) return;
   uint32_t node = 0;
@@ -86,10 +86,10 @@ __global__ void route_unsampled(Fit fit, Routing routing) {
 // is arbitrary, which integer sums allow.
 template <bool IS_PAGED>
 __global__ void __launch_bounds__(ROUTE_THREADS)
-    route_rows(Fit fit, Routing routing, StepBuilds step) {
+    route_rows(FitView fit, Routing routing, StepBuilds step) {
   await_chain();
-  extern __shared__ int32_t places[];  // [build]: the block's count, then where its rows start
-  for (int b = threadIdx.x; b < step.count; b += ROUTE_THREADS) places[b] = 0;
+  extern __shared__ int32_t list_starts[];  // [build]: the block's count, then where its rows start
+  for (int b = threadIdx.x; b < step.count; b += ROUTE_THREADS) list_starts[b] = 0;
   int64_t tree = blockIdx.y;
   int64_t first =
       fit.page.first + static_cast<int64_t>(blockIdx.x) * ROUTE_THREADS * ROUTE_ITEMS + threadIdx.x;
@@ -128,7 +128,7 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
     positions[first + i * ROUTE_THREADS] = (route[i].left + !left) | (position[i] & UNSAMPLED);
     if (!(position[i] & UNSAMPLED))
       build[i] = (left ? route[i].left_build : route[i].right_build) - 1;
-    if (build[i] != NONE) offset[i] = atomicAdd(&places[build[i]], 1);
+    if (build[i] != NONE) offset[i] = atomicAdd(&list_starts[build[i]], 1);
   }
   if (step.count == 0) return;
   const int2 *coarse = fit.coarse + tree * fit.pairs * fit.training_rows + first;
@@ -140,10 +140,11 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
   __syncthreads();
 
   for (int b = threadIdx.x; b < step.count; b += ROUTE_THREADS) {
-    int32_t count = places[b];
+    int32_t count = list_starts[b];
     if (count == 0) continue;
     int32_t before = atomicAdd(&step.rows[b], count), start = step.builds[b].start;
-    places[b] = step.builds[b].kind == ListKind::upward ? start + before : start - before - count;
+    list_starts[b] =
+        step.builds[b].kind == ListKind::upward ? start + before : start - before - count;
   }
   __syncthreads();
 
@@ -151,7 +152,7 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
 #pragma unroll
   for (int i = 0; i < ROUTE_ITEMS; i++) {
     if (build[i] == NONE) continue;
-    offset[i] += places[build[i]];
+    offset[i] += list_starts[build[i]];
     fit.listed_rows[tree * fit.training_rows + offset[i]] =
         IS_PAGED ? cell_row(fit.page, first + i * ROUTE_THREADS) : first + i * ROUTE_THREADS;
     listed[offset[i]] = value[i];
@@ -171,20 +172,20 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
 }  // namespace
 
 void GpuEngine::start_trees(const Batch &batch) {
-  batch_parcel_.clear();
-  size_t channels = batch_parcel_.add(batch.channels, batch.trees * fit_.shape.channels);
+  batch_arrays_.clear();
+  size_t channels = batch_arrays_.add(batch.channels, batch.trees * fit_.shape.channels);
   size_t leaf_channels =
-      batch_parcel_.add(batch.leaf_channels, batch.trees * fit_.leaf_shape.channels);
-  size_t outputs = batch_parcel_.add(batch.outputs, batch.trees);
-  size_t keys = batch_parcel_.add(batch.row_keys, batch.trees);
-  size_t root_rows = batch_parcel_.add(std::vector<int32_t>(batch.trees));
-  batch_parcel_.send(stream_);
+      batch_arrays_.add(batch.leaf_channels, batch.trees * fit_.leaf_shape.channels);
+  size_t outputs = batch_arrays_.add(batch.outputs, batch.trees);
+  size_t keys = batch_arrays_.add(batch.row_keys, batch.trees);
+  size_t root_rows = batch_arrays_.add(std::vector<int32_t>(batch.trees));
+  batch_arrays_.send(stream_);
   batch_ = batch;
-  batch_.channels = batch_parcel_.find<Channel>(channels);
-  batch_.leaf_channels = batch_parcel_.find<Channel>(leaf_channels);
-  batch_.outputs = batch_parcel_.find<int32_t>(outputs);
-  batch_.row_keys = batch_parcel_.find<uint64_t>(keys);
-  fit_.root_rows = batch_parcel_.find<int32_t>(root_rows);
+  batch_.channels = batch_arrays_.find<Channel>(channels);
+  batch_.leaf_channels = batch_arrays_.find<Channel>(leaf_channels);
+  batch_.outputs = batch_arrays_.find<int32_t>(outputs);
+  batch_.row_keys = batch_arrays_.find<uint64_t>(keys);
+  fit_.root_rows = batch_arrays_.find<int32_t>(root_rows);
   dim3 grid(striding_blocks(fit_.all_rows, ROOT_THREADS, fit_.pairs * batch.trees), fit_.pairs,
             batch.trees);
   stream_.chain(fill_roots, grid, ROOT_THREADS, 0, fit_, batch_, view_of(gradients_),
@@ -245,25 +246,25 @@ StepBuilds GpuEngine::send_step(const Step &step) {
     listed[split.tree] += split.rows;
   }
 
-  step_parcel_.clear();
-  size_t routes = step_parcel_.add(routes_), sets = step_parcel_.add(route_sets_);
-  size_t builds = step_parcel_.add(builds_), rows = step_parcel_.add(starting_rows_);
-  int64_t searched_nodes = 2 * step.build_count;
+  step_arrays_.clear();
+  size_t routes = step_arrays_.add(routes_), sets = step_arrays_.add(route_sets_);
+  size_t builds = step_arrays_.add(builds_), rows = step_arrays_.add(starting_rows_);
+  int64_t searched_count = 2 * step.build_count;
   size_t bounds =
-      step_parcel_.add(step.bounds, step.bounds ? searched_nodes * fit_.shape.outputs : 0);
-  size_t allowed = step_parcel_.add(
-      step.allowed, step.allowed ? searched_nodes * feature_words(fit_.feature_count) : 0);
+      step_arrays_.add(step.bounds, step.bounds ? searched_count * fit_.shape.outputs : 0);
+  size_t allowed = step_arrays_.add(
+      step.allowed, step.allowed ? searched_count * feature_words(fit_.feature_count) : 0);
   size_t places =
-      step_parcel_.add(step.places, static_cast<int64_t>(step.build_count) * fit_.sampled_places);
-  step_parcel_.send(stream_);
-  StepBuilds sent{step_parcel_.find<ListedBuild>(builds),
-                  step_parcel_.find<int32_t>(rows),
+      step_arrays_.add(step.places, static_cast<int64_t>(step.build_count) * fit_.sampled_places);
+  step_arrays_.send(stream_);
+  StepBuilds sent{step_arrays_.find<ListedBuild>(builds),
+                  step_arrays_.find<int32_t>(rows),
                   step.build_count,
-                  step.bounds ? step_parcel_.find<Bounds>(bounds) : nullptr,
-                  step.allowed ? step_parcel_.find<uint32_t>(allowed) : nullptr,
-                  step_parcel_.find<int32_t>(places)};
-  routing_ = {step_parcel_.find<Route>(routes), static_cast<uint32_t>(first_node),
-              static_cast<uint32_t>(routes_.size()), step_parcel_.find<uint32_t>(sets)};
+                  step.bounds ? step_arrays_.find<Bounds>(bounds) : nullptr,
+                  step.allowed ? step_arrays_.find<uint32_t>(allowed) : nullptr,
+                  step_arrays_.find<int32_t>(places)};
+  routing_ = {step_arrays_.find<Route>(routes), static_cast<uint32_t>(first_node),
+              static_cast<uint32_t>(routes_.size()), step_arrays_.find<uint32_t>(sets)};
   mark_rows(step);
   return sent;
 }
@@ -278,7 +279,7 @@ void GpuEngine::route_page(const StepBuilds &builds) {
 void GpuEngine::move_unsampled(const Step &all) {
   send_step(all);
   pager_->visit(fit_.all_rows, [&](const PageView &page) {
-    hold_page(page);
+    set_current_page(page);
     stream_.launch(route_unsampled, blocks_for(page.end - page.first, ROOT_THREADS), ROOT_THREADS,
                    0, fit_, routing_);
   });

@@ -70,7 +70,9 @@ __global__ void predict_rows(Predictor predictor, View inputs, View offset, int6
 }
 
 // A lane's bins lie four to a word, all in its own bank.
-__device__ inline uint32_t bin_place(uint32_t input) { return input / 4 * 4 * THREADS + input % 4; }
+__device__ inline uint32_t bin_offset(uint32_t input) {
+  return input / 4 * 4 * THREADS + input % 4;
+}
 
 // A thread bins its row into shared memory, then walks several trees side by side.
 __device__ inline void predict_binned_row(const Predictor &predictor, const ByteModel &model,
@@ -81,7 +83,7 @@ __device__ inline void predict_binned_row(const Predictor &predictor, const Byte
   for (int32_t input = 0; input < predictor.input_count; input++) {
     uint32_t bin;
     find_bins(&model.features[input], model.cuts, matrix_column(&inputs, row, input), 1, &bin);
-    bins[bin_place(input)] = bin;
+    bins[bin_offset(input)] = bin;
   }
   Scores scores(predictor, offset, out, row);
   for (int32_t first = 0; first < predictor.tree_count; first += TREES_IN_FLIGHT) {
@@ -98,7 +100,7 @@ __device__ inline void predict_binned_row(const Predictor &predictor, const Byte
     for (; depth > 0; depth--) {
 #pragma unroll
       for (int i = 0; i < TREES_IN_FLIGHT; i++) {
-        at[i] = nodes[i][at[i].left + byte_goes_right(at[i], bins[bin_place(at[i].input)])];
+        at[i] = nodes[i][at[i].left + byte_goes_right(at[i], bins[bin_offset(at[i].input)])];
       }
     }
 #pragma unroll

@@ -6,7 +6,7 @@
 
 namespace gbt {
 
-// A forest's arrays are too large to be worth copying into a parcel first.
+// A forest's arrays are too large to be worth packing into one copy.
 class DevicePredictor {
  public:
   DevicePredictor(const Stream &stream, const Predictor &host, bool needs_nodes, bool needs_values)

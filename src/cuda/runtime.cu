@@ -41,12 +41,12 @@ void check(cudaError_t status) {
                            ". `device = \"cpu\"` gives the same result without it.");
 }
 
-void *allocate(Place place, size_t bytes) {
+void *allocate(MemoryKind kind, size_t bytes) {
   void *memory = nullptr;
-  cudaError_t status = fault_strikes()          ? cudaErrorMemoryAllocation
-                       : place == Place::device ? cudaMalloc(&memory, bytes)
-                                                : cudaMallocHost(&memory, bytes);
-  if (status == cudaErrorMemoryAllocation && place == Place::device) {
+  cudaError_t status = fault_strikes()              ? cudaErrorMemoryAllocation
+                       : kind == MemoryKind::device ? cudaMalloc(&memory, bytes)
+                                                    : cudaMallocHost(&memory, bytes);
+  if (status == cudaErrorMemoryAllocation && kind == MemoryKind::device) {
     take_error(status);
     char message[GPU_TEXT];
     snprintf(message, sizeof message,
@@ -61,9 +61,9 @@ void *allocate(Place place, size_t bytes) {
 }
 
 // Both calls wait for work that may still use the memory.
-void release(Place place, void *memory, size_t bytes) {
+void release(MemoryKind kind, void *memory, size_t bytes) {
   if (!memory) return;
-  place == Place::device ? cudaFree(memory) : cudaFreeHost(memory);
+  kind == MemoryKind::device ? cudaFree(memory) : cudaFreeHost(memory);
   bytes_held -= bytes;
 }
 

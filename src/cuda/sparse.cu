@@ -16,7 +16,7 @@ struct Mark {
   Partition split;
 };
 
-__global__ void mark_entries(Fit fit, SparseBins sparse, const Mark *marks) {
+__global__ void mark_entries(FitView fit, SparseBins sparse, const Mark *marks) {
   const Mark &mark = marks[blockIdx.x];
   int64_t tree = mark.split.tree;
   for (int64_t i = threadIdx.x; i < mark.column.entries; i += MARK_THREADS) {
@@ -31,7 +31,7 @@ __global__ void mark_entries(Fit fit, SparseBins sparse, const Mark *marks) {
 }
 
 // Adds the node's entries to `sums`, [channel][bin]. False if it has none.
-__device__ inline bool add_entries(const Fit &fit, const SparseBins &sparse,
+__device__ inline bool add_entries(const FitView &fit, const SparseBins &sparse,
                                    const SparseColumn &column, int64_t tree, uint32_t node,
                                    int64_t *sums) {
   bool has_entries = false;
@@ -66,8 +66,8 @@ __device__ inline void accumulate(int64_t *sums, int32_t bins, int32_t zero_bin,
 
 // A block is one warp, and takes one searched node and a slice of the columns at a time. Its
 // scratch is zero between columns.
-__global__ void __launch_bounds__(WARP)
-    search_slices(Fit fit, StepBuilds step, Search search, SparseBins sparse, int64_t *scratch) {
+__global__ void __launch_bounds__(WARP) search_slices(FitView fit, StepBuilds step, Search search,
+                                                      SparseBins sparse, int64_t *scratch) {
   __shared__ WarpScan::TempStorage scan;
   int64_t channels = fit.shape.channels, *sums = scratch + blockIdx.x * channels * sparse.most_bins;
   for (int64_t task = blockIdx.x; task < 2LL * step.count * search.slices; task += gridDim.x) {
@@ -130,11 +130,11 @@ void GpuEngine::mark_rows(const Step &step) {
   }
   if (marks.empty()) return;
   check(cudaMemsetAsync(fit_.marks, 0, batch_.trees * fit_.column_stride, stream_));
-  mark_parcel_.clear();
-  size_t ticket = mark_parcel_.add(marks);
-  mark_parcel_.send(stream_);
+  mark_arrays_.clear();
+  size_t offset = mark_arrays_.add(marks);
+  mark_arrays_.send(stream_);
   stream_.launch(mark_entries, marks.size(), MARK_THREADS, 0, fit_, sparse_,
-                 mark_parcel_.find<Mark>(ticket));
+                 mark_arrays_.find<Mark>(offset));
 }
 
 int32_t GpuEngine::sparse_slices() const { return std::min(sparse_.count, MOST_SLICES); }

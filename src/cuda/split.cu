@@ -54,7 +54,7 @@ __device__ inline bool holds_warp_best(const Split &split) {
 // A block takes one feature of one build. Half of its warps search each of the two nodes.
 template <int WARPS, bool IS_PLAIN>
 __global__ void __launch_bounds__(2 * WARPS * WARP, IS_PLAIN ? 16 / WARPS : 2)
-    search_numbers(Fit fit, StepBuilds step, Search search) {
+    search_numbers(FitView fit, StepBuilds step, Search search) {
   await_chain();
   __shared__ WarpScan::TempStorage storage[2 * WARPS];
   // What the compiler knows removes the loops over outputs, and the code for bounds.
@@ -109,7 +109,7 @@ struct FactorScratch {
 
 // A block takes one factor of one node at a time.
 __global__ void __launch_bounds__(THREADS)
-    search_factors(Fit fit, StepBuilds step, Search search, FactorScratch scratch) {
+    search_factors(FitView fit, StepBuilds step, Search search, FactorScratch scratch) {
   await_chain();
   __shared__ RankedLevel shared_ranked[SHARED_LEVELS];
   char *memory = scratch.memory + blockIdx.x * scratch.block_bytes;
@@ -145,7 +145,7 @@ struct SearchResults {
 };
 
 __global__ void __launch_bounds__(THREADS)
-    pick_splits(Fit fit, StepBuilds step, Search search, SearchResults results) {
+    pick_splits(FitView fit, StepBuilds step, Search search, SearchResults results) {
   await_chain();
   int64_t searched_node = blockIdx.x;
   const ListedBuild &listed = step.builds[searched_node / 2];
@@ -204,14 +204,14 @@ void GpuEngine::prepare_search() {
 }
 
 void GpuEngine::search(const StepBuilds &builds, Step &step) {
-  constexpr int VECTOR_WARPS = BYTE_BINS / WARP, SPREAD_WARPS = 4;
+  constexpr int VECTOR_WARPS = BYTE_BINS / WARP, IDLE_DEVICE_WARPS = 4;
   const Binning &binning = training_.binning;
   int64_t searched_count = 2 * builds.count;
   bool is_plain = fit_.shape.outputs == 1 && !builds.bounds;
   // Few features leave the device idle, and are searched sooner by more warps.
-  bool is_idle = 2LL * SPREAD_WARPS * WARP * binning.dense * builds.count <=
+  bool is_idle = 2LL * IDLE_DEVICE_WARPS * WARP * binning.dense * builds.count <=
                  stream_.resident_threads / 2 * stream_.multiprocessors;
-  int32_t warps = !is_plain ? VECTOR_WARPS : is_idle ? SPREAD_WARPS : 1;
+  int32_t warps = !is_plain ? VECTOR_WARPS : is_idle ? IDLE_DEVICE_WARPS : 1;
   int64_t per_node = static_cast<int64_t>(binning.dense) * warps + sparse_slices();
   Search search{search_rule(&training_, &batch_, builds.bounds),
                 candidates_.reserve(searched_count * per_node),
@@ -221,7 +221,7 @@ void GpuEngine::search(const StepBuilds &builds, Step &step) {
                 all_level_sets_.reserve(searched_count * binning.level_words),
                 binning.level_words};
   stream_.chain(!is_plain ? search_numbers<VECTOR_WARPS, false>
-                : is_idle ? search_numbers<SPREAD_WARPS, true>
+                : is_idle ? search_numbers<IDLE_DEVICE_WARPS, true>
                           : search_numbers<1, true>,
                 dim3(binning.dense, builds.count), 2 * warps * WARP, 0, fit_, builds, search);
   search_sparse(builds, search);

@@ -16,8 +16,8 @@ __global__ void clear_words(uint4 *target, int32_t count) {
   for (int32_t i = threadIdx.x; i < count; i += THREADS) target[i] = {};
 }
 
-__global__ void deliver(uint4 *target, const uint4 *source, int32_t count, uint32_t *last_fetch,
-                        uint32_t number) {
+__global__ void copy_to_host(uint4 *target, const uint4 *source, int32_t count,
+                             uint32_t *last_fetch, uint32_t number) {
   await_chain();
   for (int32_t i = threadIdx.x; i < count; i += blockDim.x) target[i] = source[i];
   __syncthreads();
@@ -64,11 +64,12 @@ void Stream::fetch_bytes(void *target, const void *source, size_t bytes) const {
   }
   if (!last_fetch_.data()) *last_fetch_.reserve(1) = fetches_;
   int32_t words = bytes / sizeof(uint4);
-  chain(deliver, 1, clamp_i64(words, 1, THREADS), 0, static_cast<uint4 *>(target),
+  chain(copy_to_host, 1, clamp_i64(words, 1, THREADS), 0, static_cast<uint4 *>(target),
         static_cast<const uint4 *>(source), words, last_fetch_.data(), ++fetches_);
   const volatile uint32_t *last = last_fetch_.data();
   for (int polls = 1; *last != fetches_; polls++) {
-    // A kernel that has failed will never deliver, and a long one needs no watching.
+    // A kernel that has failed will never write its number, and polling gains nothing on a long
+    // one.
     if (polls == MOST_POLLS) return wait();
   }
   std::atomic_thread_fence(std::memory_order_acquire);

@@ -13,19 +13,19 @@ constexpr double MOST_WORKSPACE_BYTES = 2 * MOST_SCRATCH_BYTES;
 enum Counter { CLAIMED_WORDS, STARTED_SUBTREES, COUNTERS };
 
 // Counts each subtree's rows, and lists them too once `subtrees` says where.
-__global__ void list_rows(Fit fit, const int32_t *subtree_of_node, int32_t *counts,
+__global__ void list_rows(FitView fit, const int32_t *subtree_of_node, int32_t *counts,
                           const Subtree *subtrees, int32_t *rows) {
   int64_t row = global_thread();
   if (row >= fit.training_rows) return;
   uint32_t position = fit.positions[blockIdx.y * fit.all_rows + row];
   int32_t index = position & UNSAMPLED ? NONE : subtree_of_node[position];
   if (index == NONE) return;
-  int32_t place = atomicAdd(&counts[index], 1);
-  if (subtrees) rows[subtrees[index].first + place] = row;
+  int32_t at = atomicAdd(&counts[index], 1);
+  if (subtrees) rows[subtrees[index].first + at] = row;
 }
 
 // Says where each row of the subtrees from `first` has been gathered to.
-__global__ void place_rows(SubtreeInputs inputs, int32_t first, int32_t *cell_rows) {
+__global__ void number_gathered_rows(SubtreeInputs inputs, int32_t first, int32_t *cell_rows) {
   const Subtree &subtree = inputs.subtrees[first + blockIdx.x];
   for (int64_t i = subtree.first + threadIdx.x; i < subtree.first + subtree.rows; i += THREADS) {
     cell_rows[subtree.tree * inputs.cell_rows_stride + inputs.rows[i]] =
@@ -48,7 +48,7 @@ __global__ void __launch_bounds__(WARP, RESIDENT_WARPS)
       lay_out_workspace(&inputs, workspaces + blockIdx.x * bytes_each, nullptr);
   int64_t *started = inputs.claimed_words - CLAIMED_WORDS + STARTED_SUBTREES;
   for (;;) {
-    int64_t nth = warp_share(own_lane() == 0 ? claim(started, 1) : 0, 0);
+    int64_t nth = warp_broadcast(own_lane() == 0 ? fetch_add(started, 1) : 0, 0);
     if (nth >= count) return;
     grow_subtree(&inputs, &workspace, &inputs.subtrees[order[nth]], IS_PLAIN);
   }
@@ -88,11 +88,11 @@ void GpuEngine::describe_data(SubtreeInputs &inputs) {
   inputs.coarse_row_stride = 2;
   inputs.coarse_pair_stride = 2 * fit_.training_rows;
   if (sparse_.count > 0)
-    inputs.places = stream_.cleared(subtree_places_, batch_.trees * fit_.training_rows);
+    inputs.index_in_node = stream_.cleared(index_in_node_, batch_.trees * fit_.training_rows);
 }
 
-void GpuEngine::grow_wave(const SubtreeInputs &inputs, const Subtree *subtrees, int32_t first,
-                          int32_t end) {
+void GpuEngine::grow_group(const SubtreeInputs &inputs, const Subtree *subtrees, int32_t first,
+                           int32_t end) {
   int32_t count = end - first;
   const int32_t *order =
       stream_.send(subtree_counts_, largest_first(subtrees, first, end).data(), count);
@@ -105,17 +105,17 @@ void GpuEngine::grow_wave(const SubtreeInputs &inputs, const Subtree *subtrees, 
 }
 
 // With pages, the rows of as many subtrees as there is room for are gathered at a time.
-void GpuEngine::grow_waves(const SubtreeInputs &inputs, const Subtree *subtrees, int32_t count,
-                           int64_t rows) {
-  if (!pager_ || is_concatenated_) return grow_wave(inputs, subtrees, 0, count);
+void GpuEngine::grow_groups(const SubtreeInputs &inputs, const Subtree *subtrees, int32_t count,
+                            int64_t rows) {
+  if (!pager_ || is_concatenated_) return grow_group(inputs, subtrees, 0, count);
   const int32_t *listed = fetch_listed(inputs.rows, rows);
   for (int32_t first = 0, end = 0; first < count; first = end) {
-    int64_t wave_rows = subtrees[end++].rows;
-    for (; end < count && wave_rows + subtrees[end].rows <= gathered_rows_; end++)
-      wave_rows += subtrees[end].rows;
-    pager_->gather(listed + subtrees[first].first, wave_rows, gathered_.data());
-    stream_.launch(place_rows, end - first, THREADS, 0, inputs, first, cell_rows_.data());
-    grow_wave(inputs, subtrees, first, end);
+    int64_t group_rows = subtrees[end++].rows;
+    for (; end < count && group_rows + subtrees[end].rows <= gathered_rows_; end++)
+      group_rows += subtrees[end].rows;
+    pager_->gather(listed + subtrees[first].first, group_rows, gathered_.data());
+    stream_.launch(number_gathered_rows, end - first, THREADS, 0, inputs, first, cell_rows_.data());
+    grow_group(inputs, subtrees, first, end);
   }
 }
 
@@ -142,7 +142,7 @@ int64_t *GpuEngine::grow_subtrees(Subtree *subtrees, int32_t count) {
   for (;;) {
     inputs.arena = arena_.reserve(arena_words_ = inputs.arena_words);
     inputs.claimed_words = stream_.cleared(counters_, COUNTERS) + CLAIMED_WORDS;
-    grow_waves(inputs, subtrees, count, rows);
+    grow_groups(inputs, subtrees, count, rows);
     stream_.copy(&claimed, inputs.claimed_words, 1);
     stream_.wait();
     if (claimed <= inputs.arena_words) break;

@@ -45,10 +45,10 @@ Uploader::Uploader(Job *job, const Stream &stream, double cells)
 
 Uploader::~Uploader() { cudaStreamSynchronize(stream_); }
 
-void Uploader::ship(const Table &table, const Consumer &consume) {
+void Uploader::send_slab(const Table &table, const Consumer &consume) {
   if (pieces_.empty()) return;
-  const Event &shipped = shipped_[next_slab_];
-  check(cudaEventSynchronize(shipped));
+  const Event &slab_sent = slab_sent_[next_slab_];
+  check(cudaEventSynchronize(slab_sent));
   struct Work {
     const Table &table;
     const Fill *fills;
@@ -73,7 +73,7 @@ void Uploader::ship(const Table &table, const Consumer &consume) {
   memcpy(work.slab + filled_, pieces_.data(), piece_bytes);
   for (const Fill &fill : fills_) longest = std::max(longest, fill.rows);
   stream_.copy(device_.data(), work.slab, filled_ + piece_bytes);
-  check(cudaEventRecord(shipped, stream_));
+  check(cudaEventRecord(slab_sent, stream_));
   consume(reinterpret_cast<const Piece *>(device_.data() + filled_),
           dim3(blocks_for(longest, THREADS), pieces_.size()));
   next_slab_ = (next_slab_ + 1) % SLABS;
@@ -86,10 +86,10 @@ void Uploader::ship(const Table &table, const Consumer &consume) {
 void Uploader::send(const Table &table, const std::vector<int32_t> &columns, int64_t first,
                     int64_t rows, const Consumer &consume) {
   constexpr size_t MOST_PIECES = 4096;
-  std::vector<size_t> tickets;
+  std::vector<size_t> offsets;
   recodes_.clear();
   for (int32_t column : columns) {
-    tickets.push_back(
+    offsets.push_back(
         recodes_.add(table.columns[column].recode, table.columns[column].recode_length));
   }
   recodes_.send(stream_);
@@ -101,10 +101,10 @@ void Uploader::send(const Table &table, const std::vector<int32_t> &columns, int
       int64_t bytes = round_up(count * element_size(type), 16);
       int64_t described = (pieces_.size() + 1) * sizeof(Piece);
       if (filled_ + bytes + described > slab_bytes_ || pieces_.size() == MOST_PIECES) {
-        ship(table, consume);
+        send_slab(table, consume);
       }
       Column column{{device_.data() + filled_, type, shape_vector(count)},
-                    source.recode ? recodes_.find<int32_t>(tickets[index]) : nullptr,
+                    source.recode ? recodes_.find<int32_t>(offsets[index]) : nullptr,
                     source.recode_length,
                     false,
                     nullptr,
@@ -115,7 +115,7 @@ void Uploader::send(const Table &table, const std::vector<int32_t> &columns, int
       filled_ += bytes;
     }
   }
-  ship(table, consume);
+  send_slab(table, consume);
 }
 
 void Uploader::send_doubles(const Table &table, const std::vector<int32_t> &columns, int64_t first,

@@ -49,16 +49,16 @@ class Uploader {
     int64_t at;  // in the slab
   };
 
-  void ship(const Table &table, const Consumer &consume);
+  void send_slab(const Table &table, const Consumer &consume);
 
   Job *job_;
   const Stream &stream_;
   int64_t slab_bytes_;
   Pinned<char> host_, fetched_;
   Buffer<char> device_;
-  Event shipped_[SLABS];
+  Event slab_sent_[SLABS];
   int next_slab_ = 0;
-  Parcel recodes_;
+  PackedArrays recodes_;
   std::vector<Fill> fills_;
   std::vector<Piece> pieces_;
   int64_t filled_ = 0;

@@ -30,7 +30,7 @@ typedef struct {
 // A column's distinct values as rising keys, and how often the sample holds each.
 typedef struct {
   uint64_t *keys;
-  uint64_t *tally;
+  uint64_t *frequency;
   int64_t count;
   bool is_complete;  // the column has no other value
 } Values;
@@ -80,13 +80,13 @@ static Values sample_values(const CutSearch *search, int32_t column, uint64_t *s
   int64_t present = table->columns[column].is_sparse
                         ? sample_sparse(search, column, values.keys, &more_zeros)
                         : sample_dense(search, column, values.keys);
-  sort_keys(values.keys, values.tally, present);
+  sort_keys(values.keys, values.frequency, present);
   for (int64_t i = 0; i < present; i++) {
     if (values.count > 0 && values.keys[i] == values.keys[values.count - 1]) {
-      values.tally[values.count - 1]++;
+      values.frequency[values.count - 1]++;
     } else {
       values.keys[values.count] = values.keys[i];
-      values.tally[values.count] = 1 + (values.keys[i] == key_of(0) ? more_zeros : 0);
+      values.frequency[values.count] = 1 + (values.keys[i] == key_of(0) ? more_zeros : 0);
       values.count++;
     }
   }
@@ -112,7 +112,7 @@ static void add_rare_values(const CutSearch *search, int32_t column, FirstValues
   for (int64_t at = values->count - 1; count > 0; at--) {
     bool is_sampled = sampled > 0 && values->keys[sampled - 1] > missed[count - 1].key;
     values->keys[at] = is_sampled ? values->keys[--sampled] : missed[--count].key;
-    values->tally[at] = is_sampled ? values->tally[sampled] : 1;
+    values->frequency[at] = is_sampled ? values->frequency[sampled] : 1;
   }
 }
 
@@ -126,19 +126,19 @@ static double cut_below(const Values *values, int64_t i) {
 
 // A heavy value has more rows than a bin's share, yet takes one bin. The light ones share the rest.
 typedef struct {
-  uint64_t most_light;  // the tally
+  uint64_t most_light;  // the highest frequency of a light value
   uint64_t light_rows;
   int64_t light_runs;  // which the heavy values part
   int64_t light_bins;
-} Shares;
+} BinShares;
 
-static Shares share_bins(const Values *values, int32_t bins) {
+static BinShares share_bins(const Values *values, int32_t bins) {
   for (uint64_t most_light = UINT64_MAX;;) {
-    Shares shares = {most_light, 0, 0, bins};
+    BinShares shares = {most_light, 0, 0, bins};
     for (int64_t i = 0; i < values->count; i++) {
-      bool is_light = values->tally[i] <= most_light;
-      shares.light_rows += is_light ? values->tally[i] : 0;
-      shares.light_runs += is_light && (i == 0 || values->tally[i - 1] > most_light);
+      bool is_light = values->frequency[i] <= most_light;
+      shares.light_rows += is_light ? values->frequency[i] : 0;
+      shares.light_runs += is_light && (i == 0 || values->frequency[i - 1] > most_light);
       shares.light_bins -= !is_light;
     }
     most_light = (uint64_t)divide_up((int64_t)shares.light_rows, shares.light_bins);
@@ -152,38 +152,38 @@ static int32_t cut_evenly(const Values *values, int64_t begin, int64_t end, uint
   uint64_t filled = 0;
   int32_t count = 0;
   for (int64_t i = begin; i < end && count < bins - 1; i++) {
-    if (filled > 0 && (2 * filled + values->tally[i]) * (uint64_t)(bins - count) > 2 * rows) {
+    if (filled > 0 && (2 * filled + values->frequency[i]) * (uint64_t)(bins - count) > 2 * rows) {
       cuts[count++] = cut_below(values, i);
       rows -= filled;
       filled = 0;
     }
-    filled += values->tally[i];
+    filled += values->frequency[i];
   }
   return count;
 }
 
 // A run of light values gets bins by its rows, and at least one unless runs are many. With none, it
 // joins a heavy neighbour.
-static int32_t quantile_cuts(const Values *values, Shares shares, double *cuts) {
-  int64_t least = 2 * shares.light_runs <= shares.light_bins, dealt = 0;
+static int32_t quantile_cuts(const Values *values, BinShares shares, double *cuts) {
+  int64_t least = 2 * shares.light_runs <= shares.light_bins, assigned = 0;
   uint64_t pool = (uint64_t)(shares.light_bins - least * shares.light_runs), rows_through = 0;
   uint64_t all_rows = (uint64_t)max_i64(1, (int64_t)shares.light_rows);
   int32_t count = 0;
   bool has_bin = false;
   for (int64_t begin = 0, end = 0; begin < values->count; begin = end) {
     uint64_t rows = 0;
-    while (end < values->count && values->tally[end] <= shares.most_light)
-      rows += values->tally[end++];
+    while (end < values->count && values->frequency[end] <= shares.most_light)
+      rows += values->frequency[end++];
     rows_through += rows;
     int64_t due = (int64_t)((rows_through * pool + all_rows / 2) / all_rows);
-    int64_t bins = rows > 0 ? least + due - dealt : 1;
+    int64_t bins = rows > 0 ? least + due - assigned : 1;
     end += rows == 0;
     if (bins > 0 && has_bin) cuts[count++] = cut_below(values, begin);
     has_bin |= bins > 0;
     int32_t inner = cut_evenly(values, begin, end, rows, bins, cuts + count);
     count += inner;
     // What a run cannot use passes to the next.
-    if (rows > 0 && bins > 0) dealt += inner + 1 - least;
+    if (rows > 0 && bins > 0) assigned += inner + 1 - least;
   }
   return count;
 }
@@ -223,7 +223,7 @@ bool find_cuts(Job *job, const Table *table, const Table *first_values, const in
   search.cuts = cuts;
   search.counts = counts;
   search.sample_size = min_i64(table->rows, cut_sample_size(max_bins));
-  // As many as a survey of batches keeps.
+  // As many as the first pass over a source of batches keeps.
   int64_t first_count =
       min_i64((int64_t)FEWEST_PER_BIN * max_bins, (first_values ? first_values : table)->rows) + 1;
   TRY(first_values_create(job, first_count, &search.firsts));

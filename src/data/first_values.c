@@ -55,7 +55,7 @@ static inline KeyedRow keyed(double number) {
   return (KeyedRow){(hash & ~field) | (uint64_t)exponent_field(number), (int64_t)key_of(number)};
 }
 
-static inline void meet_value(FirstValues *firsts, double number) {
+static inline void add_value(FirstValues *firsts, double number) {
   KeyedRow value = keyed(number);
   if (value.key > firsts->highest_hash || isnan(number) || !is_new(firsts, value)) return;
   firsts->values[firsts->count++] = value;
@@ -72,9 +72,9 @@ void first_values_find(FirstValues *firsts, const Table *table, int32_t column,
   CLEAR(own.slots, 1LL << own.slot_bits);
   int64_t entries = 0;
   for (Run run = {0}; table_next_run(table, column, &run); entries += run.count) {
-    for (int32_t i = 0; i < run.count; i++) meet_value(&own, run.values[i]);
+    for (int32_t i = 0; i < run.count; i++) add_value(&own, run.values[i]);
   }
-  if (entries < table->rows) meet_value(&own, 0);
+  if (entries < table->rows) add_value(&own, 0);
   keep_first(&own);
   *firsts = own;
 }
@@ -83,30 +83,30 @@ typedef struct {
   const Table *batch;
   MutableView first_values;
   FirstValues *firsts;  // [thread]
-} Noting;
+} BatchUpdate;
 
-static void note_column(void *context, int64_t column, int32_t thread) {
-  const Noting *noting = context;
-  FirstValues *firsts = &noting->firsts[thread];
-  double *values = mutable_column(&noting->first_values, 0, column);
+static void update_column(void *context, int64_t column, int32_t thread) {
+  const BatchUpdate *update = context;
+  FirstValues *firsts = &update->firsts[thread];
+  double *values = mutable_column(&update->first_values, 0, column);
   int64_t room = firsts->room, count = 0, old = 0;
-  first_values_find(firsts, noting->batch, (int32_t)column,
+  first_values_find(firsts, update->batch, (int32_t)column,
                     isnan(values[room - 1]) ? UINT64_MAX : keyed(values[room - 1]).key);
   if (firsts->count == 0) return;
   KeyedRow *merged = firsts->values + room;
   for (const KeyedRow *found = firsts->values; count < room; count++) {
     bool has_found = found < firsts->values + firsts->count, has_old = !isnan(values[old]);
     if (!has_found && !has_old) break;
-    KeyedRow noted = keyed(values[old]);
-    merged[count] = has_found && (!has_old || found->key < noted.key) ? *found : noted;
+    KeyedRow earlier = keyed(values[old]);
+    merged[count] = has_found && (!has_old || found->key < earlier.key) ? *found : earlier;
     found += has_found && found->row == merged[count].row;
-    old += has_old && noted.row == merged[count].row;
+    old += has_old && earlier.row == merged[count].row;
   }
   for (int64_t i = 0; i < count; i++) values[i] = number_of((uint64_t)merged[i].row);
 }
 
 bool note_first_values(Job *job, const Table *batch, MutableView first_values) {
-  Noting noting = {batch, first_values, NULL};
-  return first_values_create(job, first_values.shape.extent[0], &noting.firsts) &&
-         parallel_for_long(job, batch->column_count, table_cells(batch), note_column, &noting);
+  BatchUpdate update = {batch, first_values, NULL};
+  return first_values_create(job, first_values.shape.extent[0], &update.firsts) &&
+         parallel_for_long(job, batch->column_count, table_cells(batch), update_column, &update);
 }

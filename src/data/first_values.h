@@ -1,5 +1,5 @@
 // A sample of a column's distinct values: those that come first in the order of their hashes. A
-// frequent value takes one place in it, and the samples of a table's parts give that of the whole.
+// frequent value appears once in it, and the samples of a table's parts give that of the whole.
 #ifndef GBT_DATA_FIRST_VALUES_H
 #define GBT_DATA_FIRST_VALUES_H
 

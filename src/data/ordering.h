@@ -21,7 +21,7 @@ typedef struct {
   int32_t *by_group;
   int64_t *group_start;  // [group], and the total
   int64_t group_count;
-  double *discounts;    // [place in a group]
+  double *discounts;    // [position in a group]
   double *ideal_gains;  // [group]
 } Ordering;
 

@@ -12,37 +12,37 @@ typedef struct {
   uint64_t rate;
   int64_t rows;
   uint64_t *words;  // a bit for each row
-} Marking;
+} RowMask;
 
 static void mark_rows(void *context, int64_t task, int32_t thread) {
   (void)thread;
-  const Marking marking = *(const Marking *)context;
-  int64_t end = min_i64((task + 1) * TASK_WORDS, divide_up(marking.rows, WORD_ROWS));
+  const RowMask mask = *(const RowMask *)context;
+  int64_t end = min_i64((task + 1) * TASK_WORDS, divide_up(mask.rows, WORD_ROWS));
   for (int64_t word = task * TASK_WORDS; word < end; word++) {
     uint64_t bits = 0;
     int64_t first = word * WORD_ROWS;
-    for (int64_t row = min_i64(first + WORD_ROWS, marking.rows) - 1; row >= first; row--) {
-      bits += bits + row_is_sampled(marking.key, row, marking.rate);
+    for (int64_t row = min_i64(first + WORD_ROWS, mask.rows) - 1; row >= first; row--) {
+      bits += bits + row_is_sampled(mask.key, row, mask.rate);
     }
-    marking.words[word] = bits;
+    mask.words[word] = bits;
   }
 }
 
 // Lists the rows whose hash falls in the lowest `share` of the range.
 static bool shortlist(Job *job, uint64_t key, int64_t rows, double share, Sample *listed) {
-  Marking marking = {key, (uint64_t)(smaller(share, 1) * (double)EVERY_ROW), rows, NULL};
+  RowMask mask = {key, (uint64_t)(smaller(share, 1) * (double)EVERY_ROW), rows, NULL};
   int64_t words = divide_up(rows, WORD_ROWS), count = 0;
-  RESERVE(job, marking.words, words);
-  parallel_for(job, divide_up(words, TASK_WORDS), (double)rows, mark_rows, &marking);
-  for (int64_t word = 0; word < words; word++) count += __builtin_popcountll(marking.words[word]);
+  RESERVE(job, mask.words, words);
+  parallel_for(job, divide_up(words, TASK_WORDS), (double)rows, mark_rows, &mask);
+  for (int64_t word = 0; word < words; word++) count += __builtin_popcountll(mask.words[word]);
   RESERVE(job, listed->rows, count);
   listed->count = 0;
   for (int64_t word = 0; word < words; word++) {
-    for (uint64_t bits = marking.words[word]; bits != 0; bits &= bits - 1) {
+    for (uint64_t bits = mask.words[word]; bits != 0; bits &= bits - 1) {
       listed->rows[listed->count++] = (int32_t)(word * WORD_ROWS + __builtin_ctzll(bits));
     }
   }
-  job_free(job, marking.words);
+  job_free(job, mask.words);
   return true;
 }
 

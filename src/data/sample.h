@@ -9,8 +9,8 @@ typedef struct {
   int64_t count;
 } Sample;
 
-// Those of this rank's `rows` that are among the `size` whose joined numbers have the smallest
-// hashes.
+// Those of this rank's `rows` that are among the `size` whose numbers among the rows of all ranks
+// have the smallest hashes.
 bool sample_rows(Job *job, uint64_t key, int64_t rows, int64_t size, Sample *sample);
 
 #endif

@@ -8,14 +8,14 @@ typedef struct {
   const Dataset *sets;
   SparseBins *sparse;
   uint64_t *keys;  // [thread][2][most_entries]; null while entries are only counted
-} Collector;
+} EntryLists;
 
 // Counts a set's entries, and lists the first `room` of them as bin << 32 | row.
-static int32_t list_entries(const Collector *collector, const SparseColumn *column, int32_t set,
+static int32_t list_entries(const EntryLists *lists, const SparseColumn *column, int32_t set,
                             uint64_t *keys, int32_t room) {
-  const Binning *binning = collector->binning;
-  const Table *table = &collector->sets[set].table;
-  uint64_t first_row = (uint64_t)(set * collector->sets[0].table.rows);
+  const Binning *binning = lists->binning;
+  const Table *table = &lists->sets[set].table;
+  uint64_t first_row = (uint64_t)(set * lists->sets[0].table.rows);
   int32_t count = 0;
   for (Run run = {0}; table->rows > 0 && table_next_run(table, column->feature, &run);) {
     uint32_t bins[LANES];
@@ -31,24 +31,24 @@ static int32_t list_entries(const Collector *collector, const SparseColumn *colu
 
 static void count_column(void *context, int64_t index, int32_t thread) {
   (void)thread;
-  const Collector *collector = context;
-  const Binning *binning = collector->binning;
-  SparseColumn *column = &collector->sparse->columns[index];
+  const EntryLists *lists = context;
+  const Binning *binning = lists->binning;
+  SparseColumn *column = &lists->sparse->columns[index];
   const double zero = 0;
   column->feature = binning->stored[binning->dense + index];
   find_bins(&binning->features[column->feature], binning->cuts, &zero, 1, &column->zero_bin);
-  column->training_entries = list_entries(collector, column, 0, NULL, 0);
-  column->entries = column->training_entries + list_entries(collector, column, 1, NULL, 0);
+  column->training_entries = list_entries(lists, column, 0, NULL, 0);
+  column->entries = column->training_entries + list_entries(lists, column, 1, NULL, 0);
 }
 
 static void fill_column(void *context, int64_t index, int32_t thread) {
-  const Collector *collector = context;
-  const SparseBins *sparse = collector->sparse;
+  const EntryLists *lists = context;
+  const SparseBins *sparse = lists->sparse;
   const SparseColumn *column = &sparse->columns[index];
-  uint64_t *keys = collector->keys + 2LL * thread * sparse->most_entries;
+  uint64_t *keys = lists->keys + 2LL * thread * sparse->most_entries;
   sort_keys(keys, keys + sparse->most_entries,
-            list_entries(collector, column, 0, keys, column->entries));
-  list_entries(collector, column, 1, keys + column->training_entries, column->entries);
+            list_entries(lists, column, 0, keys, column->entries));
+  list_entries(lists, column, 1, keys + column->training_entries, column->entries);
   for (int32_t i = 0; i < column->entries; i++) {
     sparse->rows[column->start + i] = (int32_t)(keys[i] & UINT32_MAX);
     sparse->bins[column->start + i] = (uint16_t)(keys[i] >> 32);
@@ -58,10 +58,10 @@ static void fill_column(void *context, int64_t index, int32_t thread) {
 bool sparse_create(Job *job, const Binning *binning, const Dataset *sets, SparseBins *sparse) {
   *sparse = (SparseBins){.count = binning->count - binning->dense};
   if (sparse->count == 0) return true;
-  Collector collector = {binning, sets, sparse, NULL};
+  EntryLists lists = {binning, sets, sparse, NULL};
   double cells = 10 * (table_cells(&sets[0].table) + table_cells(&sets[1].table));
   RESERVE(job, sparse->columns, sparse->count);
-  TRY(parallel_for_long(job, sparse->count, cells, count_column, &collector));
+  TRY(parallel_for_long(job, sparse->count, cells, count_column, &lists));
   for (int32_t i = 0; i < sparse->count; i++) {
     SparseColumn *column = &sparse->columns[i];
     column->start = sparse->entries;
@@ -72,17 +72,17 @@ bool sparse_create(Job *job, const Binning *binning, const Dataset *sets, Sparse
   }
   RESERVE(job, sparse->rows, sparse->entries);
   RESERVE(job, sparse->bins, sparse->entries);
-  RESERVE(job, collector.keys, 2LL * job->threads * sparse->most_entries);
-  TRY(parallel_for_long(job, sparse->count, cells, fill_column, &collector));
-  job_free(job, collector.keys);
+  RESERVE(job, lists.keys, 2LL * job->threads * sparse->most_entries);
+  TRY(parallel_for_long(job, sparse->count, cells, fill_column, &lists));
+  job_free(job, lists.keys);
   return true;
 }
 
 static void order_column(void *context, int64_t index, int32_t thread) {
-  const Collector *collector = context;
-  const SparseBins *sparse = collector->sparse;
+  const EntryLists *lists = context;
+  const SparseBins *sparse = lists->sparse;
   int64_t start = sparse->columns[index].start, count = sparse->columns[index].entries;
-  uint64_t *keys = collector->keys + 2LL * thread * sparse->most_entries;
+  uint64_t *keys = lists->keys + 2LL * thread * sparse->most_entries;
   for (int64_t i = 0; i < count; i++) {
     keys[i] = (uint64_t)sparse->rows[start + i] << 16 | sparse->bins[start + i];
   }
@@ -94,12 +94,11 @@ static void order_column(void *context, int64_t index, int32_t thread) {
 }
 
 bool sparse_order_by_row(Job *job, SparseBins *sparse) {
-  Collector collector = {.sparse = sparse};
+  EntryLists lists = {.sparse = sparse};
   RESERVE(job, sparse->rising_rows, sparse->entries);
   RESERVE(job, sparse->rising_bins, sparse->entries);
-  RESERVE(job, collector.keys, 2LL * job->threads * sparse->most_entries);
-  TRY(parallel_for_long(job, sparse->count, 10 * (double)sparse->entries, order_column,
-                        &collector));
-  job_free(job, collector.keys);
+  RESERVE(job, lists.keys, 2LL * job->threads * sparse->most_entries);
+  TRY(parallel_for_long(job, sparse->count, 10 * (double)sparse->entries, order_column, &lists));
+  job_free(job, lists.keys);
   return true;
 }

@@ -61,27 +61,27 @@ typedef struct {
   const Table *table;
   int64_t first_row;
   uint64_t *hashes;  // [column]
-} Digest;
+} ColumnHashes;
 
 static void hash_column(void *context, int64_t column, int32_t thread) {
   (void)thread;
-  const Digest *digest = context;
+  const ColumnHashes *work = context;
   uint64_t hash = 0;
-  for (Run run = {0}; table_next_run(digest->table, (int32_t)column, &run);) {
+  for (Run run = {0}; table_next_run(work->table, (int32_t)column, &run);) {
     for (int32_t i = 0; i < run.count; i++) {
       double value = run.values[i];
       if (value != 0)
         hash += hash_with(isnan(value) ? 1 : hash_with(0, bits_of(value)),
-                          (uint64_t)(digest->first_row + run.rows[i]));
+                          (uint64_t)(work->first_row + run.rows[i]));
     }
   }
-  digest->hashes[column] += hash;
+  work->hashes[column] += hash;
 }
 
 bool table_hash_columns(Job *job, const Table *table, int64_t first_row, uint64_t *hashes) {
-  Digest digest = {table, first_row, NULL};
-  digest.hashes = hashes;
-  return parallel_for_long(job, table->column_count, table_cells(table), hash_column, &digest);
+  ColumnHashes work = {table, first_row, NULL};
+  work.hashes = hashes;
+  return parallel_for_long(job, table->column_count, table_cells(table), hash_column, &work);
 }
 
 bool table_hash(Job *job, const Table *table, uint64_t *hash) {

@@ -40,7 +40,7 @@ static void describe_training(Forest *forest, const Dataset *set) {
 
 // The centre is the median of a sample. An outlier does not move it, and where most labels are one
 // value it is that value, whose rows then add exactly 0 whatever their weights.
-static void study_labels(void *context, int64_t output, int32_t thread) {
+static void find_label_range(void *context, int64_t output, int32_t thread) {
   (void)thread;
   const Forest *forest = context;
   const Dataset *set = &forest->training.sets[TRAINING_SET];
@@ -68,23 +68,23 @@ static bool find_ranges(Forest *forest) {
   for (int32_t k = 0; k < outputs; k++) forest->ranges[k] = (LabelRange){0, 0, 1};
   double cells = (double)forest->training.sets[TRAINING_SET].table.rows * outputs;
   return forest->training.objective.link != LINK_IDENTITY ||
-         parallel_for_long(forest->job, outputs, cells, study_labels, forest);
+         parallel_for_long(forest->job, outputs, cells, find_label_range, forest);
 }
 
 typedef struct {
   const Forest *forest;
   MutableView planes;
-} Weighing;
+} WeightedLabels;
 
 static void weigh_labels(void *context, int64_t task, int32_t thread) {
   (void)thread;
-  const Weighing *weighing = context;
-  const Training *training = &weighing->forest->training;
+  const WeightedLabels *weighted = context;
+  const Training *training = &weighted->forest->training;
   const Dataset *set = &training->sets[TRAINING_SET];
   for (int32_t k = 0; k < training->shape.outputs; k++) {
-    double *sums = mutable_column(&weighing->planes, 0, k);
-    double *weights = mutable_column(&weighing->planes, 0, hessian_channel(training->shape, k));
-    double centre = weighing->forest->ranges[k].centre;
+    double *sums = mutable_column(&weighted->planes, 0, k);
+    double *weights = mutable_column(&weighted->planes, 0, hessian_channel(training->shape, k));
+    double centre = weighted->forest->ranges[k].centre;
     for (int64_t row = task * TASK_ROWS; row < min_i64((task + 1) * TASK_ROWS, set->table.rows);
          row++) {
       double label = output_label(set, &training->objective, row, k);
@@ -101,8 +101,8 @@ static bool prepare_planes(Forest *forest) {
   bool are_shares = forest->training.objective.link != LINK_IDENTITY;
   double cells = (double)rows * shape.outputs, *planes = NULL;
   RESERVE(job, planes, rows * shape.channels);
-  Weighing weighing = {forest, mutable_matrix(planes, rows, shape.channels)};
-  TRY(parallel_for_long(job, divide_up(rows, TASK_ROWS), cells, weigh_labels, &weighing));
+  WeightedLabels weighted = {forest, mutable_matrix(planes, rows, shape.channels)};
+  TRY(parallel_for_long(job, divide_up(rows, TASK_ROWS), cells, weigh_labels, &weighted));
   uint32_t *counts = NULL;
   TRY(forest->backend->gradients(forest->engine, planes, &counts));
   job_free(job, planes);

@@ -7,13 +7,13 @@ typedef struct {
   double unit;
   double scale;
   int32_t first_tree;
-  int64_t *rises;  // [tree in hand][input], then the weight of its rows
-  int32_t *tried;  // [tree in hand][input] the last row for which it was shuffled, from 1
-} Shuffling;
+  int64_t *increases;  // [current tree][input], then the weight of its rows
+  int32_t *tried;      // [current tree][input] the last row for which it was shuffled, from 1
+} PermutationWork;
 
-static inline double input_value(const Shuffling *shuffling, uint32_t input, int64_t row) {
-  return table_value(&shuffling->forest->training.sets[TRAINING_SET].table,
-                     shuffling->predictor->inputs[input], row);
+static inline double input_value(const PermutationWork *work, uint32_t input, int64_t row) {
+  return table_value(&work->forest->training.sets[TRAINING_SET].table,
+                     work->predictor->inputs[input], row);
 }
 
 static inline bool is_leaf(const Predictor *predictor, int32_t node) {
@@ -21,19 +21,19 @@ static inline bool is_leaf(const Predictor *predictor, int32_t node) {
 }
 
 // The squared error of the leaf that a row reaches from `node`, with `value` for one input.
-static double error_below(const Shuffling *shuffling, int32_t node, int64_t row, int64_t input,
+static double error_below(const PermutationWork *work, int32_t node, int64_t row, int64_t input,
                           double value) {
-  const Predictor *predictor = shuffling->predictor;
-  const Training *training = &shuffling->forest->training;
+  const Predictor *predictor = work->predictor;
+  const Training *training = &work->forest->training;
   while (!is_leaf(predictor, node)) {
     const PackedNode *at = &predictor->nodes[node];
     node = next_node(at, predictor->level_sets,
-                     at->input == input ? value : input_value(shuffling, at->input, row));
+                     at->input == input ? value : input_value(work, at->input, row));
   }
   double error = 0;
   for (int32_t k = 0; k < predictor->width; k++) {
     double label = output_label(&training->sets[TRAINING_SET], &training->objective, row, k);
-    double miss = label * shuffling->unit - leaf_values(predictor, node)[k] * shuffling->unit;
+    double miss = label * work->unit - leaf_values(predictor, node)[k] * work->unit;
     error += unless_masked(label, miss * miss);
   }
   return error;
@@ -41,35 +41,35 @@ static double error_below(const Shuffling *shuffling, int32_t node, int64_t row,
 
 // Only the inputs on a row's path matter, each from the first node where the donor's value would
 // turn the other way.
-static void shuffle_row(const Shuffling *shuffling, int32_t root, int64_t row, int64_t donor,
-                        int64_t *rises, int32_t *tried) {
-  const Predictor *predictor = shuffling->predictor;
-  double weight = row_weight(&shuffling->forest->training.sets[TRAINING_SET], row);
-  double error = error_below(shuffling, root, row, NONE, 0);
+static void shuffle_row(const PermutationWork *work, int32_t root, int64_t row, int64_t donor,
+                        int64_t *increases, int32_t *tried) {
+  const Predictor *predictor = work->predictor;
+  double weight = row_weight(&work->forest->training.sets[TRAINING_SET], row);
+  double error = error_below(work, root, row, NONE, 0);
   for (int32_t node = root; !is_leaf(predictor, node);) {
     const PackedNode *at = &predictor->nodes[node];
-    node = next_node(at, predictor->level_sets, input_value(shuffling, at->input, row));
+    node = next_node(at, predictor->level_sets, input_value(work, at->input, row));
     if (tried[at->input] == row + 1) continue;
-    double value = input_value(shuffling, at->input, donor);
+    double value = input_value(work, at->input, donor);
     int32_t other = next_node(at, predictor->level_sets, value);
     if (other == node) continue;
     tried[at->input] = (int32_t)row + 1;
-    double rise = error_below(shuffling, other, row, at->input, value) - error;
-    rises[at->input] += to_fine(weight * rise, shuffling->scale, false);
+    double increase = error_below(work, other, row, at->input, value) - error;
+    increases[at->input] += to_fine(weight * increase, work->scale, false);
   }
-  rises[predictor->input_count] += to_fine(weight, shuffling->scale, true);
+  increases[predictor->input_count] += to_fine(weight, work->scale, true);
 }
 
 static void shuffle_tree(void *context, int64_t task, int32_t thread) {
   (void)thread;
-  const Shuffling *shuffling = context;
-  const Forest *forest = shuffling->forest;
-  int32_t index = shuffling->first_tree + (int32_t)task;
-  const PackedTree *tree = &shuffling->predictor->trees[index];
+  const PermutationWork *work = context;
+  const Forest *forest = work->forest;
+  int32_t index = work->first_tree + (int32_t)task;
+  const PackedTree *tree = &work->predictor->trees[index];
   int64_t rows = forest->training.sets[TRAINING_SET].table.rows,
-          width = shuffling->predictor->input_count + 1LL;
-  CLEAR(shuffling->rises + task * width, width);
-  CLEAR(shuffling->tried + task * width, width);
+          width = work->predictor->input_count + 1LL;
+  CLEAR(work->increases + task * width, width);
+  CLEAR(work->tried + task * width, width);
   Shuffle shuffle = shuffle_of(rows);
   uint64_t key = tree_key(forest->settings.seed, FOR_SHUFFLE, 0, index);
   for (int64_t row = 0; row < rows; row++) {
@@ -79,39 +79,39 @@ static void shuffle_tree(void *context, int64_t task, int32_t thread) {
     do {
       donor = shuffled(&shuffle, key, donor);
     } while (is_in_bag(&forest->forest_training.bag, tree->row_key, donor));
-    shuffle_row(shuffling, tree->root, row, donor, shuffling->rises + task * width,
-                shuffling->tried + task * width);
+    shuffle_row(work, tree->root, row, donor, work->increases + task * width,
+                work->tried + task * width);
   }
 }
 
 bool permutation_importance(const Forest *forest, const Predictor *predictor, double *importance) {
   Job *job = forest->job;
-  Shuffling shuffling = {forest,
-                         predictor,
-                         forest_label_unit(forest),
-                         forest_weight_scale(forest, predictor->width),
-                         0,
-                         NULL,
-                         NULL};
-  int64_t at_once = 4LL * job->threads, inputs = predictor->input_count, judged = 0;
+  PermutationWork work = {forest,
+                          predictor,
+                          forest_label_unit(forest),
+                          forest_weight_scale(forest, predictor->width),
+                          0,
+                          NULL,
+                          NULL};
+  int64_t at_once = 4LL * job->threads, inputs = predictor->input_count, scored_trees = 0;
   double rows = (double)forest->training.sets[TRAINING_SET].table.rows;
-  RESERVE(job, shuffling.rises, at_once * (inputs + 1));
-  RESERVE(job, shuffling.tried, at_once * (inputs + 1));
+  RESERVE(job, work.increases, at_once * (inputs + 1));
+  RESERVE(job, work.tried, at_once * (inputs + 1));
   CLEAR(importance, forest->training.binning.count);
-  for (; shuffling.first_tree < predictor->tree_count; shuffling.first_tree += (int32_t)at_once) {
-    int64_t trees = min_i64(at_once, predictor->tree_count - shuffling.first_tree);
-    TRY(parallel_for_long(job, trees, 200 * rows * (double)trees, shuffle_tree, &shuffling));
+  for (; work.first_tree < predictor->tree_count; work.first_tree += (int32_t)at_once) {
+    int64_t trees = min_i64(at_once, predictor->tree_count - work.first_tree);
+    TRY(parallel_for_long(job, trees, 200 * rows * (double)trees, shuffle_tree, &work));
     for (int64_t t = 0; t < trees; t++) {
-      const int64_t *rises = shuffling.rises + t * (inputs + 1);
-      judged += rises[inputs] > 0;
-      for (int64_t i = 0; i < inputs && rises[inputs] > 0; i++) {
-        importance[predictor->inputs[i]] += (double)rises[i] / (double)rises[inputs];
+      const int64_t *increases = work.increases + t * (inputs + 1);
+      scored_trees += increases[inputs] > 0;
+      for (int64_t i = 0; i < inputs && increases[inputs] > 0; i++) {
+        importance[predictor->inputs[i]] += (double)increases[i] / (double)increases[inputs];
       }
     }
   }
   for (int32_t j = 0; j < forest->training.binning.count; j++) {
-    importance[j] =
-        judged > 0 ? importance[j] / (double)judged / shuffling.unit / shuffling.unit : (double)NAN;
+    importance[j] = scored_trees > 0 ? importance[j] / (double)scored_trees / work.unit / work.unit
+                                     : (double)NAN;
   }
   return true;
 }

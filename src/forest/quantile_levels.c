@@ -2,9 +2,10 @@
 
 enum { CELLS = 1 << 16 };
 
-// With few rows, or few trees for each, the ranks are too noisy to be followed all the way.
-#define DOUBTED_ROWS 30.0
-#define DOUBTED_TREES 10.0
+// With few rows, or few trees for each, the ranks are noisy, so the levels are shrunk toward the
+// quantiles asked for.
+#define PRIOR_ROWS 30.0
+#define PRIOR_TREES 10.0
 
 static void calibrate_target(const Forest *forest, const double *ranks, int64_t *weights,
                              const double *quantiles, int32_t count, double *levels) {
@@ -23,10 +24,11 @@ static void calibrate_target(const Forest *forest, const double *ranks, int64_t 
   if (rows == 0) return;
   double trees =
       forest->grown * (1 - (double)forest->forest_training.bag.rate[0] / (double)EVERY_ROW);
-  double trust = 1 / (1 + DOUBTED_ROWS / (double)rows + DOUBTED_TREES / trees);
+  double own_share = 1 / (1 + PRIOR_ROWS / (double)rows + PRIOR_TREES / trees);
   for (int64_t q = 0, cell = 0, passed = weights[0]; q < count; q++) {
     while ((double)passed < quantiles[q] * (double)total) passed += weights[++cell];
-    levels[q] = smaller((1 - trust) * quantiles[q] + trust * ((double)cell + 0.5) / CELLS, 1);
+    levels[q] =
+        smaller((1 - own_share) * quantiles[q] + own_share * ((double)cell + 0.5) / CELLS, 1);
   }
 }
 

@@ -86,7 +86,7 @@ MATHS int64_t histogram_offset(const Feature *feature, int32_t channels, int32_t
   return feature->histogram_bin * channels + (int64_t)channel * padded_bins(feature);
 }
 
-// Bins `count` values. The searches advance in step, so that their loads overlap.
+// Bins `count` values. The searches advance in lockstep, so that their loads overlap.
 MATHS void find_bins(const Feature *feature, const double *all_cuts, const double *value,
                      int32_t count, uint32_t *bin) {
   if (feature->kind != FEATURE_NUMERIC) {

@@ -23,7 +23,7 @@ MATHS int32_t list_present_levels(Team team, const SearchRule *rule, const Cumul
   int32_t count = 0;
   for (int32_t first = 1; first <= levels->last; first += team.size) {
     int32_t level = first + team.member;
-    bool is_present = level <= levels->last && !rung_is_empty(rule, levels, level);
+    bool is_present = level <= levels->last && !bin_is_empty(rule, levels, level);
     int32_t at = team_append(team, is_present, &count);
     if (is_present) ranked[at].level = level;
   }
@@ -37,7 +37,7 @@ MATHS CumulativeHist ranked_hist(Team team, const SearchRule *rule, const Cumula
   CumulativeHist hist = {all_sums, count + 1, count, rule->max_cat_group, 0, count - 1};
   for (int32_t c = own_warp(team); c < rule->shape.channels; c += team_warps(team)) {
     int64_t *sums = all_sums + c * hist.stride, carried = hist_channel(levels, c)[MISSING_BIN];
-    FOR_ITEMS_IN_STEP(p, count + 1) {
+    FOR_ITEMS_IN_LOCKSTEP(p, count + 1) {
       bool is_level = p > 0 && p <= count;
       int64_t sum = warp_scan(is_level ? level_sum(levels, c, ranked[p - 1].level) : 0, &carried);
       if (p <= count) sums[p] = sum;
@@ -83,7 +83,7 @@ MATHS void write_left_set(Team team, const FactorSplit *found, const Feature *fe
     set[word] = 0;
   team_sync();
   for (int32_t i = team.member; i < found->left_count; i += team.size)
-    warp_mark(set, (uint32_t)found->left[i].level);
+    warp_set_add(set, (uint32_t)found->left[i].level);
 }
 
 #endif

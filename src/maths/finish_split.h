@@ -24,7 +24,7 @@ MATHS void finish_split(Team team, const SearchRule *rule, const Feature *featur
   for (int32_t k = team.member; k < rule->shape.outputs; k += team.size) {
     BinSums sums = output_bin_sums(rule, hist, split->missing, k);
     middles[k] = middle_weight(
-        rung_weights(&rule->penalty, rule->bounds[k], &sums, split->position, hist->direction));
+        child_weights(&rule->penalty, rule->bounds[k], &sums, split->position, hist->direction));
   }
 }
 

@@ -52,7 +52,7 @@ typedef struct {
   bool is_hessian;
   double coarse_scale;  // for histograms
   double fine_scale;    // for leaves
-  double unit;          // what one coarse step counts for in the search
+  double unit;          // the value in the search of a coarse 1
   double size;  // roughly, in the search's units: the sum of hessians, or of squared gradients
 } Channel;
 

@@ -16,7 +16,7 @@ MATHS int32_t hessian_channel(TreeShape shape, int32_t output) {
   return shape.channels == shape.outputs + 1 ? shape.outputs : shape.outputs + output;
 }
 
-// What makes the search prefer another split than the one of greatest gain.
+// `split_noise` and `level_cost`, which make the search prefer other splits to the greatest gain.
 typedef struct {
   double noise;
   double level_cost;
@@ -29,11 +29,11 @@ typedef struct {
   int32_t max_cat_group;
   const Bounds *bounds;  // [output]; null without monotone constraints
   bool centres_cuts;     // see centred_cut
-  double cat_smooth;     // of the factor in hand
+  double cat_smooth;     // of the factor being searched
   Bias bias;
 } SearchRule;
 
-// From the rule of a step's first tree and searched node to that of another.
+// A step's rule points at its first tree's channels and its first node's bounds. This picks others.
 MATHS SearchRule node_rule(SearchRule rule, int32_t tree, int64_t searched_node) {
   rule.channel += (int64_t)tree * rule.shape.channels;
   if (rule.bounds) rule.bounds += searched_node * rule.shape.outputs;
@@ -46,9 +46,9 @@ typedef struct {
   const int64_t *sums;
   int64_t stride;  // between channels
   int32_t last;
-  int32_t reach;  // a position must be nearer than this to one of the ends
+  int32_t max_group;  // one side of a split must have fewer bins than this
   int32_t direction;
-  int32_t freedom;  // of a factor whose levels have been ranked by their gradients
+  int32_t degrees_of_freedom;  // of a factor whose levels have been ranked by their gradients
 } CumulativeHist;
 
 MATHS CumulativeHist feature_hist(const int64_t *histogram, const Feature *feature,
@@ -73,18 +73,19 @@ MATHS bool hist_has_missing(const SearchRule *rule, const CumulativeHist *hist) 
   return false;
 }
 
-MATHS bool rung_is_empty(const SearchRule *rule, const CumulativeHist *hist, int32_t rung) {
+MATHS bool bin_is_empty(const SearchRule *rule, const CumulativeHist *hist, int32_t bin) {
   for (int32_t c = rule->shape.outputs; c < rule->shape.channels; c++) {
-    if (hist_channel(hist, c)[rung] != hist_channel(hist, c)[rung - 1]) return false;
+    if (hist_channel(hist, c)[bin] != hist_channel(hist, c)[bin - 1]) return false;
   }
   return true;
 }
 
-// The first rung with rows to the right of a split.
-MATHS int32_t rung_after(const SearchRule *rule, const CumulativeHist *hist, int32_t position) {
-  int32_t rung = position + 1;
-  while (rung < hist->last && rung_is_empty(rule, hist, rung)) rung++;
-  return rung;
+// The first bin with rows to the right of a split.
+MATHS int32_t next_filled_bin(const SearchRule *rule, const CumulativeHist *hist,
+                              int32_t position) {
+  int32_t bin = position + 1;
+  while (bin < hist->last && bin_is_empty(rule, hist, bin)) bin++;
+  return bin;
 }
 
 // Every cut between the bins `low` and `high` parts a node's rows alike. Deep in a forest that gap
@@ -93,9 +94,9 @@ MATHS int32_t centred_cut(const SearchRule *rule, int32_t low, int32_t high) {
   return rule->centres_cuts && low > 0 ? low + (high - low - 1) / 2 : low;
 }
 
-// For a cumulative histogram that has a rung for every bin.
+// For a histogram that has every bin, and not only the filled ones.
 MATHS int32_t hist_cut(const SearchRule *rule, const CumulativeHist *hist, int32_t position) {
-  return rule->centres_cuts ? centred_cut(rule, position, rung_after(rule, hist, position))
+  return rule->centres_cuts ? centred_cut(rule, position, next_filled_bin(rule, hist, position))
                             : position;
 }
 
@@ -125,12 +126,12 @@ MATHS bool split_beats(const Split *a, const Split *b) {
   return a->missing < b->missing;
 }
 
-// A gain this small beside the scores that it is the difference of is rounding error.
-#define RELATIVE_NOISE 0x1p-48
+// A gain is a difference of scores, so one under this share of them is rounding error.
+#define RELATIVE_ROUNDING 0x1p-48
 
 MATHS bool split_gains(const Split *split, double min_gain) {
   double gain = split->score - split->parent;
-  return split->score != NO_SCORE && gain > split->score * RELATIVE_NOISE && gain >= min_gain;
+  return split->score != NO_SCORE && gain > split->score * RELATIVE_ROUNDING && gain >= min_gain;
 }
 
 // Where a node saw no missing value, they follow the heavier child.
@@ -161,44 +162,44 @@ typedef struct {
 MATHS BinSums output_bin_sums(const SearchRule *rule, const CumulativeHist *hist,
                               MissingSide missing, int32_t output) {
   int32_t hessian = hessian_channel(rule->shape, output);
-  BinSums rungs;
-  rungs.g = hist_channel(hist, output);
-  rungs.h = hist_channel(hist, hessian);
-  rungs.g_skipped = missing == MISSING_RIGHT ? rungs.g[MISSING_BIN] : 0;
-  rungs.h_skipped = missing == MISSING_RIGHT ? rungs.h[MISSING_BIN] : 0;
-  rungs.g_unit = rule->channel[output].unit;
-  rungs.h_unit = rule->channel[hessian].unit;
-  rungs.g_total = coarse_to_double(rungs.g[hist->last]) * rungs.g_unit;
-  rungs.h_total = coarse_to_double(rungs.h[hist->last]) * rungs.h_unit;
-  return rungs;
+  BinSums sums;
+  sums.g = hist_channel(hist, output);
+  sums.h = hist_channel(hist, hessian);
+  sums.g_skipped = missing == MISSING_RIGHT ? sums.g[MISSING_BIN] : 0;
+  sums.h_skipped = missing == MISSING_RIGHT ? sums.h[MISSING_BIN] : 0;
+  sums.g_unit = rule->channel[output].unit;
+  sums.h_unit = rule->channel[hessian].unit;
+  sums.g_total = coarse_to_double(sums.g[hist->last]) * sums.g_unit;
+  sums.h_total = coarse_to_double(sums.h[hist->last]) * sums.h_unit;
+  return sums;
 }
 
-MATHS double left_g(const BinSums *rungs, int64_t position) {
-  return coarse_to_double(rungs->g[position] - rungs->g_skipped) * rungs->g_unit;
+MATHS double left_g(const BinSums *sums, int64_t position) {
+  return coarse_to_double(sums->g[position] - sums->g_skipped) * sums->g_unit;
 }
 
-MATHS double left_h(const BinSums *rungs, int64_t position) {
-  return coarse_to_double(rungs->h[position] - rungs->h_skipped) * rungs->h_unit;
+MATHS double left_h(const BinSums *sums, int64_t position) {
+  return coarse_to_double(sums->h[position] - sums->h_skipped) * sums->h_unit;
 }
 
-MATHS ChildWeights rung_weights(const Penalty *penalty, Bounds bounds, const BinSums *rungs,
-                                int32_t position, int32_t direction) {
-  double g = left_g(rungs, position), h = left_h(rungs, position);
+MATHS ChildWeights child_weights(const Penalty *penalty, Bounds bounds, const BinSums *sums,
+                                 int32_t position, int32_t direction) {
+  double g = left_g(sums, position), h = left_h(sums, position);
   return ordered_weights(bounded_weight(penalty, bounds, g, h),
-                         bounded_weight(penalty, bounds, rungs->g_total - g, rungs->h_total - h),
-                         bounded_weight(penalty, bounds, rungs->g_total, rungs->h_total),
+                         bounded_weight(penalty, bounds, sums->g_total - g, sums->h_total - h),
+                         bounded_weight(penalty, bounds, sums->g_total, sums->h_total),
                          direction_at(direction, position));
 }
 
-MATHS void add_scores(const Penalty penalty, const BinSums rungs, int64_t first, int32_t count,
+MATHS void add_scores(const Penalty penalty, const BinSums sums, int64_t first, int32_t count,
                       Candidates *out) {
   SIMD_LOOP
   for (int32_t i = 0; i < count; i++) {
-    double g = left_g(&rungs, first + i), h = left_h(&rungs, first + i);
+    double g = left_g(&sums, first + i), h = left_h(&sums, first + i);
     out->score[i] +=
-        node_score(&penalty, g, h) + node_score(&penalty, rungs.g_total - g, rungs.h_total - h);
+        node_score(&penalty, g, h) + node_score(&penalty, sums.g_total - g, sums.h_total - h);
     out->left[i] += h;
-    out->right[i] += rungs.h_total - h;
+    out->right[i] += sums.h_total - h;
   }
 }
 
@@ -206,19 +207,19 @@ MATHS double bounded_score(const Penalty *penalty, Bounds bounds, double g, doub
   return score_at(penalty, g, h, bounded_weight(penalty, bounds, g, h));
 }
 
-MATHS void add_bounded_gains(const Penalty penalty, Bounds bounds, const BinSums rungs,
+MATHS void add_bounded_gains(const Penalty penalty, Bounds bounds, const BinSums sums,
                              int32_t direction, int32_t first, int32_t count, Candidates *out) {
-  double parent = bounded_score(&penalty, bounds, rungs.g_total, rungs.h_total);
+  double parent = bounded_score(&penalty, bounds, sums.g_total, sums.h_total);
   SIMD_LOOP
   for (int32_t i = 0; i < count; i++) {
-    double g = left_g(&rungs, first + i), h = left_h(&rungs, first + i);
-    ChildWeights weights = rung_weights(&penalty, bounds, &rungs, first + i, direction);
+    double g = left_g(&sums, first + i), h = left_h(&sums, first + i);
+    ChildWeights weights = child_weights(&penalty, bounds, &sums, first + i, direction);
     double score = score_at(&penalty, g, h, weights.left) +
-                   score_at(&penalty, rungs.g_total - g, rungs.h_total - h, weights.right);
+                   score_at(&penalty, sums.g_total - g, sums.h_total - h, weights.right);
     // Children of one weight gain nothing, whatever rounding says.
     out->score[i] += weights.left == weights.right ? smaller(score - parent, 0) : score - parent;
     out->left[i] += h;
-    out->right[i] += rungs.h_total - h;
+    out->right[i] += sums.h_total - h;
   }
 }
 
@@ -227,11 +228,11 @@ MATHS void score_positions(const SearchRule *rule, const CumulativeHist *hist, M
                            int32_t first, int32_t count, Candidates *out) {
   for (int32_t i = 0; i < count; i++) out->score[i] = out->left[i] = out->right[i] = 0;
   for (int32_t k = 0; k < rule->shape.outputs; k++) {
-    BinSums rungs = output_bin_sums(rule, hist, missing, k);
+    BinSums sums = output_bin_sums(rule, hist, missing, k);
     if (rule->bounds) {
-      add_bounded_gains(rule->penalty, rule->bounds[k], rungs, hist->direction, first, count, out);
+      add_bounded_gains(rule->penalty, rule->bounds[k], sums, hist->direction, first, count, out);
     } else {
-      add_scores(rule->penalty, rungs, first, count, out);
+      add_scores(rule->penalty, sums, first, count, out);
     }
   }
   double lightest = larger(rule->penalty.min_child_weight * rule->shape.outputs, DBL_MIN);
@@ -241,12 +242,12 @@ MATHS void score_positions(const SearchRule *rule, const CumulativeHist *hist, M
   }
 }
 
-// Any feature's cumulative histogram serves, since each ends with the node's totals.
+// Any feature's histogram serves, since each ends with the node's totals.
 MATHS double parent_score(const SearchRule *rule, const CumulativeHist *hist) {
   double score = 0;
   for (int32_t k = 0; k < rule->shape.outputs && !rule->bounds; k++) {
-    BinSums rungs = output_bin_sums(rule, hist, MISSING_UNSEEN, k);
-    score += node_score(&rule->penalty, rungs.g_total, rungs.h_total);
+    BinSums sums = output_bin_sums(rule, hist, MISSING_UNSEEN, k);
+    score += node_score(&rule->penalty, sums.g_total, sums.h_total);
   }
   return score;
 }
@@ -272,10 +273,10 @@ MATHS int32_t noise_draw(uint32_t key) {
 }
 
 // About -log2 of a uniform number. It is a hash of the left child's sums, so that it is new in each
-// round, and the same however those rows came to be a candidate.
-MATHS double split_noise(const BinSums *rungs, int64_t position) {
-  uint32_t key = noise_key((uint32_t)(rungs->g[position] - rungs->g_skipped),
-                           (uint32_t)(rungs->h[position] - rungs->h_skipped));
+// round, and the same in every way of searching.
+MATHS double split_noise(const BinSums *sums, int64_t position) {
+  uint32_t key = noise_key((uint32_t)(sums->g[position] - sums->g_skipped),
+                           (uint32_t)(sums->h[position] - sums->h_skipped));
   double uniform = (noise_draw(key) + 1.0) * 0x1p-31;
   return coarse_to_double((int64_t)((bits_of(1.0) - bits_of(uniform)) >> 32)) * 0x1p-20;
 }
@@ -283,13 +284,15 @@ MATHS double split_noise(const BinSums *rungs, int64_t position) {
 // A split keeps a hundredth of its gain whatever its levels cost, so that it can still be made.
 MATHS void bias_scores(const SearchRule *rule, const CumulativeHist *hist, MissingSide missing,
                        int32_t first, int32_t count, Candidates *out) {
-  const BinSums rungs = output_bin_sums(rule, hist, missing, 0);
+  const BinSums sums = output_bin_sums(rule, hist, missing, 0);
   double parent = parent_score(rule, hist), noise = rule->bias.noise;
-  double cost = hist->freedom > 0 ? rule->bias.level_cost * chance_gain(rule) * hist->freedom : 0;
+  double cost = hist->degrees_of_freedom > 0
+                    ? rule->bias.level_cost * chance_gain(rule) * hist->degrees_of_freedom
+                    : 0;
   SIMD_LOOP
   for (int32_t i = 0; i < count; i++) {
     double gain = out->score[i] - parent;
-    double biased = larger(gain - cost, gain * 0.01) * (1 + noise * split_noise(&rungs, first + i));
+    double biased = larger(gain - cost, gain * 0.01) * (1 + noise * split_noise(&sums, first + i));
     out->bias[i] = gain > parent * 0x1p-40 ? biased - gain : 0;
     out->score[i] += out->bias[i];
   }
@@ -300,16 +303,17 @@ MATHS void try_positions(const SearchRule *rule, const CumulativeHist *hist, int
                          MissingSide missing, int32_t first, int32_t count, Split *best) {
   Candidates candidates;
   score_positions(rule, hist, missing, first, count, &candidates);
-  bool is_biased = rule->bias.noise > 0 || (rule->bias.level_cost > 0 && hist->freedom > 0);
+  bool is_biased =
+      rule->bias.noise > 0 || (rule->bias.level_cost > 0 && hist->degrees_of_freedom > 0);
   if (is_biased) bias_scores(rule, hist, missing, first, count, &candidates);
-  double bar = larger(best->score, 0);
+  double to_beat = larger(best->score, 0);
   int64_t contenders = 0;
-  for (int32_t i = 0; i < count; i++) contenders += candidates.score[i] >= bar;
+  for (int32_t i = 0; i < count; i++) contenders += candidates.score[i] >= to_beat;
   for (int32_t i = 0; i < count && contenders > 0; i++) {
     int32_t position = first + i;
-    if (!(candidates.score[i] >= bar)) continue;
+    if (!(candidates.score[i] >= to_beat)) continue;
     contenders--;
-    if (position >= hist->reach && hist->last - position >= hist->reach) continue;
+    if (position >= hist->max_group && hist->last - position >= hist->max_group) continue;
     Split split = {candidates.score[i],
                    is_biased ? candidates.bias[i] : 0,
                    {candidates.left[i], candidates.right[i]},

@@ -104,77 +104,78 @@ typedef struct {
   double *direction;
   double *mass;
   double *offset;
-} LevelCloud;
+} CentredLevels;
 
 MATHS void centre_levels(Team team, const SearchRule *rule, const CumulativeHist *hist,
-                         const RankedLevel *ranked, const LevelCloud *cloud) {
-  int64_t outputs = cloud->outputs;
-  for (int32_t i = team.member; i < cloud->count; i += team.size) {
-    cloud->mass[i] = level_mass(rule, hist, ranked[i].level);
+                         const RankedLevel *ranked, const CentredLevels *centred) {
+  int64_t outputs = centred->outputs;
+  for (int32_t i = team.member; i < centred->count; i += team.size) {
+    centred->mass[i] = level_mass(rule, hist, ranked[i].level);
     for (int32_t k = 0; k < outputs; k++) {
-      cloud->offset[i * outputs + k] = level_weight(rule, hist, k, ranked[i].level);
+      centred->offset[i * outputs + k] = level_weight(rule, hist, k, ranked[i].level);
     }
   }
   team_sync();
   for (int32_t k = team.member; k < outputs; k += team.size) {
     double moment = 0, mass = 0;
-    for (int32_t i = 0; i < cloud->count; i++) {
-      moment += cloud->mass[i] * cloud->offset[i * outputs + k];
-      mass += cloud->mass[i];
+    for (int32_t i = 0; i < centred->count; i++) {
+      moment += centred->mass[i] * centred->offset[i * outputs + k];
+      mass += centred->mass[i];
     }
-    for (int32_t i = 0; i < cloud->count; i++) cloud->offset[i * outputs + k] -= moment / mass;
+    for (int32_t i = 0; i < centred->count; i++) centred->offset[i * outputs + k] -= moment / mass;
   }
   team_sync();
 }
 
 // The level that adds most to the variance gives the first guess.
-MATHS void guess_direction(Team team, RankedLevel *ranked, const LevelCloud *cloud) {
-  int64_t outputs = cloud->outputs;
-  for (int32_t i = team.member; i < cloud->count; i += team.size) {
-    const double *offset = cloud->offset + i * outputs;
+MATHS void guess_direction(Team team, RankedLevel *ranked, const CentredLevels *centred) {
+  int64_t outputs = centred->outputs;
+  for (int32_t i = team.member; i < centred->count; i += team.size) {
+    const double *offset = centred->offset + i * outputs;
     ranked[i].key = 0;
-    for (int32_t k = 0; k < outputs; k++) ranked[i].key += cloud->mass[i] * offset[k] * offset[k];
+    for (int32_t k = 0; k < outputs; k++) ranked[i].key += centred->mass[i] * offset[k] * offset[k];
   }
   team_sync();
   for (int32_t k = team.member; k < outputs; k += team.size) {
     int32_t farthest = 0;
-    for (int32_t i = 1; i < cloud->count; i++) {
+    for (int32_t i = 1; i < centred->count; i++) {
       if (ranked[i].key > ranked[farthest].key) farthest = i;
     }
-    cloud->direction[k] = cloud->offset[farthest * outputs + k];
+    centred->direction[k] = centred->offset[farthest * outputs + k];
   }
   team_sync();
 }
 
-MATHS void project_levels(Team team, RankedLevel *ranked, const LevelCloud *cloud) {
-  int64_t outputs = cloud->outputs;
-  for (int32_t i = team.member; i < cloud->count; i += team.size) {
+MATHS void project_levels(Team team, RankedLevel *ranked, const CentredLevels *centred) {
+  int64_t outputs = centred->outputs;
+  for (int32_t i = team.member; i < centred->count; i += team.size) {
     double length = DBL_MIN, key = 0;
-    for (int32_t k = 0; k < outputs; k++) length = larger(length, fabs(cloud->direction[k]));
+    for (int32_t k = 0; k < outputs; k++) length = larger(length, fabs(centred->direction[k]));
     double inverse = 1 / length;
     for (int32_t k = 0; k < outputs; k++) {
-      key += cloud->direction[k] * inverse * cloud->offset[i * outputs + k];
+      key += centred->direction[k] * inverse * centred->offset[i * outputs + k];
     }
     ranked[i].key = isnan(key) ? 0 : key;  // sorting needs a total order, even after an overflow
   }
   team_sync();
 }
 
-MATHS void refine_direction(Team team, const RankedLevel *ranked, const LevelCloud *cloud) {
-  int64_t outputs = cloud->outputs;
+MATHS void refine_direction(Team team, const RankedLevel *ranked, const CentredLevels *centred) {
+  int64_t outputs = centred->outputs;
   for (int32_t k = team.member; k < outputs; k += team.size) {
     double sum = 0;
-    for (int32_t i = 0; i < cloud->count; i++) {
-      sum += cloud->mass[i] * ranked[i].key * cloud->offset[i * outputs + k];
+    for (int32_t i = 0; i < centred->count; i++) {
+      sum += centred->mass[i] * ranked[i].key * centred->offset[i * outputs + k];
     }
-    cloud->direction[k] = sum;
+    centred->direction[k] = sum;
   }
   team_sync();
 }
 
-// Keys the levels present in a node, which come in the order of their codes. With one output the
-// key is the level's weight. With several it is the projection of its weights on the levels' first
-// principal direction, which, unlike the parent's weight, does not vanish when that is near zero.
+// Gives sort keys to the levels present in a node, which come in the order of their codes. With one
+// output the key is the level's weight. With several it is the projection of its weights on the
+// levels' first principal direction, which, unlike the parent's weight, does not vanish when that
+// is near zero.
 MATHS void rank_levels(Team team, const SearchRule *rule, const CumulativeHist *hist,
                        RankedLevel *ranked, int32_t count, double *workspace) {
   int32_t outputs = rule->shape.outputs;
@@ -186,13 +187,14 @@ MATHS void rank_levels(Team team, const SearchRule *rule, const CumulativeHist *
     team_sync();
     return;
   }
-  LevelCloud cloud = {outputs, count, workspace, workspace + outputs, workspace + outputs + count};
-  centre_levels(team, rule, hist, ranked, &cloud);
-  guess_direction(team, ranked, &cloud);
-  project_levels(team, ranked, &cloud);
+  CentredLevels centred = {outputs, count, workspace, workspace + outputs,
+                           workspace + outputs + count};
+  centre_levels(team, rule, hist, ranked, &centred);
+  guess_direction(team, ranked, &centred);
+  project_levels(team, ranked, &centred);
   for (int32_t pass = 0; pass < POWER_ITERATIONS; pass++) {
-    refine_direction(team, ranked, &cloud);
-    project_levels(team, ranked, &cloud);
+    refine_direction(team, ranked, &centred);
+    project_levels(team, ranked, &centred);
   }
 }
 
@@ -222,12 +224,12 @@ typedef struct {
 } LevelRange;
 
 // The ranked levels that go left. Levels absent from the node go right, so the sides are swapped
-// where that puts the heavier on the right, and wherever the left would be beyond reach.
+// where that puts the heavier on the right, and wherever the left would have too many levels.
 MATHS LevelRange orient_partition(Split *split, const CumulativeHist *hist) {
   int32_t position = split->position;
   LevelRange range = {0, position};
-  bool may_swap = position > 0 && hist->last - position < hist->reach;
-  if (may_swap && (position >= hist->reach || split->weight[0] > split->weight[1])) {
+  bool may_swap = position > 0 && hist->last - position < hist->max_group;
+  if (may_swap && (position >= hist->max_group || split->weight[0] > split->weight[1])) {
     double left = split->weight[0];
     split->weight[0] = split->weight[1];
     split->weight[1] = left;

@@ -21,12 +21,12 @@ MATHS double shrunk_gradient(const Penalty *penalty, double g) {
 }
 
 // The floor matters only in an empty node, where G is 0 too.
-MATHS double curvature(const Penalty *penalty, double h) {
+MATHS double regularised_hessian(const Penalty *penalty, double h) {
   return larger(h + penalty->l2, DBL_MIN);
 }
 
 MATHS double unclipped_weight(const Penalty *penalty, double g, double h) {
-  double size = shrunk_gradient(penalty, g) / curvature(penalty, h);
+  double size = shrunk_gradient(penalty, g) / regularised_hessian(penalty, h);
   return g > 0 ? 0 - size : size;
 }
 
@@ -35,14 +35,14 @@ MATHS double leaf_weight(const Penalty *penalty, double g, double h) {
 }
 
 MATHS double score_at(const Penalty *penalty, double g, double h, double w) {
-  return -(w * (2 * g + curvature(penalty, h) * w) + 2 * penalty->l1 * fabs(w));
+  return -(w * (2 * g + regularised_hessian(penalty, h) * w) + 2 * penalty->l1 * fabs(w));
 }
 
 // The score at the leaf weight.
 MATHS double node_score(const Penalty *penalty, double g, double h) {
-  double pull = shrunk_gradient(penalty, g), stiffness = curvature(penalty, h);
-  double step = smaller(pull / stiffness, penalty->max_step);
-  return step * (2 * pull - stiffness * step);
+  double gradient = shrunk_gradient(penalty, g), hessian = regularised_hessian(penalty, h);
+  double step = smaller(gradient / hessian, penalty->max_step);
+  return step * (2 * gradient - hessian * step);
 }
 
 #endif

@@ -35,7 +35,7 @@ static_assert(sizeof 1.0 == sizeof(double), "gbt cannot be built with -fsingle-p
 #define OVERLAP_LOADS
 #endif
 
-// Workers that share a job: a block of threads on the device, one thread on the host.
+// Threads that share a piece of work: a block of threads on the device, one thread on the host.
 typedef struct {
   int32_t member;
   int32_t size;

@@ -90,7 +90,7 @@ MATHS uint32_t unshuffled(const Shuffle *shuffle, uint64_t key, uint32_t x) {
   return b * width + a;
 }
 
-// A node's `mtry` columns are where its key shuffles the first `mtry` to.
+// A node's sampled columns are the first `mtry` of the permutation that its key selects.
 typedef struct {
   Shuffle columns;
   int32_t mtry;

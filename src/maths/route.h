@@ -17,7 +17,7 @@ MATHS bool bin_goes_left(uint32_t bin, uint32_t position, bool missing_left) {
 
 enum { INPUT_MASK = (1 << 30) - 1 };
 
-// A node packed for prediction. A leaf leads to itself, so that rows can walk in step.
+// A node packed for prediction. A leaf leads to itself, so that rows can walk in lockstep.
 typedef struct {
   union {
     double threshold;
@@ -32,7 +32,8 @@ typedef struct {
   uint32_t missing_left : 1;
 } PackedNode;
 
-// Nothing is below a NaN, so every row goes right, to this same node. The NaN holds the number.
+// Nothing is below a NaN, so every row goes right, to this same node. The NaN's payload is the
+// leaf's number.
 MATHS PackedNode packed_leaf(int32_t node, int32_t leaf) {
   PackedNode packed = {{double_of(0x7FF8ULL << 48 | (uint32_t)leaf)}, node - 1, 0, 0, 0};
   return packed;

@@ -12,27 +12,28 @@
 
 enum { SHAP_POINTS = 4, SHAP_LANES = LANES == 1 ? 1 : 64 };
 
-// Where a row goes at a split. It has strayed if it left the path at a split of the same variable.
-enum { STRAYED, GOES_LEFT, GOES_RIGHT, TURNS };
+// Where a row goes at a split. It is off the path if it left the path at a split of the same
+// variable.
+enum { OFF_PATH, GOES_LEFT, GOES_RIGHT, BRANCHES };
 
-// For each level a row keeps one set of products or sums, and then its turn.
+// For each level a row keeps one set of products or sums, and then its branch.
 enum { SHAP_SLOTS = SHAP_POINTS + 1 };
 
 typedef struct {
-  double of[TURNS][SHAP_POINTS];
-} ByTurn;
+  double of[BRANCHES][SHAP_POINTS];
+} ByBranch;
 
 typedef struct {
-  ByTurn factor[2];  // [side] what the edge does to the product
-  ByTurn slope[2];   // [side] its change in g
+  ByBranch factor[2];  // [side] what the edge does to the product
+  ByBranch slope[2];   // [side] its change in g
   PackedNode test;
   int32_t leaf[2];  // [side] -1 for a split
   int32_t variable;
   int32_t depth;
   int32_t parent;  // -1 in the root
   int32_t side;
-  int32_t earlier_depth;  // of the last split of this variable above; -1 if there is none
-  int32_t earlier_turn;   // that leads here from it
+  int32_t earlier_depth;   // of the last split of this variable above; -1 if there is none
+  int32_t earlier_branch;  // that leads here from it
 } ShapSplit;
 
 typedef enum { SHAP_ENTER, SHAP_CROSS, SHAP_LEAVE, SHAP_MOVES } ShapMove;
@@ -69,7 +70,7 @@ typedef struct {
 
 typedef struct {
   double at[SHAP_POINTS][SHAP_LANES];
-} Flow;
+} PathWeights;
 
 #ifdef __CUDACC__
 #define EACH_POINT for (int32_t q = 0; q < SHAP_POINTS; q++)
@@ -78,13 +79,13 @@ typedef struct {
 #endif
 
 // Choices vectorise on the host; one load is quicker on the device.
-MATHS double by_turn(const ByTurn *table, double turn, int32_t q) {
+MATHS double by_branch(const ByBranch *table, double branch, int32_t q) {
 #ifdef __CUDA_ARCH__
-  return __ldg(&table->of[(int32_t)turn][q]);
+  return __ldg(&table->of[(int32_t)branch][q]);
 #else
-  double strayed = table->of[STRAYED][q], left = table->of[GOES_LEFT][q];
+  double off_path = table->of[OFF_PATH][q], left = table->of[GOES_LEFT][q];
   double right = table->of[GOES_RIGHT][q];
-  return turn == GOES_LEFT ? left : turn == GOES_RIGHT ? right : strayed;
+  return branch == GOES_LEFT ? left : branch == GOES_RIGHT ? right : off_path;
 #endif
 }
 
@@ -105,92 +106,93 @@ MATHS ShapLevel stack_level(const ShapRows *rows, int64_t depth) {
 
 MATHS double *shap_slot(ShapLevel level, int32_t slot) { return level.slots + slot * level.stride; }
 
-MATHS void find_turns(const ShapSplit *split, const uint32_t *level_sets, const ShapRows *rows,
-                      ShapLevel level) {
+MATHS void find_branches(const ShapSplit *split, const uint32_t *level_sets, const ShapRows *rows,
+                         ShapLevel level) {
   const PackedNode test = split->test;
   const double *values = rows->inputs + test.input * rows->input_stride;
-  double *turns = shap_slot(level, SHAP_POINTS);
+  double *branches = shap_slot(level, SHAP_POINTS);
   if (test.is_factor) {
     for (int32_t i = 0; i < rows->count; i++) {
-      turns[i] = GOES_LEFT + next_node(&test, level_sets, values[i]) - test.left;
+      branches[i] = GOES_LEFT + next_node(&test, level_sets, values[i]) - test.left;
     }
   } else {
     double threshold = test.test.threshold, missing = test.missing_left ? GOES_LEFT : GOES_RIGHT;
     SIMD_LOOP
     for (int32_t i = 0; i < rows->count; i++) {
-      turns[i] = values[i] < threshold ? (double)GOES_LEFT
-                 : isnan(values[i])    ? missing
-                                       : (double)GOES_RIGHT;
+      branches[i] = values[i] < threshold ? (double)GOES_LEFT
+                    : isnan(values[i])    ? missing
+                                          : (double)GOES_RIGHT;
     }
   }
   if (split->earlier_depth < 0) return;
   const double *earlier = shap_slot(stack_level(rows, split->earlier_depth), SHAP_POINTS);
-  double leading = split->earlier_turn;
+  double leading = split->earlier_branch;
   SIMD_LOOP
   for (int32_t i = 0; i < rows->count; i++)
-    turns[i] = earlier[i] == leading ? turns[i] : (double)STRAYED;
+    branches[i] = earlier[i] == leading ? branches[i] : (double)OFF_PATH;
 }
 
-// The flow goes left, and the right child's waits on the stack.
+// `path` becomes the left child's weights, and the right child's wait on the stack.
 MATHS void enter_split(const ShapSplit *split, const double *values, const ShapRows *rows,
-                       ShapLevel level, Flow *flow) {
-  const double *turns = shap_slot(level, SHAP_POINTS);
+                       ShapLevel level, PathWeights *path) {
+  const double *branches = shap_slot(level, SHAP_POINTS);
   double left = split->leaf[0] < 0 ? 1 : values[0], right = split->leaf[1] < 0 ? 1 : values[1];
   EACH_POINT {
     double *waiting = shap_slot(level, q);
     SIMD_LOOP
     for (int32_t i = 0; i < rows->count; i++) {
-      waiting[i] = flow->at[q][i] * right * by_turn(&split->factor[1], turns[i], q);
-      flow->at[q][i] = flow->at[q][i] * left * by_turn(&split->factor[0], turns[i], q);
+      waiting[i] = path->at[q][i] * right * by_branch(&split->factor[1], branches[i], q);
+      path->at[q][i] = path->at[q][i] * left * by_branch(&split->factor[0], branches[i], q);
     }
   }
 }
 
-MATHS void cross_split(const ShapRows *rows, ShapLevel level, Flow *flow) {
+MATHS void cross_split(const ShapRows *rows, ShapLevel level, PathWeights *path) {
   EACH_POINT {
     double *waiting = shap_slot(level, q);
     SIMD_LOOP
     for (int32_t i = 0; i < rows->count; i++) {
-      double sum = flow->at[q][i];
-      flow->at[q][i] = waiting[i];
+      double sum = path->at[q][i];
+      path->at[q][i] = waiting[i];
       waiting[i] = sum;
     }
   }
 }
 
-// `credit` gets what the split's two edges give its variable at each point.
-MATHS void leave_split(const ShapSplit *split, const ShapRows *rows, ShapLevel level, Flow *flow,
-                       Flow *credit) {
-  const double *turns = shap_slot(level, SHAP_POINTS);
+// `contribution` gets what the split's two edges give its variable at each point.
+MATHS void leave_split(const ShapSplit *split, const ShapRows *rows, ShapLevel level,
+                       PathWeights *path, PathWeights *contribution) {
+  const double *branches = shap_slot(level, SHAP_POINTS);
   EACH_POINT {
     const double *left = shap_slot(level, q);
     SIMD_LOOP
     for (int32_t i = 0; i < rows->count; i++) {
-      credit->at[q][i] = left[i] * by_turn(&split->slope[0], turns[i], q) +
-                         flow->at[q][i] * by_turn(&split->slope[1], turns[i], q);
-      flow->at[q][i] += left[i];
+      contribution->at[q][i] = left[i] * by_branch(&split->slope[0], branches[i], q) +
+                               path->at[q][i] * by_branch(&split->slope[1], branches[i], q);
+      path->at[q][i] += left[i];
     }
   }
 }
 
-MATHS void credit_split(const ShapPlan *plan, const ShapSplit *splits, const ShapSplit *split,
-                        const ShapRows *rows, const Flow *credit) {
+MATHS void add_contribution(const ShapPlan *plan, const ShapSplit *splits, const ShapSplit *split,
+                            const ShapRows *rows, const PathWeights *contribution) {
   int64_t own = split->variable, pitch = plan->has_pairs ? plan->variables : 0;
   double *total = rows->out + (own * pitch + own) * rows->out_stride;
   SIMD_LOOP
   for (int32_t i = 0; i < rows->count; i++) {
-    total[i] += (credit->at[0][i] + credit->at[1][i]) + (credit->at[2][i] + credit->at[3][i]);
+    total[i] += (contribution->at[0][i] + contribution->at[1][i]) +
+                (contribution->at[2][i] + contribution->at[3][i]);
   }
   for (; plan->has_pairs && split->parent >= 0; split = &splits[split->parent]) {
     const ShapSplit *above = &splits[split->parent];
     if (above->variable == own) continue;
-    const ByTurn *slope = &above->slope[split->side];
-    const double *turns = shap_slot(stack_level(rows, above->depth), SHAP_POINTS);
+    const ByBranch *slope = &above->slope[split->side];
+    const double *branches = shap_slot(stack_level(rows, above->depth), SHAP_POINTS);
     total = rows->out + (above->variable * pitch + own) * rows->out_stride;
     SIMD_LOOP
     for (int32_t i = 0; i < rows->count; i++) {
       double sum = 0;
-      EACH_POINT sum += credit->at[q][i] * by_turn(slope, turns[i], q);
+      EACH_POINT sum += contribution->at[q][i] * by_branch(slope, branches[i], q);
       total[i] += sum;
     }
   }
@@ -198,13 +200,13 @@ MATHS void credit_split(const ShapPlan *plan, const ShapSplit *splits, const Sha
 
 // A split of two leaves makes its three moves at once, and needs no room on the stack.
 MATHS void pass_last_split(const ShapSplit *split, const uint32_t *level_sets, const double *values,
-                           const ShapRows *rows, Flow *flow, Flow *credit) {
+                           const ShapRows *rows, PathWeights *path, PathWeights *contribution) {
   double slots[SHAP_SLOTS * SHAP_LANES];
   ShapLevel level = {slots, SHAP_LANES};
-  find_turns(split, level_sets, rows, level);
-  enter_split(split, values, rows, level, flow);
-  cross_split(rows, level, flow);
-  leave_split(split, rows, level, flow, credit);
+  find_branches(split, level_sets, rows, level);
+  enter_split(split, values, rows, level, path);
+  cross_split(rows, level, path);
+  leave_split(split, rows, level, path, contribution);
 }
 
 // Adds to the rows' cells. `leaves` has `width` values for each leaf.
@@ -216,30 +218,30 @@ MATHS void explain_rows(const ShapPlan *plan, const uint32_t *level_sets, const 
     if (k < 0 || k >= width) continue;
     const ShapSplit *splits = plan->splits + walk->first_split;
     const uint32_t *moves = plan->moves + walk->first_split * SHAP_MOVES;
-    Flow flow, credit;
+    PathWeights path, contribution;
     EACH_POINT {
-      for (int32_t i = 0; i < rows->count; i++) flow.at[q][i] = walk->weights[q];
+      for (int32_t i = 0; i < rows->count; i++) path.at[q][i] = walk->weights[q];
     }
     for (int64_t m = 0; m < (int64_t)walk->splits * SHAP_MOVES; m++) {
       const ShapSplit *split = &splits[moves[m] / 4];
       ShapLevel level = stack_level(rows, split->depth);
       if (moves[m] % 4 == SHAP_CROSS) {
-        cross_split(rows, level, &flow);
+        cross_split(rows, level, &path);
         continue;
       }
       if (moves[m] % 4 == SHAP_LEAVE) {
-        leave_split(split, rows, level, &flow, &credit);
-        credit_split(plan, splits, split, rows, &credit);
+        leave_split(split, rows, level, &path, &contribution);
+        add_contribution(plan, splits, split, rows, &contribution);
         continue;
       }
       double values[2] = {leaves[max_i64(split->leaf[0], 0) * width + k],
                           leaves[max_i64(split->leaf[1], 0) * width + k]};
       if (split->leaf[0] < 0 || split->leaf[1] < 0) {
-        find_turns(split, level_sets, rows, level);
-        enter_split(split, values, rows, level, &flow);
+        find_branches(split, level_sets, rows, level);
+        enter_split(split, values, rows, level, &path);
       } else {
-        pass_last_split(split, level_sets, values, rows, &flow, &credit);
-        credit_split(plan, splits, split, rows, &credit);
+        pass_last_split(split, level_sets, values, rows, &path, &contribution);
+        add_contribution(plan, splits, split, rows, &contribution);
         m += SHAP_MOVES - 1;
       }
     }

@@ -1,4 +1,4 @@
-// Lanes that work on one node in step: a warp on the device, one thread on the host.
+// Lanes that work on one node in lockstep: a warp on the device, one thread on the host.
 #ifndef GBT_MATHS_WARP_H
 #define GBT_MATHS_WARP_H
 
@@ -16,7 +16,7 @@ MATHS int32_t lowest_bit(uint32_t word) { return __ffs(word) - 1; }
 
 MATHS bool warp_any(bool flag) { return __any_sync(~0U, flag); }
 
-MATHS int64_t warp_share(int64_t value, int32_t lane) { return __shfl_sync(~0U, value, lane); }
+MATHS int64_t warp_broadcast(int64_t value, int32_t lane) { return __shfl_sync(~0U, value, lane); }
 
 MATHS int64_t warp_sum(int64_t value) {
   for (int step = WARP_LANES / 2; step > 0; step /= 2) value += __shfl_xor_sync(~0U, value, step);
@@ -29,7 +29,7 @@ MATHS int64_t warp_scan(int64_t value, int64_t *carried) {
     if (own_lane() >= step) value += below;
   }
   value += *carried;
-  *carried = warp_share(value, WARP_LANES - 1);
+  *carried = warp_broadcast(value, WARP_LANES - 1);
   return value;
 }
 
@@ -67,11 +67,11 @@ MATHS void warp_add(int64_t *sum, int64_t value) {
   if (high != 0) atomicAdd(halves + 1, high);
 }
 
-MATHS void warp_mark(uint32_t *set, uint32_t member) {
+MATHS void warp_set_add(uint32_t *set, uint32_t member) {
   atomicOr(set + member / 32, 1U << member % 32);
 }
 
-MATHS int64_t claim(int64_t *counter, int64_t count) {
+MATHS int64_t fetch_add(int64_t *counter, int64_t count) {
   return (int64_t)atomicAdd((unsigned long long *)counter, (unsigned long long)count);
 }
 
@@ -88,7 +88,7 @@ MATHS int32_t lowest_bit(uint32_t word) { return __builtin_ctz(word); }
 MATHS bool warp_any(bool flag) { return flag; }
 
 // That lane's value.
-MATHS int64_t warp_share(int64_t value, int32_t lane) {
+MATHS int64_t warp_broadcast(int64_t value, int32_t lane) {
   (void)lane;
   return value;
 }
@@ -98,7 +98,7 @@ MATHS int64_t warp_sum(int64_t value) { return value; }
 // The running sum up to this lane, on top of `*carried`, which moves on to the total.
 MATHS int64_t warp_scan(int64_t value, int64_t *carried) { return *carried += value; }
 
-// This lane's place in a list, to which the listed lanes are appended.
+// This lane's index in a list, to which the listed lanes are appended.
 MATHS int32_t warp_append(bool is_listed, int32_t *count) {
   *count += is_listed;
   return *count - is_listed;
@@ -108,11 +108,11 @@ MATHS Split warp_best(Split split) { return split; }
 
 MATHS void warp_add(int64_t *sum, int64_t value) { *sum += value; }
 
-MATHS void warp_mark(uint32_t *set, uint32_t member) { set[member / 32] |= 1U << member % 32; }
+MATHS void warp_set_add(uint32_t *set, uint32_t member) { set[member / 32] |= 1U << member % 32; }
 
 // Advances a counter that other warps share, and gives its value before.
 // NOLINTNEXTLINE(readability-non-const-parameter)
-MATHS int64_t claim(int64_t *counter, int64_t count) {
+MATHS int64_t fetch_add(int64_t *counter, int64_t count) {
   return __atomic_fetch_add(counter, count, __ATOMIC_RELAXED);
 }
 
@@ -129,7 +129,7 @@ MATHS Team warp_team(void) {
 #define FOR_ITEMS(i, count) for (int32_t i = own_lane(); i < (count); i += WARP_LANES)
 
 // The same, for a body in which all lanes must meet: some may be past the end.
-#define FOR_ITEMS_IN_STEP(i, count) \
+#define FOR_ITEMS_IN_LOCKSTEP(i, count) \
   for (int32_t i = own_lane(); i - own_lane() < (count); i += WARP_LANES)
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -15,11 +15,11 @@ static bool add_cut(const ByteModel *model, const PackedNode *split) {
   if (threshold == -(double)INFINITY) return split->missing_left;
   Feature *feature = &model->features[split->input];
   double *cuts = model->cuts + feature->cut_start;
-  int32_t count = feature->bins - 2, place = (int32_t)bin_of(model, split->input, threshold) - 1;
-  if (place > 0 && cuts[place - 1] == threshold) return true;
+  int32_t count = feature->bins - 2, at = (int32_t)bin_of(model, split->input, threshold) - 1;
+  if (at > 0 && cuts[at - 1] == threshold) return true;
   if (count == BYTE_CUTS) return false;
-  memmove(cuts + place + 1, cuts + place, (size_t)(count - place) * sizeof *cuts);
-  cuts[place] = threshold;
+  memmove(cuts + at + 1, cuts + at, (size_t)(count - at) * sizeof *cuts);
+  cuts[at] = threshold;
   feature->bins++;
   return true;
 }

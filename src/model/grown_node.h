@@ -6,12 +6,12 @@
 
 enum { LEAF = -1 };
 
-// A split links to its two children, which the rising codes of a factor's left levels follow. A
-// leaf links to its sums at the fine scales, [leaf channel].
+// A split links to its two children. For a factor, the rising codes of its left levels follow them.
+// A leaf links to its sums at the fine scales, [leaf channel].
 typedef struct {
   int32_t feature;   // or LEAF
   int32_t position;  // for a factor, how many levels go left
-  int32_t link;      // in words, from this grown node
+  int32_t link;      // in words, from this node
   int32_t missing_left;
 } GrownNode;
 
@@ -19,22 +19,22 @@ enum { GROWN_NODE_WORDS = sizeof(GrownNode) / sizeof(int64_t) };
 
 MATHS int64_t split_words(int32_t levels) { return 2LL * GROWN_NODE_WORDS + (levels + 1) / 2; }
 
-MATHS GrownNode *grown_at(int64_t *word) { return (GrownNode *)(void *)word; }
+MATHS GrownNode *grown_node_at(int64_t *word) { return (GrownNode *)(void *)word; }
 
 MATHS int32_t *levels_after(int64_t *children) {
   return (int32_t *)(void *)(children + split_words(0));
 }
 
-MATHS const int64_t *grown_sums(const GrownNode *grown) {
-  return (const int64_t *)(const void *)grown + grown->link;
+MATHS const int64_t *grown_sums(const GrownNode *node) {
+  return (const int64_t *)(const void *)node + node->link;
 }
 
-MATHS const GrownNode *grown_children(const GrownNode *grown) {
-  return (const GrownNode *)(const void *)grown_sums(grown);
+MATHS const GrownNode *grown_children(const GrownNode *node) {
+  return (const GrownNode *)(const void *)grown_sums(node);
 }
 
-MATHS const int32_t *grown_levels(const GrownNode *grown) {
-  return (const int32_t *)(const void *)(grown_children(grown) + 2);
+MATHS const int32_t *grown_levels(const GrownNode *node) {
+  return (const int32_t *)(const void *)(grown_children(node) + 2);
 }
 
 // A small node of a forest, which a back end grows to the end on its own.

@@ -27,7 +27,7 @@ static int32_t highest_level(const int32_t *listed, int32_t count) {
 }
 
 // Finds where the tree after this one starts.
-static bool survey_tree(Packer *packer, int32_t tree) {
+static bool find_tree_end(Packer *packer, int32_t tree) {
   const EnsembleView *model = packer->model;
   Predictor *predictor = packer->predictor;
   TreePlan plan = packer->plans[tree];
@@ -164,7 +164,7 @@ bool predictor_pack(Job *job, const EnsembleView *model, const int32_t *levels, 
   TRY(model_check_lengths(job, model, predictor));
   RESERVE(job, packer.plans, trees + 1LL);
   CLEAR(packer.plans, 1);
-  for (int32_t tree = 0; tree < trees; tree++) TRY(survey_tree(&packer, tree));
+  for (int32_t tree = 0; tree < trees; tree++) TRY(find_tree_end(&packer, tree));
   predictor->node_count = (int32_t)packer.plans[trees].start.node;
   predictor->level_words = packer.plans[trees].level_word;
   predictor->values = model->value;

@@ -33,7 +33,7 @@ typedef struct {
   int64_t value_count;
 
   uint64_t bag_rate;    // if not 0, each tree skips the rows that it was grown on
-  bool numbers_leaves;  // by their place in `values`, instead of in their tree
+  bool numbers_leaves;  // by their index in `values`, instead of in their tree
 } Predictor;
 
 MATHS bool skips_row(const Predictor *predictor, const PackedTree *tree, int64_t row) {
@@ -60,7 +60,8 @@ bool model_check_lengths(Job *job, const EnsembleView *model, const Predictor *p
 // Fails unless `holds`, naming the part of the model.
 bool model_requires(Job *job, bool holds, const char *part);
 
-// A back end's: writes link scores (doubles, rows x outputs) or leaves (integers, rows x trees).
+// A back end's function that writes link scores (doubles, rows x outputs) or leaves (integers, rows
+// x trees).
 typedef bool (*Predict)(Job *job, int32_t device, const Predictor *predictor, const Dataset *rows,
                         MutableView out);
 

@@ -11,7 +11,7 @@ typedef struct {
   double side[2];
   double reach;      // over all variables
   int32_t distinct;  // variables down to it
-} Shares;
+} CoverShares;
 
 typedef struct {
   const ShapRequest *request;
@@ -24,9 +24,9 @@ typedef struct {
   ShapSplit *splits;
   uint32_t *moves;
 
-  // The tree in hand
-  ShapSplit *outline;
-  Shares *shares;
+  // The current tree
+  ShapSplit *tree_splits;
+  CoverShares *shares;
   int32_t *children;  // [split][side] the split there, or NONE
   int32_t split_count;
   double points[SHAP_POINTS];
@@ -51,15 +51,15 @@ static void legendre_point(int32_t count, int32_t nth, double *point, double *we
   *weight = 1 / ((1 - x * x) * slope * slope);
 }
 
-static void find_earlier(const Explainer *explainer, ShapSplit *split, Shares *shares) {
+static void find_earlier(const Explainer *explainer, ShapSplit *split, CoverShares *shares) {
   shares->before = 1;
   split->earlier_depth = NONE;
-  for (const ShapSplit *at = split; at->parent != NONE; at = &explainer->outline[at->parent]) {
-    if (explainer->outline[at->parent].variable != split->variable) continue;
-    const Shares *above = &explainer->shares[at->parent];
+  for (const ShapSplit *at = split; at->parent != NONE; at = &explainer->tree_splits[at->parent]) {
+    if (explainer->tree_splits[at->parent].variable != split->variable) continue;
+    const CoverShares *above = &explainer->shares[at->parent];
     shares->before = above->before * above->side[at->side];
     split->earlier_depth = at->depth - 1;
-    split->earlier_turn = GOES_LEFT + at->side;
+    split->earlier_branch = GOES_LEFT + at->side;
     return;
   }
   shares->distinct++;
@@ -67,12 +67,12 @@ static void find_earlier(const Explainer *explainer, ShapSplit *split, Shares *s
 
 // Describes the splits, adds the tree's mean to the baseline, and returns the most distinct
 // variables on a path.
-static int32_t outline_tree(Explainer *explainer, const PackedTree *tree, double *baseline) {
+static int32_t describe_tree(Explainer *explainer, const PackedTree *tree, double *baseline) {
   const Predictor *predictor = explainer->request->predictor;
   int32_t most = 0;
   for (int32_t i = 0, count = 0; i < 2 * tree->leaves - 1; i++) {
     int32_t node = tree->root + i, parent = i == 0 ? NONE : (i - 1) / 2, side = (i + 1) % 2;
-    Shares shares = {.reach = 1};
+    CoverShares shares = {.reach = 1};
     if (i > 0) {
       shares = explainer->shares[parent];
       shares.reach *= shares.side[side];
@@ -80,17 +80,17 @@ static int32_t outline_tree(Explainer *explainer, const PackedTree *tree, double
     const PackedNode *test = &predictor->nodes[node];
     bool is_leaf = test->left < node;
     if (i > 0) {
-      explainer->outline[parent].leaf[side] = is_leaf ? (int32_t)leaf_number(test) : NONE;
+      explainer->tree_splits[parent].leaf[side] = is_leaf ? (int32_t)leaf_number(test) : NONE;
       explainer->children[i - 1] = is_leaf ? NONE : count;
     }
     for (int32_t k = 0; k < predictor->width && is_leaf; k++) {
       baseline[tree->output + k] += shares.reach * leaf_values(predictor, node)[k];
     }
     if (is_leaf) continue;
-    ShapSplit *split = &explainer->outline[count];
+    ShapSplit *split = &explainer->tree_splits[count];
     split->test = *test;
     split->variable = predictor->inputs[test->input];
-    split->depth = i == 0 ? 0 : explainer->outline[parent].depth + 1;
+    split->depth = i == 0 ? 0 : explainer->tree_splits[parent].depth + 1;
     split->parent = parent;
     split->side = side;
     find_earlier(explainer, split, &shares);
@@ -109,8 +109,8 @@ static void list_moves(const Explainer *explainer, uint32_t *moves) {
   while (at != NONE) {
     *moves++ = 4 * (uint32_t)at + (uint32_t)move;
     if (move == SHAP_LEAVE) {
-      move = SHAP_CROSS + explainer->outline[at].side;
-      at = explainer->outline[at].parent;
+      move = SHAP_CROSS + explainer->tree_splits[at].side;
+      at = explainer->tree_splits[at].parent;
     } else if (explainer->children[2 * at + move] == NONE) {
       move++;
     } else {
@@ -120,14 +120,14 @@ static void list_moves(const Explainer *explainer, uint32_t *moves) {
   }
 }
 
-static void tabulate_split(const Shares *shares, const double *points, ShapSplit *split) {
+static void tabulate_split(const CoverShares *shares, const double *points, ShapSplit *split) {
   for (int32_t side = 0; side < 2; side++) {
-    ByTurn *factor = &split->factor[side], *slope = &split->slope[side];
+    ByBranch *factor = &split->factor[side], *slope = &split->slope[side];
     double before = shares->before, after = before * shares->side[side];
     for (int32_t q = 0; q < SHAP_POINTS; q++) {
       double t = points[q], was = before + (1 - before) * t, is = after + (1 - after) * t;
-      factor->of[STRAYED][q] = shares->side[side];
-      slope->of[STRAYED][q] = 0;
+      factor->of[OFF_PATH][q] = shares->side[side];
+      slope->of[OFF_PATH][q] = 0;
       factor->of[GOES_LEFT + side][q] = is / was;
       slope->of[GOES_LEFT + side][q] = (1 - after) / is - (1 - before) / was;
       factor->of[GOES_RIGHT - side][q] = after * (1 - t) / was;
@@ -142,12 +142,12 @@ static void tabulate_splits(void *context, int64_t task, int32_t thread) {
   ShapSplit *splits = explainer->splits + explainer->plan.split_count;
   for (int64_t s = task * TASK_SPLITS;
        s < min_i64((task + 1) * TASK_SPLITS, explainer->split_count); s++) {
-    splits[s] = explainer->outline[s];
+    splits[s] = explainer->tree_splits[s];
     tabulate_split(&explainer->shares[s], explainer->points, &splits[s]);
   }
 }
 
-static bool take_walks(Explainer *explainer) {
+static bool run_walks(Explainer *explainer) {
   const ShapRequest *request = explainer->request;
   ShapPlan plan = explainer->plan;
   plan.walks = explainer->walks;
@@ -162,7 +162,7 @@ static bool add_walk(Explainer *explainer, const PackedTree *tree, int32_t point
   Job *job = explainer->request->job;
   ShapPlan *plan = &explainer->plan;
   int64_t count = explainer->split_count;
-  if (plan->split_count + count > SPLITS_AT_ONCE) TRY(take_walks(explainer));
+  if (plan->split_count + count > SPLITS_AT_ONCE) TRY(run_walks(explainer));
   RESERVE(job, explainer->walks, plan->walk_count + 1LL);
   RESERVE(job, explainer->splits, plan->split_count + count);
   RESERVE(job, explainer->moves, (plan->split_count + count) * SHAP_MOVES);
@@ -232,10 +232,10 @@ bool explain(const ShapRequest *request, const Table *table, MutableView out, do
   for (int32_t t = 0; t < predictor->tree_count; t++) {
     const PackedTree *tree = &predictor->trees[t];
     explainer.split_count = tree->leaves - 1;
-    RESERVE(job, explainer.outline, explainer.split_count);
+    RESERVE(job, explainer.tree_splits, explainer.split_count);
     RESERVE(job, explainer.shares, explainer.split_count);
     RESERVE(job, explainer.children, 2LL * explainer.split_count);
-    int32_t distinct = outline_tree(&explainer, tree, baseline);
+    int32_t distinct = describe_tree(&explainer, tree, baseline);
     int32_t points = (int32_t)round_up(divide_up(distinct, 2), SHAP_POINTS);
     for (int32_t first = 0; first < points && table->rows > 0; first += SHAP_POINTS) {
       TRY(add_walk(&explainer, tree, points, first));
@@ -244,7 +244,7 @@ bool explain(const ShapRequest *request, const Table *table, MutableView out, do
   for (int32_t k = 0; k < predictor->outputs; k++) {
     baseline[k] = predictor->intercept[k] + baseline[k] * request->scale;
   }
-  return take_walks(&explainer) &&
+  return run_walks(&explainer) &&
          (!request->has_pairs ||
           parallel_for_long(job, divide_up(table->rows, TASK_ROWS), (double)shape_size(&out.shape),
                             share_pairs, &explainer));

@@ -1,11 +1,11 @@
-// Explains a model's raw scores: plans the walks of maths/shap.h, and has a back end take them.
+// Explains a model's raw scores: plans the walks of maths/shap.h, and has a back end run them.
 #ifndef GBT_MODEL_SHAP_H
 #define GBT_MODEL_SHAP_H
 
 #include "../maths/shap.h"
 #include "predictor.h"
 
-// A back end's: adds the plan's walks to `out`, which is rows x (cell, output).
+// A back end's function that adds the plan's walks to `out`, which is rows x (cell, output).
 typedef bool (*Explain)(Job *job, int32_t device, const Predictor *predictor, const ShapPlan *plan,
                         const Table *table, MutableView out);
 

@@ -8,7 +8,7 @@ static bool comes_first(const TreeGrower *grower, int32_t a, int32_t b) {
   return gain > other || (gain == other && first->path_key < second->path_key);
 }
 
-static void offer(const TreeGrower *grower, int32_t *size, int32_t id) {
+static void push_candidate(const TreeGrower *grower, int32_t *size, int32_t id) {
   if (!has_split(&grower->nodes[id])) return;
   int32_t *heap = grower->frontier, at = (*size)++;
   for (; at > 0 && comes_first(grower, id, heap[(at - 1) / 2]); at = (at - 1) / 2) {
@@ -17,7 +17,7 @@ static void offer(const TreeGrower *grower, int32_t *size, int32_t id) {
   heap[at] = id;
 }
 
-static int32_t take_best(const TreeGrower *grower, int32_t *size) {
+static int32_t pop_best(const TreeGrower *grower, int32_t *size) {
   int32_t *heap = grower->frontier, best = heap[0], moved = heap[--*size], at = 0;
   for (int32_t child = 1; child < *size; at = child, child = 2 * at + 1) {
     child += child + 1 < *size && comes_first(grower, heap[child + 1], heap[child]);
@@ -34,12 +34,12 @@ bool choose_best_first(TreeGrower *grower) {
   for (int32_t id = 0; id < grower->node_count; id++) grower->nodes[id].is_split = false;
   for (int32_t root = 0; root < grower->batch->trees; root++) {
     int32_t size = 0;
-    offer(grower, &size, root);
+    push_candidate(grower, &size, root);
     for (int32_t leaves = 1; leaves < grower->training->max_leaves && size > 0; leaves++) {
-      TreeNode *node = &grower->nodes[take_best(grower, &size)];
+      TreeNode *node = &grower->nodes[pop_best(grower, &size)];
       node->is_split = true;
       for (int32_t side = 0; side < 2 && node->left != NONE; side++)
-        offer(grower, &size, node->left + side);
+        push_candidate(grower, &size, node->left + side);
     }
   }
   for (int32_t id = 0; id < grower->node_count; id++) {

@@ -68,13 +68,13 @@ static void list_allowed(const Constraints *constraints, int32_t node, uint32_t 
 }
 
 bool constraints_describe(Job *job, Constraints *constraints, Step *step) {
-  int64_t searched_nodes = 2 * (int64_t)step->build_count, outputs = constraints->outputs;
+  int64_t searched_count = 2 * (int64_t)step->build_count, outputs = constraints->outputs;
   int64_t words = constraints->groups ? feature_words(constraints->features) : 0;
   if (outputs + words == 0) return true;
-  RESERVE(job, constraints->step_bounds, searched_nodes * outputs);
-  RESERVE(job, constraints->step_allowed, searched_nodes * words);
-  for (int64_t searched_node = 0; searched_node < searched_nodes; searched_node++) {
-    // A searched node with no node is never searched, so any node's constraints will do.
+  RESERVE(job, constraints->step_bounds, searched_count * outputs);
+  RESERVE(job, constraints->step_allowed, searched_count * words);
+  for (int64_t searched_node = 0; searched_node < searched_count; searched_node++) {
+    // An absent sibling is never searched, so any node's constraints will do.
     int32_t node =
         (int32_t)max_i64(0, step->builds[searched_node / 2].nodes[searched_node % 2].node);
     COPY(constraints->step_bounds + searched_node * outputs, constraints->bounds + node * outputs,

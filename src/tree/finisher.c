@@ -2,7 +2,7 @@
 
 #include "../base/parallel.h"
 
-// A grown node that stands for the root of a subtree, whose number is its position.
+// The `feature` of a node that stands for a subtree. Its `position` is the subtree's number.
 enum { SUBTREE_ROOT = -2 };
 
 static int32_t left_level_count(const TreeGrower *grower, const TreeNode *node) {
@@ -64,29 +64,30 @@ static bool write_grown_nodes(TreeFinisher *finisher, int32_t listed, const int6
   for (int32_t i = 0; i < listed; i++) {
     int32_t id = finisher->order[i];
     const TreeNode *node = &grower->nodes[id];
-    int64_t at = node->depth == 0 ? (int64_t)id * GROWN_NODE_WORDS : finisher->place_of_node[id];
+    int64_t at =
+        node->depth == 0 ? (int64_t)id * GROWN_NODE_WORDS : finisher->arena_word_of_node[id];
     int32_t levels = node->is_split ? left_level_count(grower, node) : 0;
     int64_t words = node->is_split ? split_words(levels) : channels;
     if (used + words > INT32_MAX) {
       return job_fail(grower->job, "The trees are too large. Lower `tree_depth`.");
     }
     RESERVE(grower->job, finisher->arena, used + words);
-    GrownNode grown = {LEAF, 0, (int32_t)(used - at), node->split.missing == MISSING_LEFT};
+    GrownNode record = {LEAF, 0, (int32_t)(used - at), node->split.missing == MISSING_LEFT};
     if (node->is_subtree) {
-      grown.feature = SUBTREE_ROOT;
-      grown.position = finisher->subtree_of_node[id];
+      record.feature = SUBTREE_ROOT;
+      record.position = finisher->subtree_of_node[id];
     } else if (node->is_split) {
-      grown.feature = node->split.feature;
-      bool is_factor = grower->training->binning.features[grown.feature].kind != FEATURE_NUMERIC;
-      grown.position = is_factor ? levels : node->split.position;
+      record.feature = node->split.feature;
+      bool is_factor = grower->training->binning.features[record.feature].kind != FEATURE_NUMERIC;
+      record.position = is_factor ? levels : node->split.position;
       if (is_factor) list_left_levels(grower, node, levels_after(finisher->arena + used));
-      finisher->place_of_node[node->left] = used;
-      finisher->place_of_node[node->left + 1] = used + GROWN_NODE_WORDS;
+      finisher->arena_word_of_node[node->left] = used;
+      finisher->arena_word_of_node[node->left + 1] = used + GROWN_NODE_WORDS;
     } else {
       // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a leaf has sums
       COPY(finisher->arena + used, leaf_sums + finisher->leaf_of_node[id] * channels, channels);
     }
-    *grown_at(finisher->arena + at) = grown;
+    *grown_node_at(finisher->arena + at) = record;
     used += words;
   }
   return true;
@@ -98,25 +99,25 @@ static void write_splits(const TreeFinisher *finisher, int64_t tree, const Grown
   const Binning *binning = &grower->training->binning;
   const Ensemble *ensemble = finisher->ensemble;
   TreeStart at = finisher->starts[tree];
-  nodes[0] = grown_at(finisher->arena + tree * GROWN_NODE_WORDS);
+  nodes[0] = grown_node_at(finisher->arena + tree * GROWN_NODE_WORDS);
   for (int64_t i = 0, listed = 1; i < listed; i++) {
     if (i + PREFETCH_AHEAD < listed) __builtin_prefetch(nodes[i + PREFETCH_AHEAD]);
     if (nodes[i]->feature == SUBTREE_ROOT) {
-      nodes[i] = grown_at(grower->arena + grower->subtrees[nodes[i]->position].root);
+      nodes[i] = grown_node_at(grower->arena + grower->subtrees[nodes[i]->position].root);
     }
-    const GrownNode *grown = nodes[i];
-    ensemble->variable[at.node + i] = grown->feature;
-    if (grown->feature == LEAF) continue;
-    nodes[listed++] = grown_children(grown);
-    nodes[listed++] = grown_children(grown) + 1;
-    bool is_factor = binning->features[grown->feature].kind != FEATURE_NUMERIC;
+    const GrownNode *record = nodes[i];
+    ensemble->variable[at.node + i] = record->feature;
+    if (record->feature == LEAF) continue;
+    nodes[listed++] = grown_children(record);
+    nodes[listed++] = grown_children(record) + 1;
+    bool is_factor = binning->features[record->feature].kind != FEATURE_NUMERIC;
     ensemble->threshold[at.split] =
-        is_factor ? 0 : binning_threshold(binning, grown->feature, grown->position);
-    ensemble->missing_left[at.split] = (uint8_t)grown->missing_left;
-    ensemble->level_count[at.split++] = is_factor ? grown->position : NONE;
+        is_factor ? 0 : binning_threshold(binning, record->feature, record->position);
+    ensemble->missing_left[at.split] = (uint8_t)record->missing_left;
+    ensemble->level_count[at.split++] = is_factor ? record->position : NONE;
     if (!is_factor) continue;
-    COPY(ensemble->levels + at.level, grown_levels(grown), grown->position);
-    at.level += grown->position;
+    COPY(ensemble->levels + at.level, grown_levels(record), record->position);
+    at.level += record->position;
   }
 }
 
@@ -205,7 +206,7 @@ bool finish_trees(TreeFinisher *finisher, const TreeGrower *grower) {
   RESERVE(job, finisher->order, nodes);
   RESERVE(job, finisher->leaf_of_node, nodes);
   RESERVE(job, finisher->subtree_of_node, nodes);
-  RESERVE(job, finisher->place_of_node, nodes);
+  RESERVE(job, finisher->arena_word_of_node, nodes);
   RESERVE(job, finisher->first_leaf, trees + 1);
   RESERVE(job, finisher->starts, trees + 1);
   finisher->starts[0] = (TreeStart){ensemble->variable_length, ensemble->threshold_length,

@@ -15,9 +15,9 @@ typedef struct {
   int32_t *order;  // the grower's nodes, tree by tree and breadth first
   int32_t *leaf_of_node;
   int32_t *first_leaf;       // [tree] among the grower's leaves, and the total
-  int32_t *subtree_of_node;  // for those left over
-  int64_t *place_of_node;
-  int64_t *arena;     // the grower's nodes as grown nodes, starting with the roots
+  int32_t *subtree_of_node;  // for those that are subtrees
+  int64_t *arena_word_of_node;
+  int64_t *arena;     // the grower's nodes as GrownNodes, starting with the roots
   TreeStart *starts;  // [tree] in the ensemble, and its end
   LeafFit *fits;      // [thread]
 } TreeFinisher;

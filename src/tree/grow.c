@@ -18,7 +18,7 @@ static bool has_room_below(const TreeGrower *grower, const TreeNode *node) {
   return node->depth + 1 < grower->training->max_depth;
 }
 
-// Whether the driver searches a child. In a forest, its share of the weight tells how many rows to
+// Whether the grower searches a child. In a forest, its share of the weight tells how many rows to
 // expect; a wrong guess changes only the time.
 static bool child_may_split(const TreeGrower *grower, const TreeNode *node, int32_t side) {
   const double *weight = node->split.weight;
@@ -241,7 +241,7 @@ static bool read_search_results(TreeGrower *grower) {
   if (builds == 0) return true;
   COPY(grower->built_rows, grower->step.built_rows, builds);
   TRY(cluster_sum_counts(grower->job, (uint32_t *)grower->built_rows, builds) &&
-      find_winners(grower->job, grower->training, &grower->step, &grower->winners));
+      merge_best_splits(grower->job, grower->training, &grower->step, &grower->split_merge));
   RESERVE(grower->job, grower->pending, grower->pending_count + 2LL * builds);
   for (int32_t build = 0; build < builds; build++) {
     TRY(read_search_result(grower, build, BUILT) && read_search_result(grower, build, SIBLING));

@@ -1,4 +1,4 @@
-// The driver: grows a batch of trees on any back end.
+// Grows a batch of trees on any back end.
 #ifndef GBT_TREE_GROW_H
 #define GBT_TREE_GROW_H
 

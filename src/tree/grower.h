@@ -47,9 +47,9 @@ typedef struct {
   int32_t *built_rows;  // [build] on all ranks
   int32_t *places;
   Step step;
-  Winners winners;
+  SplitMerge split_merge;
 
-  Subtree *subtrees;  // of the nodes left over, in their order
+  Subtree *subtrees;  // the nodes that the back end grows, in their order
   int32_t subtree_count;
   int64_t *arena;
 } TreeGrower;

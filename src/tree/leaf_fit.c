@@ -38,10 +38,10 @@ static double weight_within(const LeafFit *fit, Bounds bounds, int64_t node, int
 // Bounds are derived again from the fine sums, so they hold whatever the search saw.
 static void bound_children(const LeafFit *fit, int64_t node, int64_t left, int32_t output) {
   int64_t outputs = fit->training->leaf_shape.outputs;
-  const GrownNode *grown = fit->nodes[node];
+  const GrownNode *split = fit->nodes[node];
   Bounds bounds = fit->bounds[node * outputs + output];
   int32_t direction =
-      direction_at(fit->training->binning.features[grown->feature].direction, grown->position);
+      direction_at(fit->training->binning.features[split->feature].direction, split->position);
   double middle = 0;
   if (direction != 0) {
     middle = middle_weight(ordered_weights(weight_within(fit, bounds, left, output),
@@ -57,13 +57,13 @@ static void bound_children(const LeafFit *fit, int64_t node, int64_t left, int32
 static double smoothed(const LeafFit *fit, int64_t node, int32_t output, double own) {
   int64_t at = node * fit->training->leaf_shape.outputs + output;
   double h = node_sums(fit, node, output).h, parent = fit->weights[at];
-  double trust = h / larger(h + fit->rule->smoothing * node_sums(fit, 0, output).h, DBL_MIN);
+  double own_share = h / larger(h + fit->rule->smoothing * node_sums(fit, 0, output).h, DBL_MIN);
   return larger(fit->bounds[at].low,
-                smaller(parent + trust * (own - parent), fit->bounds[at].high));
+                smaller(parent + own_share * (own - parent), fit->bounds[at].high));
 }
 
 // In a forest, a child that has no label of an output keeps its parent's mean.
-static void weigh_nodes(const LeafFit *fit) {
+static void compute_weights(const LeafFit *fit) {
   int32_t outputs = fit->training->leaf_shape.outputs;
   for (int32_t k = 0; k < outputs; k++) {
     fit->bounds[k] = no_bounds();
@@ -88,7 +88,7 @@ static void weigh_nodes(const LeafFit *fit) {
   }
 }
 
-// A weight opposes the sum that it comes from. Rounding must not take a mean out of its range.
+// A weight has the opposite sign to its gradient. Rounding must not take a mean out of its range.
 static inline double leaf_value(const LeafRule *rule, int32_t output, double weight) {
   if (!rule->ranges) return weight * rule->learn_rate;
   LabelRange range = rule->ranges[output];
@@ -114,7 +114,7 @@ void fit_leaves(const LeafFit *fit) {
     return;
   }
   sum_nodes(fit);
-  weigh_nodes(fit);
+  compute_weights(fit);
   int32_t outputs = fit->training->leaf_shape.outputs;
   for (int64_t i = 0, split = 0; i < fit->count; i++) {
     if (fit->nodes[i]->feature != LEAF) {

@@ -35,7 +35,7 @@ typedef struct {
   double *value;
 } LeafFit;
 
-// A forest's means and covers tell its gains, unless outputs have covers of their own.
+// A forest's gains follow from its means and covers, unless outputs have covers of their own.
 static inline bool keeps_gains(const Training *training) {
   return !training->forest || !training->objective.shares_hessian;
 }

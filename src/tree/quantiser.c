@@ -24,7 +24,7 @@ static int32_t kth_exponent(const uint32_t *counts, int64_t k) {
   return field;
 }
 
-// A gradient is taken to lie at the geometric middle of its octave.
+// A gradient is taken to lie at the geometric middle of its exponent's range.
 static double rough_size(const uint32_t *counts, bool is_hessian, double scale) {
   enum { OCTAVES = 32 };
   double size = 0;
@@ -68,8 +68,8 @@ bool quantiser_scale(Job *job, const uint32_t *exponent_counts, int64_t rows, in
   return true;
 }
 
-// A row that is drawn up to four times stays ordinary. Boosting works its way down to the small
-// labels of a skewed outcome, but a forest has one try: so the median keeps MEDIAN_BITS, even if
+// A row that is drawn up to four times stays ordinary. Boosting rescales as its residuals shrink,
+// but a forest has one scale for all of a skewed outcome: so the median keeps MEDIAN_BITS, even if
 // that makes many rows large.
 static double forest_scale(const Channel *channel, const uint32_t *counts, int64_t rows) {
   enum { MEDIAN_BITS = 9, SUM_BITS = 49 };

@@ -7,43 +7,44 @@ static const Split *own_split(const Step *step, int64_t searched_node) {
                                                                       : NULL;
 }
 
-static int64_t score_bid(const Split *split) {
+static int64_t score_key(const Split *split) {
   return split ? (int64_t)(key_of(split->score) ^ 1ULL << 63) : INT64_MIN;
 }
 
 // Leaves each searched node's best feature, negated. The order is that of split_beats.
-static bool bid(Job *job, const Step *step, int64_t *bids) {
-  int64_t searched_nodes = 2LL * step->build_count;
-  for (int64_t searched_node = 0; searched_node < searched_nodes; searched_node++) {
-    bids[searched_node] = score_bid(own_split(step, searched_node));
+static bool find_best_features(Job *job, const Step *step, int64_t *best_keys) {
+  int64_t searched_count = 2LL * step->build_count;
+  for (int64_t searched_node = 0; searched_node < searched_count; searched_node++) {
+    best_keys[searched_node] = score_key(own_split(step, searched_node));
   }
-  TRY(cluster_maxima(job, bids, searched_nodes));
-  for (int64_t searched_node = 0; searched_node < searched_nodes; searched_node++) {
+  TRY(cluster_maxima(job, best_keys, searched_count));
+  for (int64_t searched_node = 0; searched_node < searched_count; searched_node++) {
     const Split *split = own_split(step, searched_node);
-    bids[searched_node] =
-        split && score_bid(split) == bids[searched_node] ? -split->feature : INT64_MIN;
+    best_keys[searched_node] =
+        split && score_key(split) == best_keys[searched_node] ? -split->feature : INT64_MIN;
   }
-  return cluster_maxima(job, bids, searched_nodes);
+  return cluster_maxima(job, best_keys, searched_count);
 }
 
-// Only the winner adds to the zeros. A split that stays zero has no gain.
-bool find_winners(Job *job, const Training *training, Step *step, Winners *winners) {
+// The rank that has a node's best split writes it, and the others write zeros, so a sum shares it.
+// A split that stays zero has no gain.
+bool merge_best_splits(Job *job, const Training *training, Step *step, SplitMerge *split_merge) {
   if (!job->comm) return true;
   const Binning *binning = &training->binning;
-  int64_t searched_nodes = 2LL * step->build_count,
+  int64_t searched_count = 2LL * step->build_count,
           outputs = step->bounds ? training->shape.outputs : 0;
-  int64_t words = searched_nodes *
+  int64_t words = searched_count *
                   ((int64_t)(sizeof(Split) / sizeof(uint32_t)) + 2 * outputs + binning->widest_set);
-  RESERVE(job, winners->bids, searched_nodes);
-  RESERVE(job, winners->words, words);
-  CLEAR(winners->words, words);
-  Split *splits = (Split *)(void *)winners->words;
-  double *middles = (double *)(void *)(splits + searched_nodes);
-  uint32_t *level_sets = (uint32_t *)(void *)(middles + searched_nodes * outputs);
-  TRY(bid(job, step, winners->bids));
-  for (int64_t searched_node = 0; searched_node < searched_nodes; searched_node++) {
+  RESERVE(job, split_merge->best_keys, searched_count);
+  RESERVE(job, split_merge->words, words);
+  CLEAR(split_merge->words, words);
+  Split *splits = (Split *)(void *)split_merge->words;
+  double *middles = (double *)(void *)(splits + searched_count);
+  uint32_t *level_sets = (uint32_t *)(void *)(middles + searched_count * outputs);
+  TRY(find_best_features(job, step, split_merge->best_keys));
+  for (int64_t searched_node = 0; searched_node < searched_count; searched_node++) {
     const Split *split = own_split(step, searched_node);
-    if (!split || winners->bids[searched_node] != -split->feature) continue;
+    if (!split || split_merge->best_keys[searched_node] != -split->feature) continue;
     const Feature *feature = &binning->features[split->feature];
     splits[searched_node] = *split;
     if (feature->direction != 0) {
@@ -55,5 +56,5 @@ bool find_winners(Job *job, const Training *training, Step *step, Winners *winne
   step->splits = splits;
   step->middles = middles;
   step->level_sets = level_sets;
-  return cluster_sum_counts(job, winners->words, words);
+  return cluster_sum_counts(job, split_merge->words, words);
 }

@@ -6,11 +6,11 @@
 
 // The job's memory, kept between steps.
 typedef struct {
-  int64_t *bids;
+  int64_t *best_keys;
   uint32_t *words;
-} Winners;
+} SplitMerge;
 
 // Replaces the step's splits, middles and level sets.
-bool find_winners(Job *job, const Training *training, Step *step, Winners *winners);
+bool merge_best_splits(Job *job, const Training *training, Step *step, SplitMerge *split_merge);
 
 #endif

@@ -1,16 +1,16 @@
-// Searches the numbers of a tiny node with no cumulative histogram at all: each row's bin is a
+// Searches the numeric features of a node of very few rows with no histogram: each row's bin is a
 // candidate, whose left side is summed over every row. That is quadratic, but has no branch and no
-// scattered store, and takes several features side by side.
-#ifndef GBT_BACKEND_SUBTREE_TINY_H
-#define GBT_BACKEND_SUBTREE_TINY_H
+// scattered store, and takes several features at once.
+#ifndef GBT_BACKEND_SUBTREE_BRUTE_FORCE_H
+#define GBT_BACKEND_SUBTREE_BRUTE_FORCE_H
 
 #include "subtree_cells.h"
 
 // A thread of the host takes all the features, in SIMD lanes. A lane of the device takes one
 // feature and a share of the candidates.
 enum {
-  OWN_FEATURES = WARP_LANES == 1 ? SIDE_BY_SIDE : 1,
-  CANDIDATE_STEP = WARP_LANES * OWN_FEATURES / SIDE_BY_SIDE
+  OWN_FEATURES = WARP_LANES == 1 ? FEATURES_AT_ONCE : 1,
+  CANDIDATE_STEP = WARP_LANES * OWN_FEATURES / FEATURES_AT_ONCE
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare
@@ -19,10 +19,11 @@ enum {
   for (int32_t f = 0; f < OWN_FEATURES; f++)
 // NOLINTEND(bugprone-macro-parentheses)
 
-// Sums are of 32 bits, and all outputs have one weight.
-MATHS bool is_tiny(const Node *node) {
+// The sums must fit in 32 bits, and all outputs must share one hessian.
+MATHS bool suits_brute_force(const Node *node) {
   TreeShape shape = node->rule.shape;
-  if (node->count > TINY_ROWS || shape.channels > TINY_VALUES / node->count) return false;
+  if (node->count > BRUTE_FORCE_ROWS || shape.channels > BRUTE_FORCE_VALUES / node->count)
+    return false;
   int64_t size = 0;
   for (int32_t nth = 0; nth < node->addends; nth++) {
     FOR_ITEMS(i, node->count) {
@@ -50,7 +51,7 @@ typedef struct {
   double
       order[OWN_FEATURES];  // 2 * position + missing side, as a double to share the score's lanes
   double left[OWN_FEATURES];
-} TinyBest;
+} FeatureBests;
 
 typedef struct {
   int32_t of[OWN_FEATURES];
@@ -60,11 +61,11 @@ typedef struct {
 MATHS void sum_left(const int32_t *bins, int32_t rows, int32_t candidate, const int32_t *first,
                     const int32_t *second, LeftSums *sums) {
   LeftSums a = {{0}}, b = {{0}};
-  const int32_t *position = bins + (int64_t)candidate * SIDE_BY_SIDE;
+  const int32_t *position = bins + (int64_t)candidate * FEATURES_AT_ONCE;
   for (int64_t i = 0; i < rows; i++) {
     int32_t x = first[i], y = second[i];
     FOR_OWN_FEATURES(f) {
-      int32_t is_left = -(bins[i * SIDE_BY_SIDE + f] <= position[f]);
+      int32_t is_left = -(bins[i * FEATURES_AT_ONCE + f] <= position[f]);
       a.of[f] += is_left & x;
       b.of[f] += is_left & y;
     }
@@ -75,9 +76,9 @@ MATHS void sum_left(const int32_t *bins, int32_t rows, int32_t candidate, const 
 
 // The same arithmetic, in the same order, as score_positions.
 MATHS void try_candidate(const Node *node, const int32_t *bins, int32_t candidate,
-                         MissingSide missing, TinyBest *best) {
+                         MissingSide missing, FeatureBests *best) {
   const Penalty penalty = no_penalty();
-  const int32_t *values = near_scratch(node->workspace)->tiny.values;
+  const int32_t *values = fast_scratch(node->workspace)->brute_force.values;
   int64_t rows = node->count, outputs = node->rule.shape.outputs;
   double h_unit = node->rule.channel[outputs].unit,
          h_total = (double)node->workspace->totals[outputs] * h_unit;
@@ -93,7 +94,8 @@ MATHS void try_candidate(const Node *node, const int32_t *bins, int32_t candidat
     }
   }
   FOR_OWN_FEATURES(f) {
-    double h = sums[1].of[f] * h_unit, order = 2.0 * bins[candidate * SIDE_BY_SIDE + f] + missing;
+    double h = sums[1].of[f] * h_unit,
+           order = 2.0 * bins[candidate * FEATURES_AT_ONCE + f] + missing;
     bool is_better = (h < h_total) & ((score[f] > best->score[f]) |
                                       ((score[f] == best->score[f]) & (order < best->order[f])));
     best->score[f] = is_better ? score[f] : best->score[f];
@@ -104,9 +106,9 @@ MATHS void try_candidate(const Node *node, const int32_t *bins, int32_t candidat
 
 // Missing values go left as they are, in bin 0, and right once they are moved past every bin.
 MATHS bool move_missing_right(const Node *node) {
-  int32_t *bins = near_scratch(node->workspace)->tiny.bins[0], moved = 0;
+  int32_t *bins = fast_scratch(node->workspace)->brute_force.bins[0], moved = 0;
   team_sync();
-  FOR_ITEMS(i, node->count * SIDE_BY_SIDE) {
+  FOR_ITEMS(i, node->count * FEATURES_AT_ONCE) {
     moved |= bins[i] == MISSING_BIN;
     bins[i] = bins[i] == MISSING_BIN ? INT32_MAX : bins[i];
   }
@@ -115,10 +117,10 @@ MATHS bool move_missing_right(const Node *node) {
 }
 
 // Gives a split found among the staged features its centred cut, and its side for missing values.
-MATHS void settle_split(const Node *node, const int32_t *bins, Split *split) {
+MATHS void centre_split(const Node *node, const int32_t *bins, Split *split) {
   int32_t high = INT32_MAX, highest = 0;
   for (int64_t i = 0; i < node->count; i++) {
-    int32_t bin = bins[i * SIDE_BY_SIDE];
+    int32_t bin = bins[i * FEATURES_AT_ONCE];
     high = bin > split->position && bin < high ? bin : high;
     highest = bin > highest ? bin : highest;
   }
@@ -127,28 +129,27 @@ MATHS void settle_split(const Node *node, const int32_t *bins, Split *split) {
   if (high < INT32_MAX) split->position = centred_cut(&node->rule, split->position, high);
 }
 
-// Replaces each lane's `best` with any better split of the first `count` features side by side.
-MATHS void search_tiny(const Node *node, int32_t count, Split *best) {
-  NearScratch *near_by = near_scratch(node->workspace);
+// Replaces each lane's `best` with any better split of the first `count` features.
+MATHS void search_by_brute_force(const Node *node, int32_t count, Split *best) {
+  FastScratch *fast = fast_scratch(node->workspace);
   team_sync();
-  stage_values(node, near_by->tiny.values);
+  stage_values(node, fast->brute_force.values);
   // Spare lanes repeat the last feature.
-  for (int32_t f = 0; f < SIDE_BY_SIDE; f++) {
-    const Feature *feature =
-        &node->inputs->features[near_by->side_by_side[f < count ? f : count - 1]];
-    stage_feature(node, feature, (uint32_t *)near_by->tiny.bins[0] + f, SIDE_BY_SIDE);
+  for (int32_t f = 0; f < FEATURES_AT_ONCE; f++) {
+    const Feature *feature = &node->inputs->features[fast->features[f < count ? f : count - 1]];
+    stage_feature(node, feature, (uint32_t *)fast->brute_force.bins[0] + f, FEATURES_AT_ONCE);
   }
   team_sync();
-  int32_t first = own_lane() % SIDE_BY_SIDE;
-  const int32_t *bins = near_by->tiny.bins[0] + first;
-  TinyBest found;
+  int32_t first = own_lane() % FEATURES_AT_ONCE;
+  const int32_t *bins = fast->brute_force.bins[0] + first;
+  FeatureBests found;
   FOR_OWN_FEATURES(f) {
     found.score[f] = NO_SCORE;
     found.order[f] = found.left[f] = 0;
   }
   for (int32_t side = MISSING_LEFT;
        side == MISSING_LEFT || (side == MISSING_RIGHT && move_missing_right(node)); side--) {
-    for (int32_t i = own_lane() / SIDE_BY_SIDE; i < node->count; i += CANDIDATE_STEP) {
+    for (int32_t i = own_lane() / FEATURES_AT_ONCE; i < node->count; i += CANDIDATE_STEP) {
       try_candidate(node, bins, i, (MissingSide)side, &found);
     }
   }
@@ -160,14 +161,14 @@ MATHS void search_tiny(const Node *node, int32_t count, Split *best) {
     Split split = {found.score[f],
                    0,
                    {found.left[f], h_total - found.left[f]},
-                   near_by->side_by_side[first + f],
+                   fast->features[first + f],
                    order / 2,
                    (MissingSide)(order % 2)};
     if (!split_beats(&split, best)) continue;
     *best = split;
     winner = f;
   }
-  if (winner != NONE) settle_split(node, bins + winner, best);
+  if (winner != NONE) centre_split(node, bins + winner, best);
   team_sync();
 }
 

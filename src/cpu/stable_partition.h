@@ -1,0 +1,21 @@
+// Partitions a list of rows by a bit for each. Stable, so that rows stay in the order of memory.
+#ifndef GBT_CPU_STABLE_PARTITION_H
+#define GBT_CPU_STABLE_PARTITION_H
+
+#include "cpu.h"
+
+// Rows that a byte of bits serves.
+enum { OCTET = 8 };
+
+// For each byte of bits, the shuffle that moves the rows whose bits are set to the front.
+typedef struct {
+  _Alignas(16) uint8_t bytes[1 << OCTET][2 * OCTET];
+} ByteShuffles;
+
+void prepare_byte_shuffles(ByteShuffles *shuffles);
+
+// Moves the rows whose bits are set to the front, and counts them. `spare` has room for all.
+int32_t partition_by_bits(Isa isa, const ByteShuffles *shuffles, const uint8_t *bits,
+                          uint16_t *rows, int32_t count, uint16_t *spare);
+
+#endif
