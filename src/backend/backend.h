@@ -149,7 +149,7 @@ typedef struct {
   bool (*gradients)(Engine *engine, const double *given, uint32_t **exponent_counts);
   bool (*reweigh)(Engine *engine, double cap, uint32_t **exponent_counts);
   bool (*sketch)(Engine *engine, const double *factors, uint32_t **exponent_counts);
-  bool (*sum_sizes)(Engine *engine, const Sizing *sizing, SizeSum *sum);
+  bool (*sum_norms)(Engine *engine, const NormScales *scales, NormSum *sum);
   bool (*read_gradients)(Engine *engine, double *planes);
 
   // Samples rows into the roots and quantises their gradients. The round's gradients are not

@@ -71,20 +71,20 @@ static bool reweigh_for_sampling(Booster *booster) {
   for (int32_t plane = 0; plane < planes; plane++) {
     fine_scale = smaller(fine_scale, booster->planes[plane].fine_scale);
   }
-  Sizing sizing = {.unit = fine_scale / sum_scale(exponent_field(0.5), rows),
-                   .cap = INFINITY,
-                   .sum_scale = sum_scale(exponent_field(sqrt(2.0 * planes)), rows)};
+  NormScales scales = {.unit = fine_scale / sum_scale(exponent_field(0.5), rows),
+                       .cap = INFINITY,
+                       .sum_scale = sum_scale(exponent_field(sqrt(2.0 * planes)), rows)};
   for (int32_t pass = 0; pass < MOST_CAP_PASSES; pass++) {
-    SizeSum sum;
-    TRY(booster->backend->sum_sizes(booster->engine, &sizing, &sum));
+    NormSum sum;
+    TRY(booster->backend->sum_norms(booster->engine, &scales, &sum));
     TRY(cluster_sum(booster->job, &sum.fixed, 1) && cluster_sum(booster->job, &sum.capped, 1));
     if (sum.fixed == 0 || (double)sum.capped >= wanted) break;
-    double cap = (double)sum.fixed / sizing.sum_scale / (wanted - (double)sum.capped);
-    if (cap >= sizing.cap) break;
-    sizing.cap = cap;
+    double cap = (double)sum.fixed / scales.sum_scale / (wanted - (double)sum.capped);
+    if (cap >= scales.cap) break;
+    scales.cap = cap;
   }
   uint32_t *counts = NULL;
-  return booster->backend->reweigh(booster->engine, sizing.cap, &counts) &&
+  return booster->backend->reweigh(booster->engine, scales.cap, &counts) &&
          scale_objective(booster, counts);
 }
 

@@ -159,7 +159,7 @@ struct Engine {
   MutableView gradients;
   double *row_values;  // of a measure, which comes between trees and so borrows `coarse`
   double *chances;     // [training row] first its gradients' norm, then its chance of being sampled
-  SizeSum *block_sums;
+  NormSum *block_sums;
   KeyedRow *ranked_rows;
   int32_t *bucket_offsets;
 
@@ -326,7 +326,7 @@ bool cpu_move_unsampled(Engine *engine, Step *all);
 bool cpu_gradients(Engine *engine, const double *given, uint32_t **exponent_counts);
 bool cpu_reweigh(Engine *engine, double cap, uint32_t **exponent_counts);
 bool cpu_sketch(Engine *engine, const double *factors, uint32_t **exponent_counts);
-bool cpu_sum_sizes(Engine *engine, const Sizing *sizing, SizeSum *sum);
+bool cpu_sum_norms(Engine *engine, const NormScales *scales, NormSum *sum);
 
 // measure.c
 bool cpu_measure(Engine *engine, int32_t set, const Measure *measure, double *total);

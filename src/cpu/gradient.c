@@ -96,33 +96,33 @@ bool cpu_sketch(Engine *engine, const double *factors, uint32_t **exponent_count
 
 typedef struct {
   const Engine *engine;
-  Sizing sizing;
-} SizePass;
+  NormScales scales;
+} NormPass;
 
-KERNEL void size_block(void *context, int64_t task, int32_t thread) {
+KERNEL void norm_block(void *context, int64_t task, int32_t thread) {
   (void)thread;
-  const Engine *engine = ((const SizePass *)context)->engine;
-  const Sizing sizing = ((const SizePass *)context)->sizing;
+  const Engine *engine = ((const NormPass *)context)->engine;
+  const NormScales scales = ((const NormPass *)context)->scales;
   const Block *block = &engine->blocks[task];
   const View gradients = view_of(engine->gradients);
-  SizeSum sum = {0, 0};
+  NormSum sum = {0, 0};
   for (int64_t first = block->first, end = first + block->rows; first < end; first += LANES) {
     int32_t count = (int32_t)min_i64(LANES, end - first);
-    double *size = engine->chances + first;
-    if (isinf(sizing.cap))
-      row_sizes(&engine->training->objective, &gradients, sizing.unit, first, count, size);
-    for (int32_t i = 0; i < count; i++) add_size(&sizing, size[i], &sum);
+    double *norm = engine->chances + first;
+    if (isinf(scales.cap))
+      row_norms(&engine->training->objective, &gradients, scales.unit, first, count, norm);
+    for (int32_t i = 0; i < count; i++) add_norm(&scales, norm[i], &sum);
   }
   engine->block_sums[task] = sum;
 }
-SIMD_TASK(size_block);
+SIMD_TASK(norm_block);
 
-bool cpu_sum_sizes(Engine *engine, const Sizing *sizing, SizeSum *sum) {
+bool cpu_sum_norms(Engine *engine, const NormScales *scales, NormSum *sum) {
   RESERVE(engine->job, engine->chances, engine->training_rows);
-  SizePass pass = {engine, *sizing};
+  NormPass pass = {engine, *scales};
   parallel_for(engine->job, engine->training_blocks, 2 * (double)engine->training_rows,
-               size_block_for[engine->isa], &pass);
-  *sum = (SizeSum){0, 0};
+               norm_block_for[engine->isa], &pass);
+  *sum = (NormSum){0, 0};
   for (int32_t b = 0; b < engine->training_blocks; b++) {
     sum->fixed += engine->block_sums[b].fixed;
     sum->capped += engine->block_sums[b].capped;

@@ -198,8 +198,8 @@ Backend make_backend() {
   table.sketch = [](Engine *engine, const double *factors, uint32_t **counts) {
     return guarded(gpu(engine).job, [&] { *counts = gpu(engine).sketch(factors); });
   };
-  table.sum_sizes = [](Engine *engine, const Sizing *sizing, SizeSum *sum) {
-    return guarded(gpu(engine).job, [&] { *sum = gpu(engine).sum_sizes(*sizing); });
+  table.sum_norms = [](Engine *engine, const NormScales *scales, NormSum *sum) {
+    return guarded(gpu(engine).job, [&] { *sum = gpu(engine).sum_norms(*scales); });
   };
   table.read_gradients = [](Engine *engine, double *planes) {
     return guarded(gpu(engine).job, [&] { gpu(engine).read_gradients(planes); });

@@ -167,7 +167,7 @@ class GpuEngine {
   uint32_t *compute_gradients(const double *given);
   uint32_t *reweigh(double cap);
   uint32_t *sketch(const double *factors);
-  SizeSum sum_sizes(const Sizing &sizing);
+  NormSum sum_norms(const NormScales &scales);
 
   // measure.cu
   double measure(int32_t set, const Measure &measure);
@@ -269,8 +269,8 @@ class GpuEngine {
   Pinned<uint32_t> fetched_exponents_;
   Buffer<MeasureSum> measure_sum_;
   Pinned<MeasureSum> fetched_measure_sum_;
-  Buffer<SizeSum> size_sum_;
-  Pinned<SizeSum> fetched_size_sum_;
+  Buffer<NormSum> norm_sum_;
+  Pinned<NormSum> fetched_norm_sum_;
 
   Buffer<uint64_t> ranked_keys_;
   Buffer<int32_t> ranked_rows_;

@@ -36,21 +36,21 @@ __global__ void count_exponents(View gradients, int32_t first_plane, uint32_t *a
   }
 }
 
-__global__ void add_sizes(Objective objective, View gradients, Sizing sizing, double *sizes,
-                          SizeSum *total) {
-  using Reduce = cub::BlockReduce<SizeSum, THREADS>;
+__global__ void add_norms(Objective objective, View gradients, NormScales scales, double *norms,
+                          NormSum *total) {
+  using Reduce = cub::BlockReduce<NormSum, THREADS>;
   __shared__ Reduce::TempStorage storage;
-  SizeSum sum = {0, 0};
+  NormSum sum = {0, 0};
   for (int64_t row = global_thread(); row < gradients.shape.extent[0]; row += grid_threads()) {
-    double size = 0;
-    if (isinf(sizing.cap)) {
-      row_sizes(&objective, &gradients, sizing.unit, row, 1, &size);
-      sizes[row] = size;
+    double norm = 0;
+    if (isinf(scales.cap)) {
+      row_norms(&objective, &gradients, scales.unit, row, 1, &norm);
+      norms[row] = norm;
     }
-    add_size(&sizing, sizes[row], &sum);
+    add_norm(&scales, norms[row], &sum);
   }
-  sum = Reduce(storage).Reduce(sum, [](SizeSum a, SizeSum b) {
-    return SizeSum{a.fixed + b.fixed, a.capped + b.capped};
+  sum = Reduce(storage).Reduce(sum, [](NormSum a, NormSum b) {
+    return NormSum{a.fixed + b.fixed, a.capped + b.capped};
   });
   if (threadIdx.x != 0) return;
   add_atomically(&total->fixed, sum.fixed);
@@ -58,10 +58,10 @@ __global__ void add_sizes(Objective objective, View gradients, Sizing sizing, do
 }
 
 __global__ void reweigh_planes(Objective objective, MutableView gradients, double cap,
-                               double *sizes) {
+                               double *norms) {
   int64_t row = global_thread();
   if (row < gradients.shape.extent[0])
-    reweigh_rows(&objective, &gradients, cap, row, 1, sizes + row);
+    reweigh_rows(&objective, &gradients, cap, row, 1, norms + row);
 }
 
 __global__ void sketch_planes(Objective objective, MutableView gradients, const double *factors,
@@ -96,12 +96,12 @@ uint32_t *GpuEngine::compute_gradients(const double *given) {
   return count_planes(0, planes);
 }
 
-SizeSum GpuEngine::sum_sizes(const Sizing &sizing) {
-  SizeSum *sum = stream_.cleared(size_sum_, 1);
-  stream_.launch(add_sizes, striding_blocks(fit_.training_rows, THREADS, 1), THREADS, 0,
-                 training_.objective, view_of(gradients_), sizing,
+NormSum GpuEngine::sum_norms(const NormScales &scales) {
+  NormSum *sum = stream_.cleared(norm_sum_, 1);
+  stream_.launch(add_norms, striding_blocks(fit_.training_rows, THREADS, 1), THREADS, 0,
+                 training_.objective, view_of(gradients_), scales,
                  chances_.reserve(fit_.training_rows), sum);
-  return *stream_.fetch(fetched_size_sum_, sum, 1);
+  return *stream_.fetch(fetched_norm_sum_, sum, 1);
 }
 
 uint32_t *GpuEngine::reweigh(double cap) {

@@ -6,11 +6,12 @@ bool forest_pack(const Forest *forest, Predictor *predictor) {
   RESERVE(forest->job, zeros, outputs);
   CLEAR(zeros, outputs);
   *predictor = (Predictor){
-      .outputs = outputs, .width = outputs, .intercept = zeros, .tree_count = forest->grown};
+      .outputs = outputs, .width = outputs, .intercept = zeros, .tree_count = forest->trees_grown};
   EnsembleView model = ensemble_view(&forest->ensemble);
   TRY(predictor_pack(forest->job, &model, forest->inputs.bins.levels,
                      forest->training.binning.count, predictor));
-  for (int32_t t = 0; t < forest->grown; t++) predictor->trees[t].row_key = forest->row_keys[t];
+  for (int32_t t = 0; t < forest->trees_grown; t++)
+    predictor->trees[t].row_key = forest->row_keys[t];
   return true;
 }
 

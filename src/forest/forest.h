@@ -22,7 +22,7 @@ typedef struct {
   ForestInputs inputs;
 
   Ensemble ensemble;
-  int32_t grown;  // how many
+  int32_t trees_grown;
 
   Training training;
   ForestTraining forest_training;

@@ -170,7 +170,7 @@ static bool refuse_size(Job *job) {
 
 // Trees are much alike in size, so the first batch tells how much room all will need.
 static bool reserve_for_all(Forest *forest) {
-  double times = 1.02 * forest->settings.trees / forest->grown;
+  double times = 1.02 * forest->settings.trees / forest->trees_grown;
   Ensemble *ensemble = &forest->ensemble;
   if (times * (double)ensemble->variable_length > 1.1 * INT32_MAX) return refuse_size(forest->job);
   times *= (double)own_trees(forest) / forest->settings.trees;
@@ -182,7 +182,7 @@ static bool reserve_for_all(Forest *forest) {
 
 bool forest_grow(Forest *forest) {
   const Settings *settings = &forest->settings;
-  int32_t first = forest->inputs.first_tree + forest->grown,
+  int32_t first = forest->inputs.first_tree + forest->trees_grown,
           remaining = forest->inputs.end_tree - first;
   Batch batch = {
       .trees = (int32_t)divide_up(remaining, divide_up(remaining, forest->capacity.trees)),
@@ -198,7 +198,7 @@ bool forest_grow(Forest *forest) {
   }
   TRY(grow_trees(&forest->grower, &batch, forest->column_keys, 0));
   TRY(finish_trees(&forest->finisher, &forest->grower));
-  forest->grown += batch.trees;
+  forest->trees_grown += batch.trees;
   return first > forest->inputs.first_tree || batch.trees == remaining || reserve_for_all(forest);
 }
 
@@ -212,6 +212,6 @@ bool forest_join(Forest *forest) {
   ensemble->name = joined;
   ENSEMBLE_ARRAYS(JOIN_ARRAY)
   job->comm = NULL;
-  forest->grown = forest->settings.trees;
+  forest->trees_grown = forest->settings.trees;
   return ensemble->variable_length <= INT32_MAX || refuse_size(job);
 }

@@ -23,7 +23,7 @@ static void calibrate_target(const Forest *forest, const double *ranks, int64_t 
   COPY(levels, quantiles, count);
   if (rows == 0) return;
   double trees =
-      forest->grown * (1 - (double)forest->forest_training.bag.rate[0] / (double)EVERY_ROW);
+      forest->trees_grown * (1 - (double)forest->forest_training.bag.rate[0] / (double)EVERY_ROW);
   double own_share = 1 / (1 + PRIOR_ROWS / (double)rows + PRIOR_TREES / trees);
   for (int64_t q = 0, cell = 0, passed = weights[0]; q < count; q++) {
     while ((double)passed < quantiles[q] * (double)total) passed += weights[++cell];

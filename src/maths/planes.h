@@ -6,47 +6,47 @@
 #include "loss.h"
 #include "rng.h"
 
-// Gradient sampling keeps a row with the chance min(1, size / cap).
+// Gradient sampling keeps a row with the chance min(1, norm / cap).
 typedef struct {
   double unit;       // a power of two that brings every gradient and hessian under 1
-  double cap;        // infinite until the sizes have been computed
-  double sum_scale;  // for adding up sizes
-} Sizing;
+  double cap;        // infinite until the norms have been computed
+  double sum_scale;  // for adding up norms
+} NormScales;
 
 typedef struct {
-  int64_t fixed;   // the sum of the sizes under the cap
+  int64_t fixed;   // the sum of the norms under the cap
   int64_t capped;  // how many are not
-} SizeSum;
+} NormSum;
 
 // sqrt(sum over outputs of g^2 + 0.1 h^2)
-MATHS void row_sizes(const Objective *objective, const View *gradients, double unit, int64_t first,
-                     int32_t count, double *size) {
+MATHS void row_norms(const Objective *objective, const View *gradients, double unit, int64_t first,
+                     int32_t count, double *norm) {
   double hessian_share = objective->shares_hessian ? 0.1 * objective->output_count : 0.1;
-  for (int32_t i = 0; i < count; i++) size[i] = 0;
+  for (int32_t i = 0; i < count; i++) norm[i] = 0;
   for (int32_t plane = 0; plane < objective_planes(objective); plane++) {
     const double *value = matrix_column(gradients, first, plane);
     double share = plane < objective->output_count ? 1 : hessian_share;
     SIMD_LOOP
-    for (int32_t i = 0; i < count; i++) size[i] += share * ((value[i] * unit) * (value[i] * unit));
+    for (int32_t i = 0; i < count; i++) norm[i] += share * ((value[i] * unit) * (value[i] * unit));
   }
   SIMD_LOOP
-  for (int32_t i = 0; i < count; i++) size[i] = sqrt(size[i]);
+  for (int32_t i = 0; i < count; i++) norm[i] = sqrt(norm[i]);
 }
 
-MATHS void add_size(const Sizing *sizing, double size, SizeSum *sum) {
-  sum->fixed += to_fine(size < sizing->cap ? size : 0, sizing->sum_scale, false);
-  sum->capped += size >= sizing->cap;
+MATHS void add_norm(const NormScales *scales, double norm, NormSum *sum) {
+  sum->fixed += to_fine(norm < scales->cap ? norm : 0, scales->sum_scale, false);
+  sum->capped += norm >= scales->cap;
 }
 
-// Turns sizes into chances, and divides the gradients by them. A row's chance is the same for every
+// Turns norms into chances, and divides the gradients by them. A row's chance is the same for every
 // tree of the round, so this is done once and no tree alters what another sees.
 MATHS void reweigh_rows(const Objective *objective, const MutableView *gradients, double cap,
-                        int64_t first, int32_t count, double *size) {
-  for (int32_t i = 0; i < count; i++) size[i] = smaller(size[i] / cap, 1);
+                        int64_t first, int32_t count, double *norm) {
+  for (int32_t i = 0; i < count; i++) norm[i] = smaller(norm[i] / cap, 1);
   for (int32_t plane = 0; plane < objective_planes(objective); plane++) {
     double *value = mutable_column(gradients, first, plane);
     SIMD_LOOP
-    for (int32_t i = 0; i < count; i++) value[i] /= larger(size[i], DBL_MIN);
+    for (int32_t i = 0; i < count; i++) value[i] /= larger(norm[i], DBL_MIN);
   }
 }
 

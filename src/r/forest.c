@@ -41,9 +41,9 @@ static bool forest(Call *call) {
   Forest *forest = &call->forest;
   SEXP settings = field(call->request, "settings");
   TRY(open_forest(call));
-  while (forest->inputs.first_tree + forest->grown < forest->inputs.end_tree) {
+  while (forest->inputs.first_tree + forest->trees_grown < forest->inputs.end_tree) {
     TRY(forest_grow(forest));
-    asks(call, "after_batch", Rf_ScalarInteger(forest->grown));
+    asks(call, "after_batch", Rf_ScalarInteger(forest->trees_grown));
   }
   forest_close(forest);
   TRY(read_cluster(call) && forest_join(forest));
