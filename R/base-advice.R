@@ -58,33 +58,33 @@ foreign_entry <- function(name, kind, context) {
   NULL
 }
 
-noted <- function(entry) paste0(sprintf(" %s", entry$note), collapse = "")
+entry_note <- function(entry) paste0(sprintf(" %s", entry$note), collapse = "")
 
 # The sentences that follow the refusal of `value` for the argument `name`.
 choice_advice <- function(value, name, choices = character()) {
   if (!is_string(value)) return("")
   entry <- foreign_entry(value, name, choices) %||% list(ours = intended_name(value, choices))
   if (!all(entry$ours %in% choices)) return("")
-  paste0(did_you_mean(quoted(as.character(entry$ours))), noted(entry))
+  paste0(did_you_mean(quoted(as.character(entry$ours))), entry_note(entry))
 }
 
 # The first of our functions that takes an argument.
-argument_home <- function(argument) {
-  homes <- list(gbt_control = gbt_control, gbt_train = gbt_train, gbt_cv = gbt_cv,
+argument_owner <- function(argument) {
+  owners <- list(gbt_control = gbt_control, gbt_train = gbt_train, gbt_cv = gbt_cv,
                 gbt_forest = gbt_forest, gbt_data = gbt_data, predict = predict.gbt)
-  Find(function(home) argument %in% names(formals(homes[[home]])), names(homes))
+  Find(function(owner) argument %in% names(formals(owners[[owner]])), names(owners))
 }
 
-# Why `caller` has no use for an argument of `home`, if it has none.
-inapplicable_argument <- function(argument, home, caller) {
+# Why `caller` has no use for an argument of `owner`, if it has none.
+inapplicable_argument <- function(argument, owner, caller) {
   if (caller == "gbt_cv" && argument %in% c("validation", "init", "checkpoint")) {
     return(" Leave it out: each fold is trained afresh, and validated on its own rows.")
   }
-  is_for_boosting <- home %in% c("gbt_train", "gbt_cv", "gbt_control") &&
+  is_for_boosting <- owner %in% c("gbt_train", "gbt_cv", "gbt_control") &&
     !argument %in% c(names(formals(gbt_forest)), forest_controls())
   if (caller == "gbt_forest" && is_for_boosting) {
     paste0(" It is for boosting, not for a forest.",
-           if (home == "gbt_train") paste0(" Give ", ticked(argument), " to `gbt_train()`."))
+           if (owner == "gbt_train") paste0(" Give ", ticked(argument), " to `gbt_train()`."))
   }
 }
 
@@ -99,16 +99,16 @@ completed_name <- function(name, known) {
 argument_advice <- function(name, caller, known, related) {
   entry <- foreign_entry(name, "arguments", caller)
   if (is.null(entry)) {
-    ours <- if (!is.null(argument_home(name))) name else
+    ours <- if (!is.null(argument_owner(name))) name else
       intended_name(name, c(known, related)) %||% completed_name(name, known)
     theirs <- intended_name(name, unlist(lapply(foreign_names$arguments, `[[`, "theirs")))
     entry <- if (is.null(ours) && !is.null(theirs)) foreign_entry(theirs, "arguments", caller) else
       list(ours = ours)
   }
-  if (is.null(entry$ours)) return(noted(entry))
+  if (is.null(entry$ours)) return(entry_note(entry))
   argument <- sub(" =.*", "", entry$ours)
-  home <- argument_home(argument) %||% caller
+  owner <- argument_owner(argument) %||% caller
   advice <- if (argument %in% known) did_you_mean(ticked(entry$ours)) else
-    paste0(" Give ", ticked(entry$ours), " to `", home, "()`.")
-  inapplicable_argument(argument, home, caller) %||% paste0(advice, noted(entry))
+    paste0(" Give ", ticked(entry$ours), " to `", owner, "()`.")
+  inapplicable_argument(argument, owner, caller) %||% paste0(advice, entry_note(entry))
 }

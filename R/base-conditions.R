@@ -23,9 +23,9 @@ refuse_damaged <- function(what, ...) {
   parts <- ...names()
   refuse <- function(...) abort(what, " is damaged: its ", ticked(parts[i]), " is not valid.")
   withCallingHandlers(error = refuse, {
-    for (i in seq_along(parts)) if (!(is_sound <- isTRUE(...elt(i)))) break
+    for (i in seq_along(parts)) if (!(is_valid <- isTRUE(...elt(i)))) break
   })
-  if (!is_sound) refuse()
+  if (!is_valid) refuse()
 }
 
 ticked <- function(name) sprintf("`%s`", name)

@@ -1,7 +1,7 @@
 # Which sizes made a native call run out of memory, from rough estimates of what its request needs.
 
-# `sizes` multiply to the part; those of 1 go unsaid. `mends` are the ways to make it smaller.
-memory_part <- function(what, bytes, sizes, mends) {
+# `sizes` are the part's dimensions, of which those above 1 are shown. `remedies` make it smaller.
+memory_part <- function(what, bytes, sizes, remedies) {
   sizes <- sizes[sizes > 1]
   list(bytes = bytes, text = paste0(
     " Up to about ", plain_number(signif(bytes / 1e6, 2)), " MB go to ", what,
@@ -9,7 +9,7 @@ memory_part <- function(what, bytes, sizes, mends) {
       paste0(", for ", paste(vapply(ceiling(sizes), plain_number, ""), names(sizes),
                              collapse = " x "))
     },
-    ". To need less, ", paste(mends, collapse = ", or "), "."
+    ". To need less, ", paste(remedies, collapse = ", or "), "."
   ))
 }
 

@@ -58,7 +58,8 @@ choose_instruction_set <- function() {
   min(match(widest, instruction_sets) - 1, process$cpu$instruction_set)
 }
 
-# `reason` is empty if the GPU can be used. Only a job that will run on it `starts` it.
+# `reason` is empty if the GPU can be used. `starts` opens a CUDA context, which takes GPU memory,
+# so it is only for a job that will run there.
 inspect_gpu <- function(index, starts = FALSE) {
   if (is_forked()) {
     return(list(count = 0L, usable = FALSE, reason = "CUDA does not work in a forked process"))

@@ -1,6 +1,6 @@
 # mlr3's learners "classif.gbt" and "regr.gbt".
 
-# Numbers and choices are.
+# Whether a setting's check is that of a number or of a choice.
 is_tunable <- function(check) is.list(check) || length(check) > 1
 
 mlr3_parameter <- function(name) {

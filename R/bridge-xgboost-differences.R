@@ -14,7 +14,7 @@ warn_differences <- function(model, sparse) {
     of(grep("[][<]", schema$names, value = TRUE, useBytes = TRUE),
        paste("Python's `DMatrix` takes no name with `[`, `]` or `<`, as in %s: use",
              "`inplace_predict()`, or other names and `validate_features=False`.")),
-    of(blurred_columns(model),
+    of(imprecise_columns(model),
        "XGBoost's single precision may send some values of %s the other way."),
     if (is.null(sparse) && differs_when_sparse(model)) {
       paste("XGBoost takes the zeros that a sparse matrix leaves out for missing values, and will",
@@ -34,9 +34,9 @@ differs_when_sparse <- function(model) {
     !identical(with_missing_as_zero(model)$ensemble, model$ensemble)
 }
 
-# Single precision moves a threshold, and the values that it passes go the other way. This gives the
-# columns where it may pass a whole number, or a thousandth of the way to the next cut or to zero.
-blurred_columns <- function(model) {
+# Rounding a threshold to single precision sends the values in between to the other child. This
+# gives the columns where it moves by half a unit, or a thousandth of the way to the next cut or 0.
+imprecise_columns <- function(model) {
   ensemble <- model$ensemble
   columns <- seq_along(model$schema$names)
   column <- factor(ensemble$variable[ensemble$variable >= 0] + 1L, columns)
@@ -44,7 +44,7 @@ blurred_columns <- function(model) {
   thresholds <- split(ensemble$threshold[is_cut], column[is_cut])
   cuts <- split(as.double(model$cuts$values),
                 factor(rep(columns, model$cuts$counts %||% 0), columns))
-  is_blurred <- function(j) {
+  is_imprecise <- function(j) {
     exact <- unique(thresholds[[j]])
     marks <- sort(unique(c(-Inf, 0, exact, cuts[[j]], Inf)))
     place <- match(exact, marks)
@@ -55,5 +55,5 @@ blurred_columns <- function(model) {
     any(shift >= 0.5 | (!is_round & shift >= gap / 1000))
   }
   is_split <- lengths(thresholds) > 0 & !is_labelled_kind(model$schema$kinds)
-  model$schema$names[Filter(is_blurred, which(is_split))]
+  model$schema$names[Filter(is_imprecise, which(is_split))]
 }

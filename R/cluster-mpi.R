@@ -85,17 +85,17 @@ join_rows <- function(cluster, values) {
 # This rank's `rows` of values that all ranks' rows have.
 own_rows <- function(cluster, values, rows) values[count_before(cluster, rows) + seq_len(rows)]
 
-# `views` has each rank's named list, or NULL if it has no say. All ranks find the same difference.
-check_agreement <- function(views, mend = "Give each the same.") {
-  ranks <- which(lengths(views) > 0)
+# `by_rank` has each rank's named list, or NULL to be skipped. All ranks raise the same error.
+check_agreement <- function(by_rank, remedy = "Give each the same.") {
+  ranks <- which(lengths(by_rank) > 0)
   for (rank in ranks[-1]) {
-    pair <- views[c(ranks[1], rank)]
+    pair <- by_rank[c(ranks[1], rank)]
     for (name in union(names(pair[[1]]), names(pair[[2]]))) {
       values <- lapply(pair, `[[`, name)
       if (identical(values[[1]], values[[2]])) next
       shown <- vapply(values, described, "")
       abort("Ranks ", ranks[1] - 1, " and ", rank - 1, " disagree on ", name,
-            if (shown[1] != shown[2]) paste0(": ", shown[1], " and ", shown[2]), ". ", mend)
+            if (shown[1] != shown[2]) paste0(": ", shown[1], " and ", shown[2]), ". ", remedy)
     }
   }
 }

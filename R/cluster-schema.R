@@ -18,22 +18,22 @@ check_same_names <- function(schemas) {
   }), "Give each the same formula, with no term, such as `scale(x)`, that learns from its rows.")
 }
 
-# `views` has each rank's `kind` and `levels` of a column, and whether it `is_blank` there.
-join_column <- function(views, name) {
-  is_telling <- vapply(views, function(view) isFALSE(view$is_blank), NA)
-  if (!any(is_telling)) {
-    kinds <- vapply(views, function(view) view$kind %||% NA_character_, "")
-    return(views[[c(which(kinds != "number"), which(!is.na(kinds)))[1]]])
+# `by_rank` has each rank's `kind` and `levels` of a column, and whether it `is_blank` there.
+join_column <- function(by_rank, name) {
+  has_values <- vapply(by_rank, function(own) isFALSE(own$is_blank), NA)
+  if (!any(has_values)) {
+    kinds <- vapply(by_rank, function(own) own$kind %||% NA_character_, "")
+    return(by_rank[[c(which(kinds != "number"), which(!is.na(kinds)))[1]]])
   }
   topics <- paste(c("the type of column", "the levels of the ordered column"), ticked(name))
-  check_agreement(Map(function(view, is_telling) {
-    if (!is_telling) return(NULL)
-    levels <- if (view$kind == "ordered") view$levels
-    stats::setNames(list(kind_descriptions[[view$kind]], levels), topics)
-  }, views, is_telling))
-  column <- views[[which(is_telling)[1]]]
+  check_agreement(Map(function(own, has_values) {
+    if (!has_values) return(NULL)
+    levels <- if (own$kind == "ordered") own$levels
+    stats::setNames(list(kind_descriptions[[own$kind]], levels), topics)
+  }, by_rank, has_values))
+  column <- by_rank[[which(has_values)[1]]]
   if (column$kind == "factor") {
-    labels <- as.character(unlist(lapply(views[is_telling], `[[`, "levels")))
+    labels <- as.character(unlist(lapply(by_rank[has_values], `[[`, "levels")))
     column$levels <- sort(unique(labels), method = "radix")
   }
   column

@@ -32,7 +32,7 @@ batch_reader <- function(given, columns_in, reference) {
 
 capitalised <- function(text) paste0(toupper(substr(text, 1, 1)), substring(text, 2))
 
-# What travels with a batch's predictors.
+# A batch's outcome, weights, offsets and groups.
 batch_extras <- function(input) {
   extras <- c(list(y = input[["y"]]), lapply(input[c("weights", "offset", "groups")], `[[`,
                                              "value"),
@@ -43,29 +43,29 @@ batch_extras <- function(input) {
 }
 
 # The schema so far. A factor's labels are indexed in the order met, so their codes never change.
-meet_columns <- function(survey, input) {
-  if (is.null(survey$schema)) {
-    survey$schema <- list(names = input$raw$names, is_named = TRUE,
+update_schema <- function(seen, input) {
+  if (is.null(seen$schema)) {
+    seen$schema <- list(names = input$raw$names, is_named = TRUE,
                           kinds = check_predictors(input$raw, input$x_label))
-    survey$schema$levels <- vector("list", length(input$raw$names))
-    survey$indexes <- survey$factors <- survey$schema$levels
-    survey$is_blank <- rep(TRUE, length(input$raw$names))
+    seen$schema$levels <- vector("list", length(input$raw$names))
+    seen$indexes <- seen$factors <- seen$schema$levels
+    seen$is_blank <- rep(TRUE, length(input$raw$names))
   }
-  schema <- survey$schema
+  schema <- seen$schema
   places <- find_columns(schema$names, input$raw$names, capitalised(input$x_label))
   kinds <- raw_kinds(input$raw, places)
-  for (j in which(survey$is_blank & !is.na(kinds))) {
+  for (j in which(seen$is_blank & !is.na(kinds))) {
     column <- input$raw$cells[[places[j]]]
-    survey$is_blank[j] <- all(is.na(column))
-    if (survey$is_blank[j] && is.logical(column)) next
+    seen$is_blank[j] <- all(is.na(column))
+    if (seen$is_blank[j] && is.logical(column)) next
     schema$kinds[j] <- kinds[j]
     schema$levels[j] <- list(if (kinds[j] == "ordered") learn_levels(column, "ordered"))
     if (!is_labelled_kind(kinds[j])) next
-    survey$indexes[[j]] <- level_index(schema$levels[[j]])
-    survey$factors[[j]] <- survey$factors[[j]] %||% list2env(list(is_used = logical()))
+    seen$indexes[[j]] <- level_index(schema$levels[[j]])
+    seen$factors[[j]] <- seen$factors[[j]] %||% list2env(list(is_used = logical()))
   }
   raw <- reconcile_kinds(schema, input$raw, places, input$x_label, "earlier batches")
-  survey$schema <- schema
+  seen$schema <- schema
   list(raw = readable_table(raw, places), places = places)
 }
 
@@ -80,21 +80,21 @@ check_same_order <- function(column, schema, j) {
 
 # `table` is what `read` gave. Batches that were cut from one factor share its levels, which are
 # then read once.
-meet_levels <- function(survey, read, table, usable) {
+update_levels <- function(seen, read, table, usable) {
   for (j in which(lengths(table$recodes) > 0)) {
-    met <- survey$factors[[j]]
+    state <- seen$factors[[j]]
     column <- read$raw$cells[[read$places[j]]]
     form <- list(attr(column, "levels"), class(column))
-    if (!identical(form, met$last)) {
-      met$declared <- shared_levels(list(met$declared, declared_levels(column)))
+    if (!identical(form, state$last)) {
+      state$declared <- shared_levels(list(state$declared, declared_levels(column)))
     }
-    met$last <- form
-    if (!identical(form, met$checked) && !all(is.na(column))) {
-      check_same_order(column, survey$schema, j)
-      met$checked <- form
+    state$last <- form
+    if (!identical(form, state$checked) && !all(is.na(column))) {
+      check_same_order(column, seen$schema, j)
+      state$checked <- form
     }
     codes <- table$recodes[[j]][take_rows(unclass(table$cells[[read$places[j]]]), usable)]
-    met$is_used[codes[!is.na(codes)]] <- TRUE
+    state$is_used[codes[!is.na(codes)]] <- TRUE
   }
 }
 
@@ -127,65 +127,66 @@ usable_before <- function(source, read, call) {
   count_before(call$cluster, count)
 }
 
-# A rank whose source gave nothing takes the form of its data from one whose source did.
-borrow_form <- function(survey, cluster) {
-  input <- survey$input[intersect(c("y_label", "response"), names(survey$input))]
+# A rank whose source gave no rows copies the layout of its outcome and extras from another.
+fill_empty_ranks <- function(seen, cluster) {
+  input <- seen$input[intersect(c("y_label", "response"), names(seen$input))]
   for (name in c("weights", "offset", "groups")) {
-    input[[name]] <- survey$input[[name]][c("expression", "inputs")]
+    input[[name]] <- seen$input[[name]][c("expression", "inputs")]
   }
-  own <- list(input = input, extras = lapply(survey$extras, take_rows, integer()))
-  form <- Find(Negate(is.null), from_ranks(cluster, if (survey$rows > 0) own))
-  if (survey$rows == 0) list2env(form, survey)
+  own <- list(input = input, extras = lapply(seen$extras, take_rows, integer()))
+  form <- Find(Negate(is.null), from_ranks(cluster, if (seen$rows > 0) own))
+  if (seen$rows == 0) list2env(form, seen)
 }
 
-survey_batches <- function(source, read, call) {
-  survey <- new_survey(usable_before(source, read, call), rows = 0, schema = call$reference$schema)
-  survey$indexes <- level_indexes(survey$schema)
+# Gives a sampler that also holds the schema, each column's hash, and all the batches' extras.
+first_pass <- function(source, read, call) {
+  seen <- new_sampler(usable_before(source, read, call), rows = 0, schema = call$reference$schema)
+  seen$indexes <- level_indexes(seen$schema)
   extras <- list()
   each_batch(source, function(batch, label) {
     input <- read(batch, label)
     extras[[length(extras) + 1]] <<- batch_extras(input)
-    survey$input <- input[setdiff(names(input), c("raw", "data"))]
+    seen$input <- input[setdiff(names(input), c("raw", "data"))]
     if (!is.null(call$reference)) {
-      return(hash_rows(survey, batch_table(survey$schema, survey$indexes, input), call))
+      return(hash_rows(seen, batch_table(seen$schema, seen$indexes, input), call))
     }
     usable <- usable_rows(input)
-    columns <- meet_columns(survey, input)
-    table <- indexed_table(survey$schema, survey$indexes, columns, adds = TRUE)
-    meet_levels(survey, columns, table, usable)
-    hash_rows(survey, table, call)
-    meet_values(survey, replace(table, "selected", list(usable)), call)
+    columns <- update_schema(seen, input)
+    table <- indexed_table(seen$schema, seen$indexes, columns, adds = TRUE)
+    update_levels(seen, columns, table, usable)
+    hash_rows(seen, table, call)
+    sample_rows(seen, replace(table, "selected", list(usable)), call)
   })
-  if (joined_count(call$cluster, survey$rows) == 0) abort("The source gave no rows.")
-  survey$extras <- Map(function(name) join_values(lapply(extras, `[[`, name), ticked(name)),
-                       if (survey$rows > 0) names(extras[[1]]))
-  borrow_form(survey, call$cluster)
-  survey
+  if (joined_count(call$cluster, seen$rows) == 0) abort("The source gave no rows.")
+  seen$extras <- Map(function(name) join_values(lapply(extras, `[[`, name), ticked(name)),
+                       if (seen$rows > 0) names(extras[[1]]))
+  fill_empty_ranks(seen, call$cluster)
+  seen
 }
 
-surveyed_data <- function(survey, call) {
-  input <- survey$input
-  input["y"] <- list(survey$extras[["y"]])
-  for (name in c("weights", "offset", "groups")) input[[name]]$value <- survey$extras[[name]]
-  input$offsets <- unname(survey$extras[startsWith(as.character(names(survey$extras)), "offsets")])
+unbinned_data <- function(seen, call) {
+  input <- seen$input
+  input["y"] <- list(seen$extras[["y"]])
+  for (name in c("weights", "offset", "groups")) input[[name]]$value <- seen$extras[[name]]
+  input$offsets <- unname(seen$extras[startsWith(as.character(names(seen$extras)), "offsets")])
   if (!is.null(call$reference)) {
-    return(new_data(input, call$reference$schema, call$reference$cuts, survey$rows, call))
+    return(new_data(input, call$reference$schema, call$reference$cuts, seen$rows, call))
   }
-  if (joined_count(call$cluster, survey$usable) == 0) refuse_unusable()
-  schema <- survey$schema
-  if (survey$rows > 0) {
+  if (joined_count(call$cluster, seen$usable) == 0) refuse_unusable()
+  schema <- seen$schema
+  if (seen$rows > 0) {
     is_factor <- schema$kinds == "factor"
-    schema$levels[is_factor] <- Map(function(index, met) {
-      sort(index$labels()[which(met$is_used)], method = "radix")
-    }, survey$indexes[is_factor], survey$factors[is_factor])
+    schema$levels[is_factor] <- Map(function(index, state) {
+      sort(index$labels()[which(state$is_used)], method = "radix")
+    }, seen$indexes[is_factor], seen$factors[is_factor])
     schema["recipe"] <- list(NULL)
   }
-  declared <- lapply(survey$factors, function(met) met$declared)
+  declared <- lapply(seen$factors, function(state) state$declared)
   schema <- if (is.null(call$cluster)) with_declared_levels(schema, declared) else
-    join_schemas(call$cluster, schema, survey$is_blank, declared)
+    join_schemas(call$cluster, schema, seen$is_blank, declared)
   schema <- replace_offset(schema, input$offset)
-  cuts <- surveyed_cuts(survey, schema, call, match(schema$names, survey$schema$names))
-  new_data(input, schema, cuts, survey$rows, call)
+  cuts <- sampled_cuts(seen, schema, call, match(schema$names, seen$schema$names))
+  new_data(input, schema, cuts, seen$rows, call)
 }
 
 refuse_second_pass <- function(difference) {
@@ -193,12 +194,12 @@ refuse_second_pass <- function(difference) {
         "rows in the same order, so sort a query with `arrange()` or `ORDER BY`.")
 }
 
-check_same_extras <- function(input, survey, first) {
+check_same_extras <- function(input, seen, first) {
   rows <- first + seq_len(input$raw$rows)
-  if (max(rows) > survey$rows) refuse_second_pass("there were more rows")
+  if (max(rows) > seen$rows) refuse_second_pass("there were more rows")
   extras <- batch_extras(input)
-  for (name in names(survey$extras)) {
-    then <- plain_values(take_rows(survey$extras[[name]], rows))
+  for (name in names(seen$extras)) {
+    then <- plain_values(take_rows(seen$extras[[name]], rows))
     now <- plain_values(extras[[name]])
     if (identical(now, then) || (all(is.na(now)) && all(is.na(then)))) next
     refuse_second_pass(paste(ticked(name), "differs in", input$x_label))
@@ -207,39 +208,39 @@ check_same_extras <- function(input, survey, first) {
 
 bin_batches <- function(given, columns_in, call) {
   read <- batch_reader(given, columns_in, call$reference)
-  survey <- survey_batches(given[["x"]], read, call)
-  data <- surveyed_data(survey, call)
-  survey$sample <- NULL
+  seen <- first_pass(given[["x"]], read, call)
+  data <- unbinned_data(seen, call)
+  seen$sample <- NULL
   again <- list2env(list(rows = 0))
   unseen <- list()
   is_recoded <- is.null(call$reference) &&
     (any(data$schema$kinds == "factor") || !is.null(call$cluster))
-  indexes <- if (is_recoded) level_indexes(data$schema) else survey$indexes
+  indexes <- if (is_recoded) level_indexes(data$schema) else seen$indexes
   data$store <- make_store(data, call, is_from_batches = TRUE, function(add) {
     each_batch(given[["x"]], function(batch, label) {
       input <- read(batch, label)
-      check_same_extras(input, survey, again$rows)
+      check_same_extras(input, seen, again$rows)
       table <- batch_table(data$schema, indexes, input)
       if (length(unseen) == 0 && !is.null(call$reference)) {
         unseen <<- unseen_levels(data$schema, table)
       }
-      as_surveyed <- if (is_recoded) batch_table(survey$schema, survey$indexes, input) else table
-      hash_rows(again, as_surveyed, call)
+      as_first_read <- if (is_recoded) batch_table(seen$schema, seen$indexes, input) else table
+      hash_rows(again, as_first_read, call)
       add(table)
     })
-    if (again$rows < survey$rows) refuse_second_pass("there were fewer rows")
-    column <- (which(again$hashes != survey$hashes)[1] + 7) %/% 8
+    if (again$rows < seen$rows) refuse_second_pass("there were fewer rows")
+    column <- (which(again$hashes != seen$hashes)[1] + 7) %/% 8
     if (!is.na(column)) {
       refuse_second_pass(paste("column", ticked(data$schema$names[column]), "differs"))
     }
   })
   warn_unseen(unseen, "The source")
-  if (data$store$bytes > most_bytes_unasked) give_back_memory()
+  if (data$store$bytes > most_bytes_in_memory) release_memory()
   data
 }
 
-# What the batches took would otherwise stay with the process through the fit.
-give_back_memory <- function() {
+# The memory that the batches used would otherwise stay allocated during the fit.
+release_memory <- function() {
   gc()
   native("trim_memory")
 }

@@ -131,7 +131,7 @@ new_data <- function(input, schema, cuts, rows, call) {
               input[intersect(kept, names(input))]), class = "gbt_data")
 }
 
-is_sound_store <- function(store) {
+is_valid_store <- function(store) {
   is.raw(store$header) && length(store$header) == 64 && is_number(store$page_rows) &&
     store$page_rows >= 1 &&
     if (is.null(store$file)) is.raw(store$cells) else is_string(store$file$path)
@@ -140,10 +140,10 @@ is_sound_store <- function(store) {
 # Native code checks the rows themselves.
 check_data <- function(data) {
   refuse_damaged("The `gbt_data`",
-    schema = is_sound_schema(data$schema),
-    cuts = is_sound_cuts(data$cuts, length(data$schema$names)),
+    schema = is_valid_schema(data$schema),
+    cuts = is_valid_cuts(data$cuts, length(data$schema$names)),
     rows = is_number(data$rows) && follows_rule(data$rows, count_rule(0)),
-    store = if (is.null(data$sparse)) is_sound_store(data$store) else
+    store = if (is.null(data$sparse)) is_valid_store(data$store) else
       isTRUE(methods::validObject(data$sparse$cells, test = TRUE)) &&
                    nrow(data$sparse$cells) == data$rows
   )

@@ -1,14 +1,15 @@
-# Cuts of data that is seen in parts: batches, or the shards of ranks. A survey is an environment.
+# Cuts of data that is seen in parts: batches, or the shards of ranks. A sampler is an environment
+# that collects, part by part, the rows from which the cuts are taken.
 
 learn_cuts <- function(table, schema, call, first_values = NULL) {
   native("learn_cuts", list(table = table, levels = level_counts(schema), runtime = call$runtime,
                             settings = call["max_bins"], first_values = first_values))
 }
 
-note_first_values <- function(noted, table, call) {
-  # As many as data/cuts.c takes, or as there have been rows.
-  wanted <- min(16 * call$max_bins + 1 - NROW(noted), table$rows)
-  values <- if (wanted > 0) rbind(noted, matrix(NA_real_, wanted, length(table$places))) else noted
+update_first_values <- function(earlier, table, call) {
+  # As many as src/data/cuts.c takes, or as there have been rows.
+  wanted <- min(16 * call$max_bins + 1 - NROW(earlier), table$rows)
+  values <- if (wanted > 0) rbind(earlier, matrix(NA_real_, wanted, length(table$places))) else earlier
   native("first_values", list(table = table, runtime = call$runtime, values = values))$values
 }
 
@@ -18,73 +19,73 @@ is_among_smallest <- function(keys, size) {
 }
 
 # Keeps the rows whose numbers have the smallest hashes, and each column's first distinct values.
-# The survey's `first` row has the number that it would have if the ranks were joined.
-meet_values <- function(survey, table, call) {
+# The sampler's `first` row has the number that it would have if the ranks were joined.
+sample_rows <- function(sampler, table, call) {
   count <- length(table$selected %||% seq_len(table$rows))
   if (count == 0) return(invisible())
-  survey$first_values <- note_first_values(survey$first_values, table, call)
-  drawn <- native("sample_keys", list(first = survey$first + survey$usable, count = count,
+  sampler$first_values <- update_first_values(sampler$first_values, table, call)
+  drawn <- native("sample_keys", list(first = sampler$first + sampler$usable, count = count,
                                       max_bins = call$max_bins))
-  survey$usable <- survey$usable + count
-  survey$size <- drawn$size
-  taken <- which(drawn$keys <= survey$highest & is_among_smallest(drawn$keys, drawn$size))
+  sampler$usable <- sampler$usable + count
+  sampler$size <- drawn$size
+  taken <- which(drawn$keys <= sampler$highest & is_among_smallest(drawn$keys, drawn$size))
   if (length(taken) == 0) return(invisible())
   table$selected <- if (is.null(table$selected)) taken else table$selected[taken]
-  survey$waiting[[length(survey$waiting) + 1]] <-
+  sampler$pending[[length(sampler$pending) + 1]] <-
     list(keys = drawn$keys[taken], values = table_values(table, call$runtime))
-  survey$waiting_rows <- survey$waiting_rows + length(taken)
-  if (survey$waiting_rows > length(survey$keys) / 4) merge_waiting(survey)
+  sampler$pending_rows <- sampler$pending_rows + length(taken)
+  if (sampler$pending_rows > length(sampler$keys) / 4) merge_pending(sampler)
 }
 
-# This takes a pass over the sample, so rows wait until there are enough to pay for it.
-merge_waiting <- function(survey) {
-  if (survey$waiting_rows == 0) return(invisible())
-  keys <- unlist(lapply(survey$waiting, `[[`, "keys"))
-  values <- do.call(rbind, lapply(survey$waiting, `[[`, "values"))
-  list2env(list(waiting = list(), waiting_rows = 0), survey)
-  old <- seq_along(survey$keys)
-  is_kept <- is_among_smallest(c(survey$keys, keys), survey$size)
+# This takes a pass over the sample, so it is put off until many rows are pending.
+merge_pending <- function(sampler) {
+  if (sampler$pending_rows == 0) return(invisible())
+  keys <- unlist(lapply(sampler$pending, `[[`, "keys"))
+  values <- do.call(rbind, lapply(sampler$pending, `[[`, "values"))
+  list2env(list(pending = list(), pending_rows = 0), sampler)
+  old <- seq_along(sampler$keys)
+  is_kept <- is_among_smallest(c(sampler$keys, keys), sampler$size)
   added <- sum(is_kept) - length(old)
   taken <- which(utils::tail(is_kept, length(keys)))
   slots <- c(which(!is_kept[old]), length(old) + seq_len(added))
-  if (added > 0) survey$sample <- rbind(survey$sample, matrix(NA_real_, added, ncol(values)))
-  survey$sample[slots, ] <- if (length(taken) == length(keys)) values else values[taken, ]
-  survey$keys[slots] <- keys[taken]
-  if (length(survey$keys) >= survey$size) survey$highest <- max(survey$keys)
+  if (added > 0) sampler$sample <- rbind(sampler$sample, matrix(NA_real_, added, ncol(values)))
+  sampler$sample[slots, ] <- if (length(taken) == length(keys)) values else values[taken, ]
+  sampler$keys[slots] <- keys[taken]
+  if (length(sampler$keys) >= sampler$size) sampler$highest <- max(sampler$keys)
 }
 
-# `places` are those of the schema's columns in this rank's survey.
-join_surveys <- function(survey, places, call) {
+# `places` are those of the schema's columns in this rank's sampler.
+join_samplers <- function(sampler, places, call) {
   cluster <- call$cluster
-  size <- max(unlist(from_ranks(cluster, survey$size)))
-  is_kept <- own_rows(cluster, is_among_smallest(unlist(from_ranks(cluster, survey$keys)), size),
-                      length(survey$keys))
+  size <- max(unlist(from_ranks(cluster, sampler$size)))
+  is_kept <- own_rows(cluster, is_among_smallest(unlist(from_ranks(cluster, sampler$keys)), size),
+                      length(sampler$keys))
   join <- function(values) do.call(rbind, from_ranks(cluster, values))
-  firsts <- join(survey$first_values[, places, drop = FALSE])
-  list(usable = joined_count(cluster, survey$usable),
-       sample = join(survey$sample[is_kept, places, drop = FALSE]),
-       first_values = note_first_values(NULL, matrix_table(firsts), call))
+  firsts <- join(sampler$first_values[, places, drop = FALSE])
+  list(usable = joined_count(cluster, sampler$usable),
+       sample = join(sampler$sample[is_kept, places, drop = FALSE]),
+       first_values = update_first_values(NULL, matrix_table(firsts), call))
 }
 
-surveyed_cuts <- function(survey, schema, call, places = seq_along(schema$names)) {
-  merge_waiting(survey)
-  if (!is.null(call$cluster)) survey <- join_surveys(survey, places, call)
-  is_whole <- survey$usable == nrow(survey$sample)
-  learn_cuts(matrix_table(survey$sample), schema, call,
-             if (!is_whole) matrix_table(survey$first_values))
+sampled_cuts <- function(sampler, schema, call, places = seq_along(schema$names)) {
+  merge_pending(sampler)
+  if (!is.null(call$cluster)) sampler <- join_samplers(sampler, places, call)
+  is_whole <- sampler$usable == nrow(sampler$sample)
+  learn_cuts(matrix_table(sampler$sample), schema, call,
+             if (!is_whole) matrix_table(sampler$first_values))
 }
 
-new_survey <- function(first, ...) {
-  list2env(list(first = first, usable = 0, keys = numeric(), highest = Inf, waiting = list(),
-                waiting_rows = 0, ...))
+new_sampler <- function(first, ...) {
+  list2env(list(first = first, usable = 0, keys = numeric(), highest = Inf, pending = list(),
+                pending_rows = 0, ...))
 }
 
 # `call` has `max_bins`, a `runtime` and perhaps a `cluster`.
 table_cuts <- function(table, schema, call) {
   if (is.null(call$cluster)) return(learn_cuts(table, schema, call))
-  survey <- new_survey(count_before(call$cluster, length(table$selected %||% seq_len(table$rows))))
-  meet_values(survey, table, call)
-  surveyed_cuts(survey, schema, call)
+  sampler <- new_sampler(count_before(call$cluster, length(table$selected %||% seq_len(table$rows))))
+  sample_rows(sampler, table, call)
+  sampled_cuts(sampler, schema, call)
 }
 
 plan_cuts <- function(plan, call) {

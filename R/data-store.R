@@ -1,9 +1,9 @@
-# Where binned rows lie: in a raw vector, or in a cache file that lasts as long as its owner.
+# Storage for binned rows: a raw vector, or a cache file that is removed with its `gbt_data`.
 
-# A step reads one page at a time. Each must be long enough to pay for its histograms.
+# A step reads one page at a time. Small pages would spend most of their time on histograms.
 page_bytes <- 2^28
 most_pages <- 1e5
-most_bytes_unasked <- 2^30
+most_bytes_in_memory <- 2^30
 
 check_cache_dir <- function(path) {
   if (is.null(path)) return(NULL)
@@ -40,7 +40,7 @@ choose_page_rows <- function(given, rows, stride, is_on_disk) {
 # `fill(add)` calls `add(table)` with all the rows, in order.
 make_store <- function(data, call, fill, is_from_batches = FALSE) {
   shape <- native("store_shape", list(store = native_store(data, NULL), rows = data$rows))
-  folder <- call$cache_dir %||% if (is_from_batches && shape$bytes > most_bytes_unasked) tempdir()
+  folder <- call$cache_dir %||% if (is_from_batches && shape$bytes > most_bytes_in_memory) tempdir()
   if (data$rows == 0) folder <- NULL
   store <- list(bytes = shape$bytes,
                 page_rows = choose_page_rows(call$page_rows, data$rows, shape$stride,

@@ -50,7 +50,7 @@ check_same_bins <- function(data, earlier, label) {
   if (!identical(data$cuts, earlier$cuts)) refuse_other_cuts(label)
 }
 
-# A bin goes the way of its values only at a threshold that is one of the cuts.
+# Binned rows predict as their raw values would only if every threshold is one of the data's cuts.
 check_thresholds <- function(data, model, label) {
   check_same_columns(data, model$schema, label)
   if (!is.null(data$sparse) || identical(data$cuts, model$cuts)) return(invisible())

@@ -98,7 +98,7 @@ partial_frame <- function(points, means, outcome) {
   added <- list(prediction = c(means),
                 output = if (ncol(means) > 1) rep(output_names(outcome), each = nrow(points)))
   frame <- c(as.list(frame), Filter(length, added))
-  # A variable called `prediction` or `output` gives way.
+  # A variable called `prediction` or `output` is the one that gets a suffix.
   names(frame) <- rev(make.unique(rev(names(frame))))
   structure(list2DF(frame), class = c("gbt_partial", "data.frame"))
 }

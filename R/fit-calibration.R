@@ -35,7 +35,7 @@ uncalibrated <- function(model) {
   model
 }
 
-is_sound_calibration <- function(model) {
+is_valid_calibration <- function(model) {
   calibration <- calibration_of(model)
   if (is.null(calibration)) return(TRUE)
   raw <- uncalibrated(model)
@@ -47,9 +47,9 @@ is_sound_calibration <- function(model) {
 # A given `intercept` is obeyed, so it is not calibrated.
 may_calibrate <- function(plan, call) {
   init <- call$init
-  was_spared <- !is.null(init$settings$stop_iter) && is.null(init$settings$calibration)
+  was_uncalibrated <- !is.null(init$settings$stop_iter) && is.null(init$settings$calibration)
   plan$settings$preset == "auto" && plan$outcome$loss == "quantile" &&
-    is.null(call$given[["intercept"]]) && !was_spared
+    is.null(call$given[["intercept"]]) && !was_uncalibrated
 }
 
 # The point below which a new value falls with the chance `level`.
@@ -65,11 +65,11 @@ pinball_loss <- function(labels, predicted, level) {
 }
 
 # These two give the shift and the scale that put the share `level` of the labels below.
-shifting <- function(held) {
+fit_shift <- function(held) {
   c(weighted_quantile(held$labels - held$predicted, held$weights, held$level), 1)
 }
 
-scaling <- function(held, edge, side) {
+fit_scale <- function(held, edge, side) {
   distance <- side * (held$predicted - edge)
   ratio <- ifelse(distance > 0, (held$labels - edge) / distance,
                   ifelse(held$labels > held$predicted, Inf, -Inf))
@@ -77,15 +77,16 @@ scaling <- function(held, edge, side) {
   if (is.finite(scale) && scale > 0) c(edge * (1 - scale), scale) else c(0, 1)
 }
 
-# A skewed outcome errs in proportion to its distance from its edge, and a shift would cross that
-# edge. So it is scaled about the edge, unless a shift loses less by over a standard error.
+# The errors of a skewed outcome grow with the distance from its edge, such as 0 for costs, and a
+# shift would cross that edge. So quantiles are scaled about the edge, unless a shift has a lower
+# pinball loss by more than a standard error.
 choose_adjustment <- function(held, edges) {
   is_edge <- is.finite(edges)
-  if (sum(is_edge) != 1) return(shifting)
-  about_edge <- function(held) scaling(held, edges[is_edge], c(1, -1)[is_edge])
+  if (sum(is_edge) != 1) return(fit_shift)
+  about_edge <- function(held) fit_scale(held, edges[is_edge], c(1, -1)[is_edge])
   loss <- function(step) pinball_loss(held$labels, step[1] + step[2] * held$predicted, held$level)
-  excess <- held$weights * (loss(about_edge(held)) - loss(shifting(held)))
-  if (sum(excess) > sqrt(sum((excess - mean(excess))^2))) shifting else about_edge
+  excess <- held$weights * (loss(about_edge(held)) - loss(fit_shift(held)))
+  if (sum(excess) > sqrt(sum((excess - mean(excess))^2))) fit_shift else about_edge
 }
 
 # From the validation rows of each plan, and its uncalibrated model. NULL if they are too few to

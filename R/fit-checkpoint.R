@@ -14,14 +14,14 @@ read_checkpoint <- function(path) {
           " is not a whole checkpoint. Delete it, or give `checkpoint` another path.")
   }
   check_model(saved$model)
-  refuse_damaged("The checkpoint", settings = are_sound_settings(saved$model$settings) &&
-                   are_sound_settings(saved$fingerprint$settings),
+  refuse_damaged("The checkpoint", settings = are_valid_settings(saved$model$settings) &&
+                   are_valid_settings(saved$fingerprint$settings),
                  patience_from = is_number(saved$patience_from %||% 0))
   saved$fingerprint$settings <- upgraded_settings(saved$fingerprint$settings)
   saved
 }
 
-# What the first call left to chance or to gbt, which a later version might choose otherwise.
+# The seed and the defaults of the first call, which a second call might choose differently.
 resumed_choices <- function(saved, call) {
   if (is.null(saved) || !is.null(call$init)) return(NULL)
   settings <- saved$fingerprint$settings

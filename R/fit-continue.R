@@ -6,7 +6,7 @@ check_init <- function(init, call) {
     abort("`init` must be a model from `gbt_train()`, not ", described_model(init), ".")
   }
   check_model(init)
-  refuse_damaged("The model", settings = are_sound_settings(init$settings),
+  refuse_damaged("The model", settings = are_valid_settings(init$settings),
                  history = is.data.frame(init$history) &&
                    identical(names(init$history), c("iter", "set", "metric", "value")))
   loss <- call$loss
@@ -53,7 +53,7 @@ resume_plan <- function(plan, base, patience_from = NULL) {
   history <- model$history
   watched <- history[history$set == "validation" & history$metric == names(request$metrics)[1], ]
   watched_at <- function(iter) watched$value[match(iter, watched$iter)]
-  # Without early stopping the last round stood for the best.
+  # Without early stopping, `best_iter` is just the last round, so its score is no record to beat.
   is_comparable <- !is.null(model$settings$stop_iter)
   request$resumed <- list(rounds = round_count(model), best_iter = model$best_iter,
                           best_value = watched_at(model$best_iter), patience_from = patience_from,

@@ -1,4 +1,5 @@
-# Copies of a row, which a held-out fit would take for something that it had learnt.
+# Finds duplicated rows. A pilot that trains on one copy and is scored on another would look better
+# than it is, and choose too many rounds.
 
 # A number from 0 to 1 for each row, the same for rows of the same bins, or with no `cuts`, values.
 row_keys <- function(table, seed, runtime, schema = NULL, cuts = NULL) {
@@ -7,7 +8,8 @@ row_keys <- function(table, seed, runtime, schema = NULL, cuts = NULL) {
 }
 
 # Equal rows also come by chance, where few patterns of predictors and few labels are possible.
-# Holding those out together would teach the opposite of their label. `bins` counts each column's.
+# Those are no copies: holding them out together would leave only other labels for their pattern.
+# `bins` is each column's number of bins.
 copies_per_row <- function(patterns, labels, share, bins) {
   rows <- (patterns + labels) %% 1
   distinct <- length(unique(rows))
@@ -39,8 +41,8 @@ find_copies <- function(plan, cuts, runtime) {
   list(count = count, keys = if (is.null(set$groups)) keys else keys[match(set$groups, set$groups)])
 }
 
-# These settings ask for some rows' worth of evidence, and a copy adds none.
+# These defaults are meant in distinct rows, so they grow with the number of copies.
 settings_for_copies <- function(settings, given, count) {
-  scaled <- setdiff(settings_with("evidence"), names(given))
+  scaled <- setdiff(settings_with("per_copy"), names(given))
   replace(settings, scaled, lapply(settings[scaled], `*`, round(count)))
 }

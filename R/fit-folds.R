@@ -1,4 +1,4 @@
-# Dealing rows into folds.
+# Assigning rows to folds.
 
 check_fold_ids <- function(ids, part) {
   if (!is.atomic(ids) || !is.null(dim(ids))) {
@@ -26,7 +26,7 @@ strata_of <- function(part, outcome) {
 }
 
 # Each row's fold, from 1. Rows, or whole groups, are shuffled and then dealt out stratum by
-# stratum, or largest first. Those that take no part come last, so that they change nothing.
+# stratum, or largest first. Rows with no outcome or weight come last, so they change nothing.
 assign_folds <- function(folds, part, outcome, seed) {
   if (length(folds) != 1) return(check_fold_ids(folds, part))
   count <- as.integer(check_number(folds, "folds", count_rule(2)))
@@ -42,9 +42,9 @@ assign_folds <- function(folds, part, outcome, seed) {
   } else {
     list(-tabulate(match(ids[kept], units)))
   }
-  luck <- native("shuffle", list(rows = length(units), draw = 0, seed = seed))$order
-  dealt <- unique(c(units[do.call(order, c(unname(strata), list(luck)))], ids))
-  rep_len(c(seq_len(count), if (!is.null(part$groups)) count:1), length(dealt))[match(ids, dealt)]
+  shuffled <- native("shuffle", list(rows = length(units), draw = 0, seed = seed))$order
+  sorted <- unique(c(units[do.call(order, c(unname(strata), list(shuffled)))], ids))
+  rep_len(c(seq_len(count), if (!is.null(part$groups)) count:1), length(sorted))[match(ids, sorted)]
 }
 
 # The folds of all ranks' rows.

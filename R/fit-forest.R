@@ -121,7 +121,7 @@ grow_forest <- function(input, call) {
   model
 }
 
-# Rows that took no part, for want of weight or an outcome, are out of every bag.
+# No tree drew the rows with no weight or no outcome, so all trees predict them.
 out_of_bag_rows <- function(model, predictions, table, runtime) {
   if (anyNA(predictions)) {
     predictions[is.na(predictions)] <- NA

@@ -47,7 +47,7 @@ part_of_set <- function(set, rows) {
   part
 }
 
-can_be_judged <- function(sets, outcome) {
+can_be_scored <- function(sets, outcome) {
   all(vapply(sets, function(set) all(has_labels(set)) && !lacks_events(set, outcome), NA))
 }
 
@@ -57,11 +57,11 @@ pilot_sets <- function(plan, keys) {
     list(train = part_of_set(set, without(seq_len(NROW(set$labels)), held)),
          validation = part_of_set(set, held))
   })
-  Filter(function(sets) can_be_judged(sets, plan$outcome), folds)
+  Filter(function(sets) can_be_scored(sets, plan$outcome), folds)
 }
 
 # Each target must count alike in the pilots' loss, so all are brought to the scale of the least.
-even_out_targets <- function(plan) {
+rescale_targets <- function(plan) {
   scales <- target_scales(plan$label_summary)
   plan$output_scales <- 1
   if (length(scales) == 1) return(plan)
@@ -87,16 +87,17 @@ even_out_targets <- function(plan) {
   plan
 }
 
-# Pilots take steps this many times as long as the fit's. To calibrate it they must err as it will.
-pilot_haste <- function(plan) {
+# The pilots' learning rate over the fit's. Pilots that calibrate quantiles keep the fit's rate, so
+# that their errors are like its own.
+pilot_speedup <- function(plan) {
   if (plan$outcome$loss == "quantile") return(1)
   max(1, min(4, (if (plan$outcome$link == "softmax") 0.8 else 0.4) / plan$settings$learn_rate))
 }
 
-pilot_settings <- function(settings, haste, folds) {
+pilot_settings <- function(settings, speedup, folds) {
   settings$metric <- c(loss = "loss")
-  settings$learn_rate <- haste * settings$learn_rate
-  settings$trees <- ceiling((if (folds > 1) 2000 else 1000) / haste)
+  settings$learn_rate <- speedup * settings$learn_rate
+  settings$trees <- ceiling((if (folds > 1) 2000 else 1000) / speedup)
   settings$stop_iter <- if (settings$loss == "quantile") 100 else
     min(100, max(10, ceiling(2 / settings$learn_rate)))
   settings
@@ -106,18 +107,18 @@ choose_rounds <- function(plan, call) {
   cuts <- plan$request$cuts %||% plan_cuts(plan, call)
   copies <- find_copies(plan, cuts, call$runtime)
   plan$settings <- settings_for_copies(plan$settings, call$given, copies$count %||% 1)
-  pilot <- even_out_targets(plan)
+  pilot <- rescale_targets(plan)
   folds <- pilot_sets(pilot, copies$keys)
   if (length(folds) == 0) return(with_request(plan, call, cuts))
-  haste <- pilot_haste(plan)
-  pilot$settings <- pilot_settings(pilot$settings, haste, length(folds))
+  speedup <- pilot_speedup(plan)
+  pilot$settings <- pilot_settings(pilot$settings, speedup, length(folds))
   pilots <- lapply(folds, function(sets) {
     with_request(replace(pilot, "sets", list(sets)), call, cuts)
   })
   run <- train_folds(pilots, call[c("verbose", "cluster")], least_gain = 3e-4)
-  # More rows bear more rounds.
+  # The final fit has more rows, so it can take more rounds before it overfits.
   growth <- plan$sets$train$joined_rows / folds[[1]]$train$joined_rows
-  plan$settings$trees <- ceiling(run$best_iter * haste * growth)
+  plan$settings$trees <- ceiling(run$best_iter * speedup * growth)
   if (may_calibrate(plan, call)) {
     plan$settings$trees <- min(plan$settings$trees, max(run$history$iter))
     plan$calibration <- calibrate_quantiles(run$models, plan$settings$trees, pilots, call$runtime)

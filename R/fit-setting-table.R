@@ -1,5 +1,5 @@
 # Every setting of a fit. `tools/generate` writes the native struct `Settings` from this table, and
-# `gbt_control()` takes its arguments from it.
+# `gbt_control()` takes its arguments from it. Each setting needs a `@param` line at its function.
 
 # `check` is a number's rule, a vector of choices, "flag", or a function(value).
 # `xgboost`, `auto` and `forest` are the defaults of the two presets and of a forest: a value, or a
@@ -11,7 +11,7 @@
 # - "unrecorded": it changes only the time, or is a function, so a model does not hold it;
 # - "fixed": it cannot change when a fit goes on from `init`;
 # - "weight": it is a sum of hessians, so its default under "auto" follows their unit;
-# - "evidence": under "auto" it is multiplied by the number of copies of each row.
+# - "per_copy": under "auto" it is multiplied by the number of copies of each row.
 setting <- function(check, xgboost = NULL, auto = xgboost, forest = NULL, older = NULL,
                     native = NULL, of = "gbt_control", usage = NULL, traits = character()) {
   as.list(environment())
@@ -31,11 +31,11 @@ setting_table <- list(
                              native = "count"),
   max_leaves = train_setting(count_rule(2, unlimited = TRUE), native = "count"),
   min_n = train_setting(count_rule(), 2, auto_min_n, forest_min_n, native = "count",
-                        traits = "evidence"),
+                        traits = "per_copy"),
   min_child_weight = train_setting(number_rule(), 1, auto_min_child_weight, native = "number",
-                                   traits = c("weight", "evidence")),
+                                   traits = c("weight", "per_copy")),
   loss_reduction = train_setting(number_rule(), 0, native = "number"),
-  l2 = train_setting(number_rule(), 1, 0.3, native = "number", traits = c("weight", "evidence")),
+  l2 = train_setting(number_rule(), 1, 0.3, native = "number", traits = c("weight", "per_copy")),
   l1 = train_setting(number_rule(), 0, native = "number"),
   sample_size = train_setting(number_rule(highest = 1, above = TRUE), 1, 0.9, forest_sample_size,
                               native = "number"),
@@ -55,10 +55,10 @@ setting_table <- list(
   max_cat_group = setting(count_rule(2, unlimited = TRUE), 64, Inf, Inf, native = "count"),
   # A forest estimates it for each factor.
   cat_smooth = setting(number_rule(), 0, auto_cat_smooth, NA_real_, native = "number",
-                       traits = c("weight", "evidence")),
-  level_cost = setting(number_rule(), 0, 0.3, native = "number", traits = "evidence"),
+                       traits = c("weight", "per_copy")),
+  level_cost = setting(number_rule(), 0, 0.3, native = "number", traits = "per_copy"),
   split_noise = setting(number_rule(highest = 1000), 0, auto_split_noise, native = "number"),
-  leaf_smooth = setting(number_rule(), 0, auto_leaf_smooth, native = "number", traits = "evidence"),
+  leaf_smooth = setting(number_rule(), 0, auto_leaf_smooth, native = "number", traits = "per_copy"),
   max_step = setting(number_rule(above = TRUE, unlimited = TRUE), plain_max_step, auto_max_step,
                      native = "number"),
   intercept = setting(function(value) check_finite(value, "intercept"), traits = "fixed"),

@@ -22,14 +22,14 @@ check_settings <- function(settings) {
   Map(check_setting, given, names(given))
 }
 
-# Adds those that a saved model lacks, with the values that it was trained with.
+# Adds the settings that a saved model lacks, with the values that it was trained with.
 upgraded_settings <- function(settings) {
   older <- setting_column("older")
   ordered_settings(c(settings, older[!names(older) %in% names(settings)]))
 }
 
-# Those of a saved model, before native code trains with them.
-are_sound_settings <- function(settings) {
+# Checks a saved model's settings, before native code trains with them.
+are_valid_settings <- function(settings) {
   settings <- upgraded_settings(settings)
   checked <- intersect(names(settings), names(setting_table))
   all(c(names(setting_column("xgboost")), "seed") %in% checked) &&
@@ -62,7 +62,7 @@ default_settings <- function(column, data = list()) {
 preset_settings <- function(preset, given, outcome, prepared) {
   settings <- default_settings(preset, data_facts(given, outcome, prepared))
   if (preset == "auto") {
-    # Or weights that add up to 1 would leave nothing to outweigh the penalties.
+    # Otherwise, with weights that add up to 1, the penalties would dwarf the sums of hessians.
     unit <- weight_unit(prepared$sets$train) * hessian_unit(outcome, prepared$label_summary)
     settings[settings_with("weight")] <- lapply(settings[settings_with("weight")], `*`, unit)
   }
@@ -118,7 +118,7 @@ resolve_settings <- function(call, outcome, prepared) {
   settings
 }
 
-# Those that a model records, and those that change only the time.
+# Adds the settings that a model does not record to those that it does.
 native_settings <- function(settings, given) {
   if (isTRUE(given[["concat_pages"]]) && settings$sample_size == 1) {
     abort("`concat_pages` needs a `sample_size` below 1.")

@@ -145,9 +145,9 @@ prepare_sets <- function(input, outcome, validation, draw, schema = NULL) {
   check_trainable(sets$train, outcome, input$y_label)
   unobserved <- part$unobserved
   if (is.list(validation)) {
-    outside <- outside_validation(validation, input, list(schema = schema, outcome = outcome))
-    sets$validation <- outside$set
-    unobserved <- unobserved + outside$unobserved
+    separate <- separate_validation(validation, input, list(schema = schema, outcome = outcome))
+    sets$validation <- separate$set
+    unobserved <- unobserved + separate$unobserved
   } else if (!is.null(validation)) {
     table$selected <- split$validation
     sets$validation <- native_dataset(table, part)

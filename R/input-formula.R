@@ -36,7 +36,7 @@ formula_offsets <- function(recipe, data, env, label) {
 
 # lm() leaves out of `.` every name on the left. This adds the columns that are read in other ways.
 outcome_names <- function(written, direct, data, env) {
-  c(all.vars(written), value_names(direct), columns_read_outside(direct, data, env))
+  c(all.vars(written), value_names(direct), columns_read_externally(direct, data, env))
 }
 
 refuse_outcome_as_predictor <- function(written, direct, terms, data, env) {
@@ -100,10 +100,10 @@ read_formula <- function(formula, data, reserved) {
   rows <- nrow(data)
   parts <- formula_parts(formula, data, reserved, env)
   terms <- parts$terms
-  outside <- outside_values(c(terms, parts$removed, parts$offsets,
+  external <- external_values(c(terms, parts$removed, parts$offsets,
                               single_term(parts$response, list())), data, env)
-  inline <- function(term) do.call(substitute, list(term, outside$constants))
-  sources <- c(as.list(data), outside$columns)
+  inline <- function(term) do.call(substitute, list(term, external$constants))
+  sources <- c(as.list(data), external$columns)
   is_computed <- !vapply(terms, is.name, NA) | names(terms) != as.character(terms)
   recipe <- list(labels = names(terms), calls = lapply(terms[is_computed], inline))
   recipe$inputs <- recipe_inputs(recipe, names(sources))

@@ -39,7 +39,7 @@ with_declared_levels <- function(schema, declared) {
          after = match("levels", names(schema)))
 }
 
-is_sound_schema <- function(schema) {
+is_valid_schema <- function(schema) {
   is.character(schema$names) && schema$is_named %in% c(TRUE, FALSE) && is.list(schema$levels) &&
     is.character(schema$kinds) &&
     all(schema$kinds %in% names(kind_descriptions)) &&

@@ -36,8 +36,8 @@ rarity_ranks <- function(part, kept, outcome) {
   do.call(pmin, c(Map(`[`, matrix_columns(ranks), columns), na.rm = TRUE))
 }
 
-# Each stratum's part of `size`. One that would get none takes one from the largest, if it has two
-# and such strata are few; a stratum of one stays for training.
+# Shares `size` held-out rows among the strata. Each stratum of two or more rows gives at least one
+# and keeps at least one, unless that would cost the largest stratum over half of its share.
 stratum_sizes <- function(counts, size) {
   sizes <- diff(round(c(0, cumsum(counts)) / sum(counts) * size))
   fair <- pmin(pmax(sizes, 1), pmax(counts - 1, 0))
@@ -102,7 +102,7 @@ read_validation_part <- function(outcome, rows, input, given) {
 }
 
 # What a data frame or a list leaves out is read from its columns, as it was for training.
-outside_validation <- function(validation, input, model) {
+separate_validation <- function(validation, input, model) {
   if (is_binned(validation)) return(binned_validation(validation, input, model))
   given <- if (is.data.frame(validation)) list(x = validation) else validation
   parts <- c("x", "y", "weights", "offset", "groups")

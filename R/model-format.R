@@ -39,7 +39,7 @@ new_forest <- function(plan, fit) {
 
 is_forest <- function(model) inherits(model, "gbt_forest")
 
-# That of a model's raw scores.
+# The outcome that a model's raw scores stand for.
 link_outcome <- function(model) if (is_forest(model)) leaf_outcome(model$outcome) else model$outcome
 
 leaf_width <- function(model) {
@@ -62,17 +62,17 @@ native_model <- function(model, rounds = round_count(model)) {
 
 round_count <- function(model) length(model$ensemble$tree_size) %/% trees_per_round(model)
 
-are_sound_bounds <- function(bounds) is.null(bounds) || (is.double(bounds) && ncol(bounds) == 2)
+are_valid_bounds <- function(bounds) is.null(bounds) || (is.double(bounds) && ncol(bounds) == 2)
 
-is_sound_outcome <- function(outcome) {
+is_valid_outcome <- function(outcome) {
   objective <- native_objective(outcome)
   any(outcome$kind == losses[[outcome$loss]]$kinds) && !is.na(objective$link + objective$noise) &&
     all(objective$widths > 0) && is.double(objective$parameters) &&
-    are_sound_bounds(outcome$bounds) &&
+    are_valid_bounds(outcome$bounds) &&
     (outcome$loss == "custom" || outcome$link == losses[[outcome$loss]]$link)
 }
 
-is_sound_cuts <- function(cuts, columns) {
+is_valid_cuts <- function(cuts, columns) {
   is.double(cuts$values) && is.integer(cuts$counts) && length(cuts$counts) == columns &&
     all(cuts$counts >= 0 & cuts$counts < 65535) && sum(cuts$counts) == length(cuts$values)
 }
@@ -80,7 +80,7 @@ is_sound_cuts <- function(cuts, columns) {
 checked_parts <- c("format_version", "outcome", "intercept", "settings", "cuts", "schema",
                    "best_iter", "rows", "calibration")
 
-# Native code checks the trees. This checks what leads to them.
+# Native code checks the trees. This checks the rest of the model.
 check_model <- function(model) {
   version <- if (is.list(model)) model$format_version
   # For one row the check would take longer than the prediction, so the last model's is remembered.
@@ -94,15 +94,15 @@ check_model <- function(model) {
   }
   refuse_damaged("The model",
     format_version = version %in% seq_len(format_version),
-    outcome = is_sound_outcome(model$outcome),
+    outcome = is_valid_outcome(model$outcome),
     intercept = is.double(model$intercept) &&
                         length(model$intercept) == output_count(link_outcome(model)),
     settings = (is_forest(model) || model$settings$leaves %in% setting_table$leaves$check) &&
                        trees_per_round(model) >= 1,
-    cuts = is_forest(model) || is_imported(model) || is_sound_cuts(model$cuts,
+    cuts = is_forest(model) || is_imported(model) || is_valid_cuts(model$cuts,
                                                                    length(model$schema$names)),
-    schema = is_sound_schema(model$schema),
-    calibration = is_sound_calibration(model),
+    schema = is_valid_schema(model$schema),
+    calibration = is_valid_calibration(model),
     best_iter = is_number(model$best_iter) && follows_rule(model$best_iter,
                                                            count_rule(1, round_count(model)))
   )

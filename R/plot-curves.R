@@ -19,13 +19,13 @@ plot.gbt_cv <- function(x, ..., metric = NULL) {
   invisible(x)
 }
 
-plot_curves <- function(history, metric, best, ..., col = ink, lty = 1, lwd = 2) {
+plot_curves <- function(history, metric, best, ..., col = plot_colours, lty = 1, lwd = 2) {
   metric <- check_choice(c(metric, history$metric)[1], "metric", unique(history$metric))
   history <- history[history$metric == metric, ]
   spread <- history[["sd"]] %||% 0
   history <- cbind(history, low = history$value - spread, high = history$value + spread)
   curves <- split(history, history$set)
-  old <- open_canvas(list(xlim = range(history$iter), xlab = "Round", ylab = metric,
+  old <- start_plot(list(xlim = range(history$iter), xlab = "Round", ylab = metric,
                           ylim = finite_range(c(history$low, history$high))), ...)
   on.exit(graphics::par(old))
   style <- lapply(list(col = col, lty = lty, lwd = lwd), rep_len, length(curves))
@@ -52,7 +52,7 @@ plot.gbt_importance <- function(x, ..., top = 20) {
   parts <- parts[, rev(utils::head(order(-colSums(parts)), top)), drop = FALSE]
   labels <- shortened(colnames(parts))
   legend <- if (nrow(parts) > 1) shortened(rownames(parts), 16)
-  old <- open_canvas(list(xlim = range(0, colSums(parts)), ylim = c(0.5, ncol(parts) + 0.5),
+  old <- start_plot(list(xlim = range(0, colSums(parts)), ylim = c(0.5, ncol(parts) + 0.5),
                           yaxt = "n", xlab = importance_titles[attr(x, "type")]),
                      ..., left = labels, right = legend)
   on.exit(graphics::par(old))
@@ -93,14 +93,14 @@ plot_profiles <- function(frame, along, by, title, ...) {
   series <- frame[[by]] %||% logical(nrow(frame))
   curves <- split(seq_along(series), match(series, unique(series)))
   legend <- if (length(curves) > 1) value_labels(unique(series))
-  canvas <- open_over(frame[[along]], list(ylim = finite_range(frame$prediction), ylab = title,
+  opened <- start_plot_along(frame[[along]], list(ylim = finite_range(frame$prediction), ylab = title,
                                            xlab = if (!is.factor(frame[[along]])) along else "",
                                            main = if (is.factor(frame[[along]])) shortened(along)),
                       ..., right = if (!is.null(legend)) c(legend, shortened(by, 20)))
-  on.exit(graphics::par(canvas$old))
+  on.exit(graphics::par(opened$old))
   colours <- series_colours(length(curves))
   for (i in seq_along(curves)) {
-    graphics::lines(canvas$at[curves[[i]]], frame$prediction[curves[[i]]], col = colours[i],
+    graphics::lines(opened$at[curves[[i]]], frame$prediction[curves[[i]]], col = colours[i],
                     lwd = 2,
                     type = if (is.factor(frame[[along]])) "p" else "o", pch = 20)
   }
@@ -114,7 +114,7 @@ plot_surface <- function(frame, vars, title, ...) {
   labels <- lapply(axes, value_labels)
   breaks <- pretty(frame$prediction, 10)
   colours <- grDevices::hcl.colors(max(1, length(breaks) - 1))
-  old <- open_canvas(list(xlim = range(at[[1]]) + c(-0.5, 0.5), ylim = range(at[[2]]) +
+  old <- start_plot(list(xlim = range(at[[1]]) + c(-0.5, 0.5), ylim = range(at[[2]]) +
                             c(-0.5, 0.5),
                           axes = FALSE, xaxs = "i", yaxs = "i", main = title),
                      ..., left = paste(labels[[2]], "     "), below = labels[[1]],

@@ -57,7 +57,7 @@ test_that("everything that the table offers exists, and no name is listed twice"
     entries <- foreign_names[[kind]]
     ours <- unlist(lapply(entries, `[[`, "ours"))
     exists <- if (kind != "arguments") ours %in% choices[[kind]] else
-      lengths(lapply(sub(" =.*", "", ours), argument_home)) == 1
+      lengths(lapply(sub(" =.*", "", ours), argument_owner)) == 1
     expect_length(ours[!exists], 0)
     keys <- unlist(lapply(entries, function(entry) {
       unique(paste(name_key(entry$theirs), entry$only[1]))
@@ -72,7 +72,7 @@ test_that("every argument of XGBoost is ours or is answered", {
                  "predict.xgb.Booster", "predict.xgboost")
   theirs <- unlist(lapply(mget(functions, asNamespace("xgboost")), function(f) names(formals(f))))
   is_known <- vapply(setdiff(theirs, "data"), function(name) {
-    !is.null(argument_home(name) %||% foreign_entry(name, "arguments", "gbt_train"))
+    !is.null(argument_owner(name) %||% foreign_entry(name, "arguments", "gbt_train"))
   }, NA)
   expect_identical(names(which(!is_known)), character())
 })

@@ -1,9 +1,10 @@
-# Terms that reach around the data, as `d$x` and `get(name)` do, are rewritten to read its columns.
+# Terms that read external objects, as `d$x` and `get(name)` do, are rewritten to read the data's
+# own columns, so that they also work on new data.
 
 indirect_readers <- c("get", "get0", "mget", "eval")
 
 # The lists, environments and matrices that a term takes from outside the data.
-outside_tables <- function(term, data, env) {
+external_tables <- function(term, data, env) {
   values <- lapply(stats::setNames(nm = setdiff(value_names(term), names(data))), function(name) {
     try_term(as.name(name), NULL, env)
   })
@@ -12,13 +13,13 @@ outside_tables <- function(term, data, env) {
 
 is_indirect <- function(term, data, env) {
   is.call(term) &&
-    (any(indirect_readers %in% all.names(term)) || length(outside_tables(term, data, env)) > 0)
+    (any(indirect_readers %in% all.names(term)) || length(external_tables(term, data, env)) > 0)
 }
 
 # The columns of the data that a term reads from an outside table with the same rows, or more. They
 # are found by blanking half of the candidates at a time.
-columns_read_outside <- function(term, data, env) {
-  tables <- Filter(function(table) length(dim(table)) == 2, outside_tables(term, data, env))
+columns_read_externally <- function(term, data, env) {
+  tables <- Filter(function(table) length(dim(table)) == 2, external_tables(term, data, env))
   tables <- lapply(tables, function(table) if (is.list(table)) as.data.frame(table) else table)
   shared <- lapply(tables, function(table) {
     Filter(function(name) is.atomic(data[[name]]) && all(data[[name]] %in% table[, name]),
@@ -44,7 +45,7 @@ column_code <- function(term, value, data, env) {
   holding <- function(names) Filter(function(name) is_column(name, value), names)
   names <- holding(intersect(all.vars(term), names(data)))
   if (length(names) == 0) names <- holding(setdiff(names(data), c("", NA)))
-  if (length(names) > 1) names <- c(intersect(columns_read_outside(term, data, env), names), names)
+  if (length(names) > 1) names <- c(intersect(columns_read_externally(term, data, env), names), names)
   if (length(names) > 0) return(as.name(names[1]))
   names <- colnames(value)
   if (length(names) == 0 || !all(names %in% names(data))) return(NULL)
@@ -66,7 +67,7 @@ inner_code <- function(term, value, data, env) {
   if (is.language(code) && identical(try_term(code, data, env), value)) code
 }
 
-# With `seeks_columns`, a part that has a value for each row is taken to be about those rows.
+# With `seeks_columns`, a part with one value for each row is looked for among the data's columns.
 rewrite_indirect <- function(term, data, env, seeks_columns) {
   if (operator_of(term) %in% c("function", "quote", "~") || !is_indirect(term, data, env)) {
     return(term)
@@ -83,7 +84,8 @@ rewrite_indirect <- function(term, data, env, seeks_columns) {
 
 is_constant <- function(value) !is.null(value) && is.atomic(value) && is_plain(value)
 
-# A term that already follows its rows, such as `x - mean(d$x)`, only has its constants written in.
+# A term that already reads its rows from the data, such as `x - mean(d$x)`, only has its constants
+# written in.
 direct_term <- function(term, data, env) {
   if (!is_indirect(term, data, env)) return(term)
   values <- try_term(term, data, env)
@@ -94,7 +96,7 @@ direct_term <- function(term, data, env) {
 
 # Sorts the names that a formula uses and the data lacks into vectors as long as the data, which
 # act as its columns, and constants, which are written into the terms.
-outside_values <- function(terms, data, env) {
+external_values <- function(terms, data, env) {
   is_name <- vapply(terms, is.name, NA)
   bare <- vapply(terms[is_name], as.character, "")
   wanted <- setdiff(c(bare, unlist(lapply(terms[!is_name], free_variables))), names(data))
@@ -105,8 +107,8 @@ outside_values <- function(terms, data, env) {
   list(columns = values[is_column], constants = Filter(is_constant, values[!is_column]))
 }
 
-# An outcome, weights or an offset must not bring the training's rows along in its scope. Other data
-# then lacks their name, and is refused.
+# The scope of an outcome, weights or an offset must not store vectors of training rows. Such names
+# are left out of it, so new data must supply them.
 scoped_without_rows <- function(term, data, env) {
   may_be_rows <- Filter(function(name) {
     value <- try_term(as.name(name), NULL, env)
