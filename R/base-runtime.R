@@ -106,35 +106,3 @@ settle_device <- function(runtime, cpu_seconds, gpu_seconds, least_cpu_seconds =
   }
   runtime
 }
-
-gbt_info <- function() {
-  first <- inspect_gpu(0)
-  gpus <- lapply(seq_len(first$count) - 1, inspect_gpu)
-  devices <- data.frame(
-    device = sprintf("cuda:%d", seq_along(gpus) - 1L),
-    name = vapply(gpus, `[[`, "", "name"),
-    memory = vapply(gpus, `[[`, 0, "memory"),
-    usable = vapply(gpus, `[[`, NA, "usable")
-  )
-  cuda <- any(devices$usable)
-  structure(
-    list(cuda = cuda, cuda_build = process$cpu$cuda_build, devices = devices,
-         reason = if (cuda) NA_character_ else first$reason,
-         threads = as.integer(choose_threads(NULL)),
-         instruction_set = instruction_sets[choose_instruction_set() + 1], mpi = process$cpu$mpi),
-    class = "gbt_info"
-  )
-}
-
-print.gbt_info <- function(x, ...) {
-  devices <- x$devices
-  writeLines(c(
-    paste("gbt", utils::packageVersion("gbt")),
-    paste0("CPU: ", counted(x$threads, "thread"), ", ", x$instruction_set, " instructions"),
-    if (!x$cuda) paste("GPU: none, as", x$reason),
-    sprintf("GPU: %s, %s, %.0f GiB%s", devices$device, devices$name, devices$memory / 2^30,
-            ifelse(devices$usable, "", " (not usable)")),
-    paste("MPI:", if (x$mpi) "built in" else "not built in")
-  ))
-  invisible(x)
-}

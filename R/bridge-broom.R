@@ -5,11 +5,13 @@ as_tidy <- function(columns, rows) {
   structure(c(columns), row.names = .set_row_names(rows), class = c("tbl_df", "tbl", "data.frame"))
 }
 
+#' @rawNamespace S3method(generics::tidy, gbt, tidy_gbt)
 tidy_gbt <- function(x, ...) {
   importance <- gbt_importance(x, ...)
   as_tidy(importance, nrow(importance))
 }
 
+#' @rawNamespace S3method(generics::glance, gbt, glance_gbt)
 glance_gbt <- function(x, ...) {
   check_model(x)
   best <- x$history[x$history$iter == x$best_iter, ]
@@ -20,6 +22,7 @@ glance_gbt <- function(x, ...) {
   ))
 }
 
+#' @rawNamespace S3method(generics::augment, gbt, augment_gbt)
 augment_gbt <- function(x, newdata = data, ..., data = NULL) {
   check_model(x)
   newdata <- check_newdata(newdata, x)

@@ -1,5 +1,16 @@
 # The engine "gbt" of parsnip's boost_tree() and rand_forest().
 
+#' @param formula,data,weights The data, with any case weights.
+#' @param ... Arguments of [gbt_train()], [gbt_forest()] and [gbt_control()].
+#' @param most_mtry parsnip's `mtry`. If it is above the number of predictors, it is lowered to that
+#'   with a warning.
+#' @param forest Whether to grow a forest instead of boosted trees.
+#' @param event_level `"first"` or `"second"`: which of two classes is the `event` of `gbt_train()`.
+#'   By default it is the second, but \pkg{yardstick} takes the first, so give `"first"` to
+#'   `set_engine()` when you stop on `"pr_auc"`. It changes nothing in a forest.
+#' @returns `gbt_engine_fit()` gives a model, as `gbt_train()` or `gbt_forest()` does.
+#' @rdname gbt_integrations
+#' @export
 gbt_engine_fit <- function(formula, data, weights = NULL, ..., most_mtry = NULL, forest = FALSE,
                            event_level = NULL) {
   settings <- list(...)
@@ -148,6 +159,8 @@ register_parsnip <- function(...) {
   }
 }
 
+#' @rawNamespace S3method(parsnip::multi_predict, "_gbt", multi_predict_gbt)
+#' @rawNamespace S3method(parsnip::multi_predict, "_gbt_forest", multi_predict_gbt)
 multi_predict_gbt <- function(object, new_data, type = NULL, trees = NULL, ...) {
   type <- check_choice(type %||% parsnip_types[[object$spec$mode]][1], "type",
                        setdiff(parsnip_types[[object$spec$mode]], "raw"))

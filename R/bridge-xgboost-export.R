@@ -1,3 +1,5 @@
+#' @rdname gbt_from_xgboost
+#' @export
 gbt_to_xgboost <- function(object, path, sparse = NULL) {
   check_object(object)
   check_path(path, "path")

@@ -1,3 +1,83 @@
+#' Move a model from or to XGBoost
+#'
+#' @description
+#' `gbt_from_xgboost()` reads a model that XGBoost saved as JSON, so that you can predict and
+#' explain with it here. `gbt_to_xgboost()` writes a gbt model in that format, for a system that
+#' runs XGBoost.
+#'
+#' ```r
+#' fit <- gbt_train(mag ~ ., quakes, seed = 1)
+#' path <- gbt_to_xgboost(fit, tempfile(fileext = ".json"))
+#' max(abs(predict(gbt_from_xgboost(path), quakes) - predict(fit, quakes)))
+#' ```
+#'
+#' The largest difference is below 1e-6: predictions agree to XGBoost's single precision, about 7
+#' digits. Whatever cannot be carried over is an error or a warning that says what to do.
+#'
+#' @param path The path of a JSON file. To read, one that XGBoost 1.7 to 3.4 saved to a name that
+#'   ends in \file{.json}. To write, any path; a file that is there is replaced.
+#' @param levels The labels of the model's factors: the training data frame, or a named list with
+#'   each factor's labels in the order of their codes. Give it for a model from XGBoost's R package,
+#'   which saves no labels.
+#' @param object A model from [gbt_train()] or [gbt_forest()].
+#' @param sparse Whether XGBoost will be given sparse matrices; see Writing. The default writes what
+#'   `FALSE` does, and warns if the model can take a sparse matrix and XGBoost would differ on it.
+#'
+#' @section Reading:
+#' Categorical splits, several outputs, vector leaves, parallel trees and DART are all read. The
+#' model predicts and explains on the CPU or a GPU, but cannot be an `init` or a `reference`. Its
+#' classes are `"0"`, `"1"` and so on. It reads new data as XGBoost does:
+#' * The entries that a sparse matrix leaves out are missing values, not zeros. To see their effect
+#'   in [gbt_partial()], put `NA` in its `grid`.
+#' * An `offset` is XGBoost's `base_margin`, and replaces the intercept. The file does not say
+#'   whether training had one, so give it whenever you would give it to XGBoost.
+#' * Prediction stops at the best iteration, as XGBoost's does in R and scikit-learn. Python's
+#'   `Booster.predict` uses every round; to match it, set `trees = object$settings$trees`.
+#'
+#' If XGBoost was told that a value such as -999 means `missing`, replace that value with `NA` in
+#' new data. Only the scikit-learn interface before version 2 saves that value, and then gbt warns.
+#'
+#' Without labels, a factor is matched by the order of its levels, and a number is taken as a code
+#' from 0. Python saves labels from version 3.1, and they are used in the file's order. If a pandas
+#' column has labels that are not ASCII, XGBoost cuts off the last ones, and gbt warns. Then give
+#' the column's `cat.categories` in `levels`.
+#'
+#' @section Writing:
+#' The rounds up to the best are written, with a scalar tree for each output. The intercept is in
+#' the first trees, so you can give XGBoost an offset as `base_margin`. A loss with the identity
+#' link becomes `"reg:squarederror"`. So does a forest, whose targets are then its means or shares.
+#' Quantile forests, and boosted models of several factors, cannot be written.
+#'
+#' Take care with these when you give XGBoost its data:
+#' * **Factors.** XGBoost knows a level by its code, so give it the training data's levels in the
+#'   same order, unused ones included. Levels added after those are treated as missing, as they are
+#'   here. Text has no such order, and neither have batches that declare different levels, or a
+#'   model saved in format 1. Their codes are those of the sorted labels in `object$schema$levels`.
+#'   The warning says which order each column needs.
+#' * **Sparse matrices.** XGBoost takes the zeros that they leave out for missing values. With
+#'   `sparse = TRUE`, the file sends missing numbers where zero goes, so it agrees on sparse
+#'   matrices and on complete dense ones, but not on `NA`. With `FALSE`, it agrees on dense data,
+#'   `NA` included.
+#' * **Dates and times.** Give dates as days, and date-times and time differences as seconds.
+#' * **Large numbers.** XGBoost rounds its input to single precision, so a value very close to a
+#'   threshold may go the other way. gbt warns if that is likely, as it is for date-times. Subtract
+#'   a constant from such a column before training.
+#' * **Names.** Python's `DMatrix` refuses names that hold `[`, `]` or `<`. They are written as they
+#'   are, with a warning; R and Python's `inplace_predict` accept them.
+#' * **Quantiles.** XGBoost does not sort them or keep them within the outcome's range, so they may
+#'   differ from gbt's where they cross or pass its ends.
+#'
+#' @returns `gbt_from_xgboost()` gives a model. `gbt_to_xgboost()` gives the path, invisibly.
+#' @seealso `vignette("from-xgboost")`
+#' @examples
+#' fit <- gbt_train(mag ~ ., quakes, seed = 1)
+#' path <- gbt_to_xgboost(fit, tempfile(fileext = ".json"))
+#' imported <- gbt_from_xgboost(path)
+#' max(abs(predict(imported, quakes) - predict(fit, quakes)))
+#' gbt_importance(imported)
+#' unlink(path)
+#' @order 1
+#' @export
 gbt_from_xgboost <- function(path, levels = NULL) {
   learner <- read_xgboost_json(path)
   is_dart <- identical(learner$gradient_booster$name, "dart")

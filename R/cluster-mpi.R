@@ -1,5 +1,70 @@
 # The ranks of an MPI job, and what they tell each other. A NULL cluster is a cluster of one.
 
+#' Train on several machines or GPUs with MPI
+#'
+#' @description
+#' Lets several R processes train one model together, each holding a part of the rows. MPI calls
+#' each process a *rank*, and its part is a *shard*. Save this as `job.R`, and run it with
+#' `mpirun -n 3 Rscript job.R`:
+#'
+#' ```r
+#' library(gbt)
+#' cluster <- gbt_mpi()
+#' shard <- quakes[seq_len(1000) %% cluster$size == cluster$rank, ]
+#' fit <- gbt_train(mag ~ ., shard, seed = 1, control = gbt_control(cluster = cluster))
+#' if (cluster$rank == 0) print(fit)
+#' ```
+#'
+#' The print shows 1,000 rows, although each rank had a third of them. Every rank gets the same
+#' model, [identical()] to that of one process on the shards joined in rank order. [gbt_forest()]
+#' and [gbt_cv()] work in the same way.
+#'
+#' @section Setting up:
+#' Install the package with `--configure-args=--with-mpi`; [gbt_info()] says whether it was. Every
+#' rank must call `gbt_mpi()`. It starts MPI, which is then stopped when R ends. If the script uses
+#' \pkg{Rmpi}, load that first, and gbt joins the MPI that it started.
+#'
+#' Shards may be uneven, empty or on disk, and may differ in their factor levels and classes. An
+#' empty one must still have the columns. Together they may have up to 2,147,483,647 rows.
+#'
+#' @section What the ranks must agree on:
+#' The ranks must make the same calls in the same order, with the same settings. Each may have its
+#' own `device`, `threads`, `verbose`, `callback`, `max_cached_nodes`, `concat_pages` and
+#' `device_memory`. By default the ranks on a host take its GPUs in turn, and share its cores.
+#'
+#' With no `seed`, rank 0 draws it. Only rank 0 prints progress, and reads and writes the
+#' checkpoint, from which any number of ranks can resume.
+#'
+#' A disagreement, an error or an interrupt on any rank ends the call in an error on all of them.
+#'
+#' @section What differs on a cluster:
+#' * Row numbers in `validation` count through the joined rows. A logical vector or a data frame is
+#'   each rank's own.
+#' * Each of the `groups` must lie within one rank.
+#' * `loss = "cox"` is refused, but `"aft"` works.
+#' * The metrics `"auc"`, `"pr_auc"` and `"concordance"` are refused.
+#' * A custom metric sees all the rows, which each rank gathers in every round. A custom loss sees
+#'   only the rank's own.
+#' * A `callback` may stop the fit from any rank.
+#' * Sparse matrices are binned as dense ones, at a byte for each cell.
+#' * For a forest, each rank gathers all the binned rows, and grows its share of the trees.
+#' * A formula's term that learns from its rows and records it, such as `scale(x)` or `poly(x, 2)`,
+#'   is refused. One such as `I(x - mean(x))` is computed on each shard separately, as it is on each
+#'   set of new data, so compute it beforehand.
+#'
+#' @returns A list of class `gbt_cluster`, with this process's `rank`, from 0, and the job's `size`,
+#'   its number of ranks. Give it to `gbt_control(cluster =)`.
+#' @seealso `vignette("cluster")`
+#' @aliases print.gbt_cluster
+#' @examples
+#' \dontrun{
+#' # mpirun -n 3 Rscript job.R
+#' cluster <- gbt_mpi()
+#' shard <- quakes[seq_len(1000) %% cluster$size == cluster$rank, ]
+#' fit <- gbt_train(mag ~ ., shard, seed = 1, control = gbt_control(cluster = cluster))
+#' if (cluster$rank == 0) print(fit)
+#' }
+#' @export
 gbt_mpi <- function() {
   if (is_forked() && process$cpu$mpi) abort("MPI does not work in a forked process.")
   place <- native("cluster_start", list(cluster = TRUE))
@@ -24,6 +89,7 @@ host_share <- function(cluster) {
        cores = max(1, min(cores, container_cores()) %/% length(neighbours)))
 }
 
+#' @export
 print.gbt_cluster <- function(x, ...) {
   writeLines(paste0("Rank ", x$rank, " of an MPI job of ", counted(x$size, "rank")))
   invisible(x)

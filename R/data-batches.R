@@ -46,7 +46,7 @@ batch_extras <- function(input) {
 update_schema <- function(seen, input) {
   if (is.null(seen$schema)) {
     seen$schema <- list(names = input$raw$names, is_named = TRUE,
-                          kinds = check_predictors(input$raw, input$x_label))
+                        kinds = check_predictors(input$raw, input$x_label))
     seen$schema$levels <- vector("list", length(input$raw$names))
     seen$indexes <- seen$factors <- seen$schema$levels
     seen$is_blank <- rep(TRUE, length(input$raw$names))
@@ -159,7 +159,7 @@ first_pass <- function(source, read, call) {
   })
   if (joined_count(call$cluster, seen$rows) == 0) abort("The source gave no rows.")
   seen$extras <- Map(function(name) join_values(lapply(extras, `[[`, name), ticked(name)),
-                       if (seen$rows > 0) names(extras[[1]]))
+                     if (seen$rows > 0) names(extras[[1]]))
   fill_empty_ranks(seen, call$cluster)
   seen
 }

@@ -1,5 +1,74 @@
 # Data that is binned once, for many fits.
 
+#' Prepare data once, or read data that is larger than memory
+#'
+#' @description
+#' Before it grows trees, gbt replaces each value by the number of its interval, or *bin*.
+#' `gbt_data()` does that once, like XGBoost's `xgb.DMatrix()`. Use it to save time over many fits,
+#' or to read data in batches and keep it on disk.
+#'
+#' ```r
+#' data <- gbt_data(mag ~ ., quakes)
+#' data
+#' fit <- gbt_train(data, seed = 1)
+#' ```
+#'
+#' The print shows that the 1,000 rows of 4 predictors now take about 4 kB: a byte for each value.
+#' The model is [identical()] to the one from the data frame itself, in memory or on disk.
+#'
+#' @param x,y,... The data, as in [gbt_train()]. Or `x` is a source of batches (see below), and `y`
+#'   names one or more of its columns. For `print()` and `dim()`, `x` is a `gbt_data`.
+#' @param weights,offset,groups As in `gbt_train()`. With batches they must come from columns.
+#' @param max_bins The most bins of a numeric predictor, by default 255; see [gbt_control()]. A fit
+#'   cannot change it later.
+#' @param reference The training data's `gbt_data`, or a boosted model, whose bins and levels are
+#'   then used. Data for `validation` or `predict()` needs one. Its predictors and offset are used
+#'   too: see [gbt_data_types].
+#' @param cache_dir A folder in which to keep the binned data, if memory is short. Without one it
+#'   stays in memory, except that over 1 GB of it from batches goes to [tempdir()].
+#' @param page_rows The number of rows in a *page*, the part that training reads at a time. By
+#'   default a page on disk has 256 MB, and data in memory is one page. Lower it to need less memory
+#'   at once. It never changes the model.
+#' @param cluster The result of [gbt_mpi()], to bin this rank's rows with the bins and levels of all
+#'   the ranks' rows. A source is then read three times.
+#'
+#' @section Reading in batches:
+#' A source is an Arrow dataset, table or query, or a `function(i)` that returns the i-th data
+#' frame, and `NULL` after the last. Batches may be uneven or empty, and may differ in their levels
+#' or in integer against double.
+#'
+#' A source is read twice, and must give the same rows in the same order both times; anything else
+#' is an error. Sort a join or an aggregate with `arrange()`, and SQL with `ORDER BY`.
+#'
+#' @section Memory and files:
+#' A value takes one byte, or two or four in a column of more than 255 or 65,535 bins. The outcome,
+#' weights, offset and groups stay in memory. A sparse matrix stays sparse unless `cache_dir` or
+#' `page_rows` is given.
+#'
+#' The cache file is removed when the object is garbage-collected, or when R ends. A copy from
+#' `readRDS()` works only while that file lasts.
+#'
+#' @section Validation:
+#' Bins and levels come from all the rows that have an outcome and some weight. If `validation` is a
+#' share or row numbers, they have therefore seen the held-out predictors, though not their outcome.
+#' With raw data they come from the training rows alone, so that model can differ slightly.
+#'
+#' @returns An object of class `gbt_data`, for `gbt_train()`, `gbt_forest()`, `gbt_cv()` or
+#'   `predict()`. `dim()` gives its numbers of rows and predictors.
+#' @seealso `vignette("large-data")`
+#' @examples
+#' # Bin once, and compare two depths
+#' data <- gbt_data(mag ~ ., quakes)
+#' gbt_cv(data, tree_depth = 3, seed = 1)
+#' gbt_cv(data, tree_depth = 6, seed = 1)
+#'
+#' # Read four batches, as you would four files, and keep the bins on disk
+#' batches <- split(quakes, rep(1:4, each = 250))
+#' on_disk <- gbt_data(function(i) if (i <= 4) batches[[i]], "mag", cache_dir = tempdir())
+#' on_disk
+#' fit <- gbt_train(on_disk, seed = 1)
+#' predict(fit, head(quakes))
+#' @export
 gbt_data <- function(x, y = NULL, ..., weights = NULL, offset = NULL, groups = NULL,
                      max_bins = NULL, reference = NULL, cache_dir = NULL, page_rows = NULL,
                      cluster = NULL) {
@@ -150,8 +219,12 @@ check_data <- function(data) {
   data
 }
 
+#' @rdname gbt_data
+#' @export
 dim.gbt_data <- function(x) c(as.integer(x$rows), length(x$schema$names))
 
+#' @rdname gbt_data
+#' @export
 print.gbt_data <- function(x, ...) {
   check_data(x)
   store <- x$store

@@ -6,10 +6,10 @@ learn_cuts <- function(table, schema, call, first_values = NULL) {
                             settings = call["max_bins"], first_values = first_values))
 }
 
-update_first_values <- function(earlier, table, call) {
+update_first_values <- function(values, table, call) {
   # As many as src/data/cuts.c takes, or as there have been rows.
-  wanted <- min(16 * call$max_bins + 1 - NROW(earlier), table$rows)
-  values <- if (wanted > 0) rbind(earlier, matrix(NA_real_, wanted, length(table$places))) else earlier
+  wanted <- min(16 * call$max_bins + 1 - NROW(values), table$rows)
+  if (wanted > 0) values <- rbind(values, matrix(NA_real_, wanted, length(table$places)))
   native("first_values", list(table = table, runtime = call$runtime, values = values))$values
 }
 
@@ -83,7 +83,7 @@ new_sampler <- function(first, ...) {
 # `call` has `max_bins`, a `runtime` and perhaps a `cluster`.
 table_cuts <- function(table, schema, call) {
   if (is.null(call$cluster)) return(learn_cuts(table, schema, call))
-  sampler <- new_sampler(count_before(call$cluster, length(table$selected %||% seq_len(table$rows))))
+  sampler <- new_sampler(count_before(call$cluster, table_rows(table)))
   sample_rows(sampler, table, call)
   sampled_cuts(sampler, schema, call)
 }

@@ -1,3 +1,52 @@
+#' Find the variables that matter most
+#'
+#' @description
+#' Ranks a model's predictors by how much it relies on each.
+#'
+#' ```r
+#' air <- subset(airquality, !is.na(Ozone))
+#' fit <- gbt_train(Ozone ~ ., air, seed = 1)
+#' gbt_importance(fit)
+#' ```
+#'
+#' Wind and temperature come first, with about four fifths of the total between them. Importance has
+#' no sign: [gbt_partial()] shows the direction of an effect. Correlated predictors share their
+#' importance, so each may look weaker than it is.
+#'
+#' @section Which type to use:
+#' * `"gain"` adds up the gains of a variable's splits: over the rounds up to the best, or for a
+#'   forest's average tree. It needs no data, but favours variables with many values.
+#' * `"permutation"` is how much worse the model does when the variable is shuffled. On held-out
+#'   rows it shows what truly helps to predict. For boosting, its unit is the model's first built-in
+#'   metric. For a forest it is the mean squared error, added over targets and classes; of two
+#'   classes, one counts. Without `newdata`, a forest that was grown with `importance = TRUE` gives
+#'   the mean over its trees, each on its out-of-bag rows.
+#' * `"shap"` is the mean absolute [gbt_shap()] value, for each output: how far the variable moves a
+#'   raw score on average. It needs `newdata`, but no outcome.
+#'
+#' @param object A model from [gbt_train()] or [gbt_forest()].
+#' @param type The measure; see Which type to use.
+#' @param newdata The rows to measure on, as in [predict.gbt()]. Held-out rows are best.
+#' @param y Their outcome, or the name of its column. By default it comes from the model's formula.
+#' @param ... Must be empty, except for graphical parameters in `plot()`.
+#' @param weights,offset,groups Those of `newdata`, as in [gbt_train()].
+#' @param repeats How many shuffles are averaged. Raise it if `newdata` has few rows. The shuffles
+#'   follow from the model's seed.
+#' @param x A result of `gbt_importance()`.
+#' @param top How many variables to draw.
+#' @inheritParams gbt_train
+#' @returns A data frame of `variable` and `importance`, the most important first. For the SHAP
+#'   values of several outputs it also has `output`. A variable that no tree splits has 0.
+#' @examples
+#' air <- subset(airquality, !is.na(Ozone))
+#' held_out <- seq(1, nrow(air), by = 4)
+#' fit <- gbt_train(Ozone ~ ., air[-held_out, ], seed = 1)
+#' gbt_importance(fit)
+#'
+#' # The rise in RMSE, in ppb of ozone, when each column is shuffled
+#' plot(gbt_importance(fit, "permutation", air[held_out, ], repeats = 10))
+#' @order 1
+#' @export
 gbt_importance <- function(object, type = c("gain", "permutation", "shap"), newdata = NULL,
                            y = NULL, ..., weights = NULL, offset = NULL, groups = NULL, repeats = 3,
                            device = c("auto", "cpu", "cuda"), threads = NULL) {

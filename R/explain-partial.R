@@ -1,3 +1,45 @@
+#' See how predictions change with a variable
+#'
+#' @description
+#' Computes partial dependence: it sets a variable to one value in every row, averages the
+#' predictions, and repeats that for other values. The curve plays the part of a coefficient of
+#' [lm()], but need not be straight.
+#'
+#' ```r
+#' air <- subset(airquality, !is.na(Ozone))
+#' fit <- gbt_train(Ozone ~ ., air, seed = 1)
+#' gbt_partial(fit, air, "Temp", grid = list(Temp = c(60, 75, 90)))
+#' ```
+#'
+#' The mean prediction is about 27 ppb of ozone at both 60 and 75 degrees, and about 77 at 90. So
+#' temperature matters only on hot days. Take care with strongly correlated predictors: setting one
+#' alone makes rows that could not occur.
+#'
+#' @param object A model from [gbt_train()] or [gbt_forest()].
+#' @param newdata The rows to average over, as in [predict.gbt()]. All are predicted for each point
+#'   of the grid, so give a sample of large data.
+#' @param vars One name, or two to see an interaction. Each is a predictor, or a column from which
+#'   the formula computes predictors.
+#' @param grid The most values to try for a number, taken at even quantiles of `newdata`. Raise it
+#'   for a finer curve. A factor gets all the levels that occur. Or give a named list of the values.
+#' @param ... Must be empty, except for graphical parameters in `plot()`.
+#' @param type Whether to average the `"response"`, such as a probability, or the raw score on the
+#'   `"link"` scale.
+#' @param offset The offset of `newdata`, as in `predict()`. It stays the same at every point.
+#' @param x A result of `gbt_partial()`.
+#' @param output The name of the output to draw. By default all are drawn for one variable, and the
+#'   first for two.
+#' @inheritParams gbt_train
+#' @returns A data frame with a column for each variable, `prediction`, and `output` if there are
+#'   several. Two classes are one output: the probability of the second.
+#' @examples
+#' air <- subset(airquality, !is.na(Ozone))
+#' fit <- gbt_train(Ozone ~ ., air, seed = 1)
+#' gbt_partial(fit, air, "Temp", grid = list(Temp = c(60, 75, 90)))
+#' plot(gbt_partial(fit, air, "Temp"))
+#' plot(gbt_partial(fit, air, c("Temp", "Wind"), grid = 10))
+#' @order 1
+#' @export
 gbt_partial <- function(object, newdata, vars, grid = 20, ..., type = c("response", "link"),
                         offset = NULL, device = c("auto", "cpu", "cuda"), threads = NULL) {
   refuse_unknown(dot_names(...), "gbt_partial", names(formals(gbt_partial)))

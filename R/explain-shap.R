@@ -1,3 +1,60 @@
+#' Explain each prediction with SHAP values
+#'
+#' @description
+#' Splits each row's prediction into a baseline and one part for each variable, much as
+#' `predict(type = "terms")` does for [lm()].
+#'
+#' ```r
+#' air <- subset(airquality, !is.na(Ozone))
+#' fit <- gbt_train(Ozone ~ ., air, seed = 1)
+#' gbt_shap(fit, air[1, ])
+#' ```
+#'
+#' The baseline, about 41 ppb of ozone, is the model's average prediction. This day was cool, so
+#' `Temp` takes off about 15. The other variables add about 7, which gives the prediction of 34.
+#'
+#' @section What is explained:
+#' The values add up to `predict(type = "link")`, less any offset. That is:
+#' * for two classes, the log odds of the second, or its share in a forest;
+#' * for boosted quantiles, each level's score before the levels are sorted;
+#' * for a quantile forest, the mean;
+#' * for a model from [gbt_from_xgboost()], the score with no offset given. It includes the
+#'   intercept that an offset would replace.
+#'
+#' The method is exact, path-dependent TreeSHAP, and gives the same values on any device. To leave a
+#' variable out, it follows both sides of its splits, in proportion to their `cover`. A factor is
+#' one variable, and so is a term such as `log(x)`.
+#'
+#' @param object A model from [gbt_train()] or [gbt_forest()].
+#' @param newdata The rows to explain, as in [predict.gbt()].
+#' @param ... Must be empty, except for graphical or printing parameters in the methods.
+#' @param interactions Whether to split each value further, among pairs of variables. The result is
+#'   larger by a factor of the number of variables, so explain fewer rows.
+#' @param x A result of `gbt_shap()`.
+#' @param type The plot. `"beeswarm"` has a dot for each row and variable, coloured by the
+#'   variable's value. `"dependence"` draws one variable's SHAP values against its own values, with
+#'   missing ones along the axis. `"waterfall"` shows the steps from the baseline to one row's
+#'   score.
+#' @param variable The name of the variable for a dependence plot. Giving it picks that `type`.
+#' @param row The number of the row for a waterfall. Giving it picks that `type`.
+#' @param output The name or number of the output to draw; by default the first.
+#' @param top How many variables to draw.
+#' @inheritParams predict.gbt
+#' @returns An array of rows by variables. It has a second axis of variables with `interactions`,
+#'   and a last axis of outputs if there are several. Each row's sum plus the attribute `"baseline"`
+#'   is its raw score. A pair's effect is halved between its two cells. The attribute `"predictors"`
+#'   keeps the rows' values for `plot()`.
+#' @examples
+#' air <- subset(airquality, !is.na(Ozone))
+#' fit <- gbt_train(Ozone ~ ., air, seed = 1)
+#' shap <- gbt_shap(fit, air)
+#' all.equal(rowSums(shap) + attr(shap, "baseline"), predict(fit, air))
+#'
+#' plot(shap)
+#' plot(shap, variable = "Temp")
+#' plot(shap, row = 1)
+#' @order 1
+#' @export
 gbt_shap <- function(object, newdata, ..., interactions = FALSE, trees = NULL,
                      device = c("auto", "cpu", "cuda"), threads = NULL) {
   refuse_unknown(dot_names(...), "gbt_shap", names(formals(gbt_shap)))
@@ -46,6 +103,8 @@ table_values <- function(table, runtime) {
 
 bare_values <- function(shap) array(shap, dim(shap), dimnames(shap))
 
+#' @rdname gbt_shap
+#' @export
 print.gbt_shap <- function(x, ...) {
   print(bare_values(x), ...)
   cat("Baseline:\n")

@@ -1,3 +1,57 @@
+#' Estimate the error on new data by cross-validation
+#'
+#' @description
+#' Splits the rows into folds, trains on all but one fold in turn, and scores each round on the
+#' fold that was left out. Use it to learn how well [gbt_train()] will predict, to choose the number
+#' of rounds, or to compare settings.
+#'
+#' ```r
+#' cv <- gbt_cv(mag ~ ., quakes, seed = 1)
+#' cv
+#' ```
+#'
+#' The `validation rmse`, about 0.185, is the error to expect for the magnitude of a new earthquake.
+#' Its `sd` shows how much that varies between folds. To compare settings, keep the `seed`, so that
+#' the folds stay the same.
+#'
+#' @details
+#' The result holds no model. To get one, call `gbt_train()` with the same settings and
+#' `trees = cv$best_iter`.
+#'
+#' Each fit learns everything from its own rows. The exception is the bins and levels of a
+#' [gbt_data()], which do not depend on the outcome's values. All folds stop at one round, which is
+#' chosen on the same scores, so the best score is slightly optimistic.
+#'
+#' @param x,y The data, in any form that [gbt_train()] takes. For `plot()` and `print()`, `x` is a
+#'   result of `gbt_cv()`.
+#' @param ... Other arguments of `gbt_train()`, except `validation`, `init` and a `checkpoint`.
+#'   `stop_iter` and a `callback` watch the mean over the folds. Under `preset = "auto"` with no
+#'   `trees`, `stop_iter` is 50 by default. For `plot()`, graphical parameters.
+#' @param folds The number of folds, or a vector with each row's fold. More folds train on more of
+#'   the rows, and take longer. With a number, `groups` stay whole; without groups, each fold gets
+#'   its share of every class, or of the events. If rows are related or duplicated, give `groups` or
+#'   your own folds, or the score will be too good.
+#' @param metric The name of the metric to draw; by default the first.
+#' @returns A list of class `gbt_cv`:
+#' * `history`: as a model's, with the mean `value` over the folds and its `sd`. Each fold counts by
+#'   the weight of its rows.
+#' * `best_iter`: the round with the best mean of the first metric.
+#' * `predictions`: each row's prediction at that round, from the fit that left it out, shaped as by
+#'   [predict.gbt()].
+#' * `folds`: each row's fold, from 1.
+#' * `settings`: those used for the first fold, with `best_iter` for `trees`.
+#' @examples
+#' cv <- gbt_cv(mag ~ ., quakes, seed = 1)
+#' cv
+#' plot(cv)
+#' plot(cv$predictions, quakes$mag)
+#'
+#' # Are shallower trees better?
+#' gbt_cv(mag ~ ., quakes, tree_depth = 3, seed = 1)
+#'
+#' fit <- gbt_train(mag ~ ., quakes, trees = cv$best_iter, seed = 1)
+#' @order 1
+#' @export
 gbt_cv <- function(x, y, ..., folds = 5) {
   frame_of <- gbt_train
   body(frame_of) <- quote(environment())
@@ -57,6 +111,8 @@ plan_folds <- function(input, call, fold, count) {
   plans
 }
 
+#' @rdname gbt_cv
+#' @export
 print.gbt_cv <- function(x, ...) {
   best <- x$history[x$history$iter == x$best_iter, ]
   write_fields(paste0("Cross-validated boosted trees, ", x$settings$loss, " loss"), c(

@@ -1,3 +1,92 @@
+#' Grow a random forest
+#'
+#' @description
+#' Grows many deep trees, each on a random draw of the rows, and averages them. A forest needs
+#' little tuning, and estimates its own error without a validation set. [gbt_train()] is often more
+#' accurate, and also fits counts, survival times and rankings.
+#'
+#' ```r
+#' fit <- gbt_forest(Species ~ ., iris, seed = 1)
+#' table(predict(fit, type = "class"), iris$Species)
+#' ```
+#'
+#' Without new data, `predict()` works *out of bag*: each flower is classified only by the trees
+#' that did not draw it. So the few flowers off the table's diagonal, about 4%, are a fair estimate
+#' of the error on new ones.
+#'
+#' @param x,y,... The data, in any form that [gbt_train()] takes. The outcome may be numbers,
+#'   classes, or several targets, labels or factors. A row that lacks one of several still counts
+#'   for the others.
+#' @param trees The number of trees. More give steadier predictions and do not overfit, but take
+#'   more time and memory.
+#' @param mtry,mtry_prop How many predictors are drawn for each node to choose from, as a count
+#'   (`Inf` for all) or as a share. A node that none of them can split is a leaf. See Defaults. Tune
+#'   this first: raise it if only a few of many predictors matter.
+#' @param min_n The number of drawn rows, counting repeats, that a node needs to be split. See
+#'   Defaults. Raise it for a noisy outcome, smoother probabilities or a smaller model.
+#' @param tree_depth The most splits from a tree's root to a leaf. Limit it for a smaller model.
+#' @param sample_size The expected number of draws for a tree, as a share of the rows: by default
+#'   1, or 0.632 without replacement. Lower it for a faster fit on many rows.
+#' @param replace Whether a tree may draw a row more than once.
+#' @param quantiles Levels between 0 and 1, to predict those quantiles instead of the mean.
+#'   `c(0.1, 0.9)` gives an 80% prediction interval. See Quantiles.
+#' @param importance Whether to measure permutation importance on the out-of-bag rows, for
+#'   [gbt_importance()]. It takes extra time.
+#' @param weights Each row's weight in splits, leaves and the out-of-bag error. Weights do not
+#'   change which rows are drawn. They are looked up in a data frame first.
+#' @param control Rarer settings, from [gbt_control()]. A forest takes
+#'   `r listed(ticked(forest_controls()), most = Inf)`.
+#' @inheritParams gbt_train
+#'
+#' @section Defaults:
+#' With *p* predictors, and `mtry` rounded to a whole number:
+#'
+#' | Outcome | `mtry` | `min_n` |
+#' |---|---|---|
+#' | Numbers | p / 3, and at least sqrt(p) | 5 |
+#' | Two classes, or labels | 1.2 sqrt(p) | 10 |
+#' | More classes, or several factors | 1.5 sqrt(p) | 5 |
+#'
+#' @section How the trees are grown:
+#' Each row is drawn independently: a Poisson number of times with replacement, and once or not at
+#' all without. So the number of draws varies a little between trees.
+#'
+#' A split lowers the weighted variance, or for classes the Gini impurity, as far as it can. These
+#' are added over targets, so put several targets on similar scales first. A leaf holds means, or
+#' the shares of the classes.
+#'
+#' A factor's levels are sorted by their outcome in the node, and split into two groups. Rare levels
+#' would fit noise, so a level with fewer than `cat_smooth` draws is not sorted. By default that
+#' number is estimated for each factor: from 0 if its levels explain the outcome fully, to 24 if
+#' they explain nothing. `fit$settings$cat_smooth` shows it.
+#'
+#' @section Quantiles:
+#' A quantile forest pools the training outcomes of the leaves that a row falls in, by Meinshausen's
+#' method, so its quantiles never cross. The model keeps those outcomes, up to 255 evenly spaced
+#' ones for a leaf. The pooled values spread too widely, so the levels at which they are read are
+#' calibrated out of bag: an 80% interval then covers about 80% of new rows.
+#' `predict(type = "link")` gives the mean.
+#'
+#' @returns A list of classes `gbt_forest` and `gbt`, for [predict.gbt()] and the other functions
+#'   that take a model. Save it with [saveRDS()].
+#' * `predict(fit)` gives the out-of-bag predictions for the rows of `x`. They are `NA` for a row
+#'   that every tree drew, with a warning when the forest is grown. A row with no weight or no
+#'   outcome is predicted by all the trees.
+#' * `fit$oob_error` is their weighted loss: the RMSE, the log loss with probabilities of at least
+#'   1e-6, or for quantiles the mean pinball loss.
+#' * `fit$settings` holds the settings as they were used.
+#' @seealso `vignette("from-ranger")`
+#' @aliases print.gbt_forest
+#' @examples
+#' fit <- gbt_forest(Species ~ ., iris, importance = TRUE, seed = 1)
+#' fit
+#' table(predict(fit, type = "class"), iris$Species)
+#' gbt_importance(fit, "permutation")
+#'
+#' # An 80% interval, and the share of out-of-bag rows that it covers
+#' bands <- predict(gbt_forest(depth ~ ., quakes, quantiles = c(0.1, 0.9), seed = 1))
+#' mean(quakes$depth >= bands[, "q0.1"] & quakes$depth <= bands[, "q0.9"])
+#' @export
 gbt_forest <- function(x, y, ..., trees = 500, mtry = NULL, mtry_prop = NULL, min_n = NULL,
                        tree_depth = Inf, sample_size = NULL, replace = TRUE, quantiles = NULL,
                        importance = FALSE, weights = NULL, seed = NULL,
@@ -11,9 +100,9 @@ gbt_forest <- function(x, y, ..., trees = 500, mtry = NULL, mtry_prop = NULL, mi
     refuse_unknown(setdiff(dot_names(...), known), "gbt_forest", known,
                    list(gbt_control = names(formals(gbt_control)),
                         gbt_train = setdiff(names(formals(gbt_train)), known)))
+    own <- settings_of("gbt_forest")
     given <- c(check_settings(mget(intersect(known, settings_of("gbt_train")), frame)),
-               Map(check_setting, mget(settings_of("gbt_forest"), frame), settings_of("gbt_forest")),
-               check_forest_control(control))
+               Map(check_setting, mget(own, frame), own), check_forest_control(control))
     call <- list(given = given, runtime = check_runtime(device, threads, cluster),
                  verbose = check_flag(verbose, "verbose") && is_first_rank(cluster),
                  cluster = cluster)

@@ -37,23 +37,6 @@ are_valid_settings <- function(settings) {
     identical(check_settings(settings[checked]), settings[checked])
 }
 
-gbt_control <- function(...) {
-  known <- settings_of("gbt_control")
-  refuse_unknown(dot_names(...), "gbt_control", known, list(gbt_train = names(formals(gbt_train))))
-  # Only what was given, so that a default does not overrule `init`.
-  given <- known[known %in% names(match.call())]
-  structure(check_settings(mget(given, environment())), class = "gbt_control")
-}
-formals(gbt_control) <- c(formals(gbt_control),
-                          lapply(setting_table[settings_of("gbt_control")], `[[`, "usage"))
-
-check_control <- function(control) {
-  if (!inherits(control, "gbt_control")) {
-    abort("`control` must come from `gbt_control()`, not be ", described(control), ".")
-  }
-  unclass(do.call(gbt_control, unclass(control)))
-}
-
 # `column` is "xgboost", "auto" or "forest", and `data` is from data_facts().
 default_settings <- function(column, data = list()) {
   lapply(setting_column(column), function(value) if (is.function(value)) value(data) else value)

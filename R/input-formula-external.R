@@ -18,7 +18,7 @@ is_indirect <- function(term, data, env) {
 
 # The columns of the data that a term reads from an outside table with the same rows, or more. They
 # are found by blanking half of the candidates at a time.
-columns_read_externally <- function(term, data, env) {
+external_columns <- function(term, data, env) {
   tables <- Filter(function(table) length(dim(table)) == 2, external_tables(term, data, env))
   tables <- lapply(tables, function(table) if (is.list(table)) as.data.frame(table) else table)
   shared <- lapply(tables, function(table) {
@@ -45,7 +45,7 @@ column_code <- function(term, value, data, env) {
   holding <- function(names) Filter(function(name) is_column(name, value), names)
   names <- holding(intersect(all.vars(term), names(data)))
   if (length(names) == 0) names <- holding(setdiff(names(data), c("", NA)))
-  if (length(names) > 1) names <- c(intersect(columns_read_externally(term, data, env), names), names)
+  if (length(names) > 1) names <- c(intersect(external_columns(term, data, env), names), names)
   if (length(names) > 0) return(as.name(names[1]))
   names <- colnames(value)
   if (length(names) == 0 || !all(names %in% names(data))) return(NULL)

@@ -36,7 +36,7 @@ formula_offsets <- function(recipe, data, env, label) {
 
 # lm() leaves out of `.` every name on the left. This adds the columns that are read in other ways.
 outcome_names <- function(written, direct, data, env) {
-  c(all.vars(written), value_names(direct), columns_read_externally(direct, data, env))
+  c(all.vars(written), value_names(direct), external_columns(direct, data, env))
 }
 
 refuse_outcome_as_predictor <- function(written, direct, terms, data, env) {

@@ -123,4 +123,6 @@ check_object <- function(object) {
   check_model(object)
 }
 
+#' @rdname plot.gbt
+#' @export
 nobs.gbt <- function(object, ...) object$rows

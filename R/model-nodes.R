@@ -16,6 +16,45 @@ left_labels <- function(ensemble, schema, variable) {
   labels
 }
 
+#' List the splits and leaves of a model
+#'
+#' @description
+#' Gives a table with a row for each node of each tree, to read the rules that a model has learnt.
+#'
+#' ```r
+#' air <- subset(airquality, !is.na(Ozone))
+#' stump <- gbt_train(Ozone ~ ., air, preset = "xgboost", trees = 1,
+#'                    tree_depth = 1, learn_rate = 1)
+#' as.data.frame(stump)
+#' ```
+#'
+#' Node 1 splits on `Temp` at 82.5. The 79 cooler days go left to node 2, whose `value` takes 15 ppb
+#' off the mean ozone. The 37 hotter days go to node 3, which adds 32.
+#'
+#' @details
+#' Trees after the best round are listed too. With scalar leaves, each round has a tree, or its
+#' `parallel_trees`, for each output in turn.
+#' @param x A model from [gbt_train()] or [gbt_forest()].
+#' @param ... Not used.
+#' @returns A data frame:
+#' * `tree`, `node`: numbers from 1. Nodes are numbered level by level.
+#' * `variable`: the variable that is split; `NA` in a leaf.
+#' * `threshold`: values below it go left; `NA` for an unordered factor.
+#' * `levels`: a list that holds, for a factor, the labels that go left.
+#' * `missing`: where missing values go, `"left"` or `"right"`.
+#' * `left`, `right`: the children's `node` numbers.
+#' * `gain`: how much the split improves the fit (see Units in [gbt_train()]). In a forest, it is
+#'   the fall in the weighted sum of squares.
+#' * `cover`: the node's sum of hessians, averaged over outputs; for the squared loss, its weighted
+#'   number of rows. In a forest, it is the weight of the drawn rows.
+#' * `value`: what a leaf adds to the raw score, or a forest's mean or shares. It is a matrix for
+#'   vector leaves.
+#' @examples
+#' air <- subset(airquality, !is.na(Ozone))
+#' stump <- gbt_train(Ozone ~ ., air, preset = "xgboost", trees = 1,
+#'                    tree_depth = 1, learn_rate = 1)
+#' as.data.frame(stump)
+#' @export
 as.data.frame.gbt <- function(x, ...) {
   check_model(x)
   node_table(x)

@@ -1,3 +1,69 @@
+#' Predict for new rows
+#'
+#' @description
+#' Applies boosted trees or a forest to new data. The result is the same on any device.
+#'
+#' ```r
+#' fit <- gbt_train(Species ~ ., iris, seed = 1)
+#' predict(fit, iris[c(1, 71), ])
+#' ```
+#'
+#' Each row holds one flower's probabilities, with a column for each species. The first is almost
+#' surely a setosa; the second is likely a versicolor, but may be a virginica. Add `type = "class"`
+#' to get the likeliest species. Unlike [predict.glm()], the default is the response, not the link.
+#'
+#' @param object A model from [gbt_train()], [gbt_forest()] or [gbt_from_xgboost()].
+#' @param newdata The rows to predict: a data frame, a dense or sparse matrix, or a [gbt_data()]
+#'   with the training data as its `reference`. A model does not keep its training data, so only a
+#'   forest can do without `newdata`: it then gives its out-of-bag predictions. See How new data is
+#'   matched.
+#' @param type What to predict; see Value.
+#' @param ... Must be empty.
+#' @param trees The number of rounds, or of a forest's trees, to use; by default
+#'   `object$best_iter`. Lower it to see what a shorter fit would have predicted.
+#' @param offset The offset of the new rows, as a raw score. A model that was trained with an offset
+#'   needs one, unless that came from columns which `newdata` has too. It is looked up in `newdata`
+#'   first. It is added to the intercept, but replaces that of a model from [gbt_from_xgboost()].
+#' @param strict_shape For `type = "leaf"`: whether to give an array of five dimensions.
+#' @inheritParams gbt_train
+#'
+#' @section How new data is matched:
+#' Columns are matched by name, and extra ones are ignored. If the training data had no names,
+#' `newdata` must have as many columns, in the same order.
+#'
+#' Levels are matched by label. One that training did not see counts as missing, with a warning.
+#'
+#' The entries that a sparse matrix leaves out are zeros, but are missing values to a model from
+#' `gbt_from_xgboost()`. [gbt_data_types] has the other rules.
+#'
+#' @returns The shape depends only on the model and `type`, so one row or no rows keep every
+#'   dimension. `type = "response"` gives:
+#'
+#' | Outcome | Prediction |
+#' |---|---|
+#' | A number | A vector |
+#' | Classes | A matrix of probabilities with a column for each level, even for two |
+#' | Several targets or labels | A matrix with a column for each |
+#' | Several factors | A list of matrices of probabilities |
+#' | Quantiles | Rows by quantiles, and by targets if there are several; they never cross |
+#' | Survival times | A time for `"aft"`, and a relative risk for `"cox"` |
+#'
+#' The other types are:
+#' * `"prob"`: the same, for classes, labels and factors only.
+#' * `"class"`: a factor with the training levels, a data frame of such factors, or a logical matrix
+#'   of labels.
+#' * `"link"`: the raw scores, with any offset. For two classes that is one log odds for each row.
+#'   Those of quantiles are not yet sorted. A forest's are its means or shares.
+#' * `"leaf"`: an integer matrix of rows by trees, which holds the `node` numbers of
+#'   [as.data.frame.gbt()]. With `strict_shape`, it is an array of row by round by target by class
+#'   or quantile by parallel tree. That is `NA` where a factor has fewer classes, and an axis that
+#'   vector leaves span has length 1.
+#' @examples
+#' held_out <- seq(1, 150, by = 5)
+#' fit <- gbt_train(Species ~ ., iris[-held_out, ], seed = 1)
+#' head(predict(fit, iris[held_out, ]))
+#' table(predict(fit, iris[held_out, ], type = "class"), iris$Species[held_out])
+#' @export
 predict.gbt <- function(object, newdata, type = c("response", "link", "class", "prob", "leaf"), ...,
                         trees = NULL, offset = NULL, strict_shape = FALSE,
                         device = c("auto", "cpu", "cuda"), threads = NULL) {

@@ -30,6 +30,7 @@ write_fields <- function(title, fields) {
   writeLines(c(title, paste0("  ", labels, " ", encodeString(fields))))
 }
 
+#' @export
 print.gbt_forest <- function(x, ...) {
   check_model(x)
   shown <- c("mtry", "min_n", "tree_depth", "sample_size", "replace", "seed")
@@ -43,6 +44,8 @@ print.gbt_forest <- function(x, ...) {
   invisible(x)
 }
 
+#' @rdname plot.gbt
+#' @export
 print.gbt <- function(x, ...) {
   check_model(x)
   best <- x$history[x$history$iter == x$best_iter, ]
@@ -71,6 +74,8 @@ print.gbt <- function(x, ...) {
   invisible(x)
 }
 
+#' @rdname plot.gbt
+#' @export
 summary.gbt <- function(object, ...) {
   check_model(object)
   leaves <- (object$ensemble$tree_size + 1) / 2
@@ -80,6 +85,8 @@ summary.gbt <- function(object, ...) {
             class = "summary.gbt")
 }
 
+#' @rdname plot.gbt
+#' @export
 print.summary.gbt <- function(x, ..., top = 10) {
   print(x$model)
   cat("\nLeaves of a tree\n")

@@ -1,5 +1,39 @@
 # Plots of learning curves, importance and partial dependence.
 
+#' Look at a model
+#'
+#' @description
+#' `print()` describes a model's data, settings and scores, and `summary()` adds the sizes of its
+#' trees and its main variables. `plot()` draws its learning curves, a forest's importance, or one
+#' tree. `nobs()` counts the rows that it was trained on.
+#'
+#' ```r
+#' fit <- gbt_train(mag ~ ., quakes, validation = 0.2, stop_iter = 50, seed = 1)
+#' plot(fit)
+#' ```
+#'
+#' The training error keeps falling, while the validation error levels off. The dotted line marks
+#' the best round, at which predictions stop. If the validation curve is still falling at the right
+#' edge, allow more `trees`.
+#'
+#' @param x,object A model from [gbt_train()] or [gbt_forest()], or its summary.
+#' @param ... Graphical parameters, for `plot()`.
+#' @param metric The name of the metric in the history to draw; by default the first.
+#' @param tree The number of a tree, to draw that instead. Rows for which a node's condition holds
+#'   go up, and missing values follow the dashed line. A leaf of more than three outputs shows its
+#'   two largest.
+#' @param depth How many levels of that tree to draw, from 1 to 10.
+#' @param top How many variables to print.
+#' @returns `summary()` gives a list of the `model`, `leaves` and `importance`, and `nobs()` a
+#'   count. The others return `x` invisibly.
+#' @examples
+#' fit <- gbt_train(mag ~ ., quakes, validation = 0.2, stop_iter = 50, seed = 1)
+#' summary(fit)
+#' plot(fit)
+#' plot(fit, tree = 1, depth = 2)
+#' nobs(fit)
+#' @order 1
+#' @export
 plot.gbt <- function(x, ..., metric = NULL, tree = NULL, depth = 4) {
   check_model(x)
   if (!is.null(tree)) {
@@ -14,18 +48,20 @@ plot.gbt <- function(x, ..., metric = NULL, tree = NULL, depth = 4) {
   invisible(x)
 }
 
+#' @rdname gbt_cv
+#' @export
 plot.gbt_cv <- function(x, ..., metric = NULL) {
   plot_curves(x$history, metric %||% names(x$settings$metric), x$best_iter, ...)
   invisible(x)
 }
 
-plot_curves <- function(history, metric, best, ..., col = plot_colours, lty = 1, lwd = 2) {
+plot_curves <- function(history, metric, best, ..., col = hue, lty = 1, lwd = 2) {
   metric <- check_choice(c(metric, history$metric)[1], "metric", unique(history$metric))
   history <- history[history$metric == metric, ]
   spread <- history[["sd"]] %||% 0
   history <- cbind(history, low = history$value - spread, high = history$value + spread)
   curves <- split(history, history$set)
-  old <- start_plot(list(xlim = range(history$iter), xlab = "Round", ylab = metric,
+  old <- open_canvas(list(xlim = range(history$iter), xlab = "Round", ylab = metric,
                           ylim = finite_range(c(history$low, history$high))), ...)
   on.exit(graphics::par(old))
   style <- lapply(list(col = col, lty = lty, lwd = lwd), rep_len, length(curves))
@@ -45,6 +81,8 @@ plot_curves <- function(history, metric, best, ..., col = plot_colours, lty = 1,
 importance_titles <- c(gain = "Gain", permutation = "Rise in error when shuffled",
                        shap = "Mean absolute SHAP value")
 
+#' @rdname gbt_importance
+#' @export
 plot.gbt_importance <- function(x, ..., top = 20) {
   top <- check_number(top, "top", count_rule(unlimited = TRUE))
   outputs <- x[["output"]] %||% character(nrow(x))
@@ -52,7 +90,7 @@ plot.gbt_importance <- function(x, ..., top = 20) {
   parts <- parts[, rev(utils::head(order(-colSums(parts)), top)), drop = FALSE]
   labels <- shortened(colnames(parts))
   legend <- if (nrow(parts) > 1) shortened(rownames(parts), 16)
-  old <- start_plot(list(xlim = range(0, colSums(parts)), ylim = c(0.5, ncol(parts) + 0.5),
+  old <- open_canvas(list(xlim = range(0, colSums(parts)), ylim = c(0.5, ncol(parts) + 0.5),
                           yaxt = "n", xlab = importance_titles[attr(x, "type")]),
                      ..., left = labels, right = legend)
   on.exit(graphics::par(old))
@@ -65,6 +103,8 @@ plot.gbt_importance <- function(x, ..., top = 20) {
   invisible(x)
 }
 
+#' @rdname gbt_partial
+#' @export
 plot.gbt_partial <- function(x, ..., output = NULL) {
   vars <- setdiff(names(x), c("prediction", "output"))
   shown <- x
@@ -93,14 +133,14 @@ plot_profiles <- function(frame, along, by, title, ...) {
   series <- frame[[by]] %||% logical(nrow(frame))
   curves <- split(seq_along(series), match(series, unique(series)))
   legend <- if (length(curves) > 1) value_labels(unique(series))
-  opened <- start_plot_along(frame[[along]], list(ylim = finite_range(frame$prediction), ylab = title,
+  canvas <- open_over(frame[[along]], list(ylim = finite_range(frame$prediction), ylab = title,
                                            xlab = if (!is.factor(frame[[along]])) along else "",
                                            main = if (is.factor(frame[[along]])) shortened(along)),
                       ..., right = if (!is.null(legend)) c(legend, shortened(by, 20)))
-  on.exit(graphics::par(opened$old))
+  on.exit(graphics::par(canvas$old))
   colours <- series_colours(length(curves))
   for (i in seq_along(curves)) {
-    graphics::lines(opened$at[curves[[i]]], frame$prediction[curves[[i]]], col = colours[i],
+    graphics::lines(canvas$at[curves[[i]]], frame$prediction[curves[[i]]], col = colours[i],
                     lwd = 2,
                     type = if (is.factor(frame[[along]])) "p" else "o", pch = 20)
   }
@@ -114,7 +154,7 @@ plot_surface <- function(frame, vars, title, ...) {
   labels <- lapply(axes, value_labels)
   breaks <- pretty(frame$prediction, 10)
   colours <- grDevices::hcl.colors(max(1, length(breaks) - 1))
-  old <- start_plot(list(xlim = range(at[[1]]) + c(-0.5, 0.5), ylim = range(at[[2]]) +
+  old <- open_canvas(list(xlim = range(at[[1]]) + c(-0.5, 0.5), ylim = range(at[[2]]) +
                             c(-0.5, 0.5),
                           axes = FALSE, xaxs = "i", yaxs = "i", main = title),
                      ..., left = paste(labels[[2]], "     "), below = labels[[1]],

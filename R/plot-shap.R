@@ -1,5 +1,7 @@
 # Plots of SHAP values.
 
+#' @rdname gbt_shap
+#' @export
 plot.gbt_shap <- function(x, type = c("beeswarm", "dependence", "waterfall"), ..., variable = NULL,
                           row = NULL, output = NULL, top = 15) {
   if (missing(type)) type <- c("beeswarm", "dependence", "waterfall")[
@@ -52,21 +54,21 @@ plot_beeswarm <- function(shap, columns, ...) {
   labels <- shortened(colnames(shap$values)[columns])
   limits <- range(shap$values[, columns])
   legend <- c("high", "low", "level or NA")
-  old <- start_plot(list(xlim = limits, ylim = c(0.5, length(columns) + 0.5), yaxt = "n",
+  old <- open_canvas(list(xlim = limits, ylim = c(0.5, length(columns) + 0.5), yaxt = "n",
                           xlab = paste0("SHAP value", shap$of)), ..., left = labels, right = legend)
   on.exit(graphics::par(old))
-  graphics::abline(v = 0, col = plot_colours[["grey"]])
-  shades <- grDevices::colorRampPalette(c(plot_colours[["blue"]], "#B07AA1", plot_colours[["orange"]]))(50)
+  graphics::abline(v = 0, col = hue[["grey"]])
+  shades <- grDevices::colorRampPalette(c(hue[["blue"]], "#B07AA1", hue[["orange"]]))(50)
   for (i in seq_along(columns)) {
     predictor <- shap$predictor(columns[i])
     ranks <- rank(unclass(predictor), na.last = "keep")
     colours <- shades[ceiling(50 * (ranks - 0.5) / sum(!is.na(ranks)))]
-    colours[is.na(colours) | identical(class(predictor), "factor")] <- plot_colours[["grey"]]
+    colours[is.na(colours) | identical(class(predictor), "factor")] <- hue[["grey"]]
     values <- shap$values[, columns[i]]
     graphics::points(values, i + swarm(values, diff(limits)), pch = 16, cex = 0.55, col = colours)
   }
   label_axis(2, labels)
-  side_legend(legend, pch = 16, col = plot_colours[c("orange", "blue", "grey")])
+  side_legend(legend, pch = 16, col = hue[c("orange", "blue", "grey")])
 }
 
 plot_dependence <- function(shap, column, ...) {
@@ -74,18 +76,18 @@ plot_dependence <- function(shap, column, ...) {
   values <- shap$values[, column]
   name <- shortened(colnames(shap$values)[column], 60)
   if (is.factor(predictor)) predictor <- addNA(droplevels(predictor), ifany = TRUE)
-  opened <- start_plot_along(predictor, list(ylim = range(values), ylab = paste0("SHAP value", shap$of),
+  canvas <- open_over(predictor, list(ylim = range(values), ylab = paste0("SHAP value", shap$of),
                                       xlab = if (is.factor(predictor)) "" else name,
                                       main = if (is.factor(predictor)) name), ...)
-  on.exit(graphics::par(opened$old))
-  graphics::abline(h = 0, col = plot_colours[["grey"]])
-  at <- opened$at
+  on.exit(graphics::par(canvas$old))
+  graphics::abline(h = 0, col = hue[["grey"]])
+  at <- canvas$at
   if (is.factor(predictor)) {
     at <- at + stats::ave(values, at, FUN = function(own) swarm(own, diff(range(values))))
   }
   graphics::points(at, values, pch = 16, cex = 0.7,
-                   col = grDevices::adjustcolor(plot_colours[["blue"]], 0.6))
-  if (anyNA(at)) graphics::rug(values[is.na(at)], side = 2, col = plot_colours[["orange"]])
+                   col = grDevices::adjustcolor(hue[["blue"]], 0.6))
+  if (anyNA(at)) graphics::rug(values[is.na(at)], side = 2, col = hue[["orange"]])
 }
 
 plot_waterfall <- function(shap, row, top, ...) {
@@ -100,15 +102,15 @@ plot_waterfall <- function(shap, row, top, ...) {
   }
   ends <- shap$baseline + cumsum(steps)
   marks <- c(baseline = shap$baseline, score = ends[[length(ends)]])
-  old <- start_plot(list(xlim = grDevices::extendrange(c(marks, ends), f = c(0.02, 0.18)),
+  old <- open_canvas(list(xlim = grDevices::extendrange(c(marks, ends), f = c(0.02, 0.18)),
                           ylim = c(0.5, length(steps) + 0.5), yaxt = "n", cex.main = 1,
                           xlab = paste0("Raw score", shap$of),
                           main = paste0("Row ", row, ": ", named_values(signif(marks, 4)))),
                      ..., left = labels)
   on.exit(graphics::par(old))
   at <- seq_along(steps)
-  graphics::abline(v = marks, lty = 3:2, col = plot_colours[["grey"]])
-  graphics::rect(ends - steps, at - 0.35, ends, at + 0.35, col = plot_colours[1 + (steps > 0)], border = NA)
+  graphics::abline(v = marks, lty = 3:2, col = hue[["grey"]])
+  graphics::rect(ends - steps, at - 0.35, ends, at + 0.35, col = hue[1 + (steps > 0)], border = NA)
   graphics::text(pmax(ends, ends - steps), at, sprintf("%+.3g", steps), pos = 4, cex = 0.75,
                  xpd = NA)
   label_axis(2, labels)

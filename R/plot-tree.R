@@ -59,13 +59,13 @@ plot_tree <- function(model, tree, depth, ...) {
   for (i in which(!nodes$is_end)) {
     to <- nodes$left[i] + 0:1
     lty <- ifelse(c("left", "right") == nodes$missing[i], 2, 1)
-    graphics::segments(x[i], nodes$height[i], x[i], nodes$height[to], col = plot_colours[1:2], lty = lty)
-    graphics::segments(x[i], nodes$height[to], x[to], col = plot_colours[1:2], lty = lty)
+    graphics::segments(x[i], nodes$height[i], x[i], nodes$height[to], col = hue[1:2], lty = lty)
+    graphics::segments(x[i], nodes$height[to], x[to], col = hue[1:2], lty = lty)
   }
   wide <- (graphics::strwidth(labels, cex = cex) + graphics::strwidth("m", cex = cex)) / 2
   high <- (graphics::strheight(labels, cex = cex) + 0.6 * graphics::strheight("M", cex = cex)) / 2
   graphics::rect(x - wide, nodes$height - high, x + wide, nodes$height + high,
-                 border = plot_colours[["grey"]],
+                 border = hue[["grey"]],
                  col = ifelse(is.na(nodes$left), "#EEEEEE", "white"))
   graphics::text(x, nodes$height, labels, cex = cex)
   graphics::mtext("Yes goes up, and no down. Missing values follow the dashes.", 1, 0.2, cex = 0.8)

@@ -58,3 +58,12 @@ make_rules <- function() {
 
 update_file("src/base/settings.h", settings_header())
 update_file("src/sources.mk", make_rules())
+
+# Any warning of roxygen2's means that a page has lost something.
+withCallingHandlers(suppressMessages(roxygen2::roxygenise(load_code = function(path) package)),
+                    warning = function(warning) stop(conditionMessage(warning), call. = FALSE))
+
+# Every setting is an argument, so this also fails for one with no `@param`.
+faults <- format(tools::checkDocFiles(dir = "."))
+writeLines(faults)
+quit(status = as.integer(length(faults) > 0))

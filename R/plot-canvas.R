@@ -1,9 +1,9 @@
 # What the plots share: colours, labels and margins.
 
-plot_colours <- c(blue = "#0072B2", orange = "#D55E00", grey = "#999999")
+hue <- c(blue = "#0072B2", orange = "#D55E00", grey = "#999999")
 
 series_colours <- function(count) {
-  if (count <= 2) unname(plot_colours[seq_len(count)]) else grDevices::hcl.colors(count, "Dark 3")
+  if (count <= 2) unname(hue[seq_len(count)]) else grDevices::hcl.colors(count, "Dark 3")
 }
 
 # The two ends of a long label tell more than its start.
@@ -22,7 +22,7 @@ label_lines <- function(labels, cex = 0.85) {
 
 # Starts a plot, with margins for labels on the left, below, and in a legend on the right. Gives the
 # settings to restore. `...` are the user's, and overrule `defaults`.
-start_plot <- function(defaults, ..., left = NULL, below = NULL, right = NULL) {
+open_canvas <- function(defaults, ..., left = NULL, below = NULL, right = NULL) {
   most <- graphics::par("fin")[c(2, 1, 2, 1)] / graphics::par("csi") * c(0.4, 0.5, 0.2, 0.35)
   margins <- c(max(4.5, label_lines(below) + 3), max(4.5, label_lines(left) + 1.5), 2.5,
                if (is.null(right)) 1.5 else label_lines(right) * legend_columns(right) + 4)
@@ -46,11 +46,11 @@ side_legend <- function(labels, ...) {
 }
 
 # Starts a plot whose x axis holds a variable's values, and gives their places.
-start_plot_along <- function(values, defaults, ..., right = NULL) {
+open_over <- function(values, defaults, ..., right = NULL) {
   labels <- if (is.factor(values)) shortened(levels(values), 20)
   at <- as.double(unclass(values))
   defaults$xlim <- if (is.factor(values)) c(0.5, length(labels) + 0.5) else finite_range(at)
-  old <- start_plot(c(defaults, xaxt = "n"), ..., below = labels, right = right)
+  old <- open_canvas(c(defaults, xaxt = "n"), ..., below = labels, right = right)
   if (is.factor(values)) label_axis(1, labels) else graphics::Axis(values[is.finite(at)], side = 1)
   list(old = old, at = at)
 }
