@@ -1,35 +1,89 @@
+no_refinements <- list(cat_smooth = 0, level_cost = 0, split_noise = 0, leaf_smooth = 0)
+
 random_rule <- function(task) {
   pick <- function(...) c(...)[sample.int(...length(), 1)]
-  list(trees = 2, learn_rate = pick(0.3, 1), tree_depth = pick(2, 3, 4), min_n = pick(2, 25),
-       min_child_weight = pick(0.5, 3), loss_reduction = pick(0, 0.4), l1 = pick(0, 0.3),
-       l2 = pick(0.1, 2), leaves = task$leaves, max_step = pick(Inf, Inf, 0.9),
-       # The oracle orders levels for one output only.
-       max_onehot = if (task$leaves == "vector") 20 else pick(0, 3, 20),
-       max_cat_group = pick(3, 64), cat_smooth = pick(0, 0, 4))
+  rule <- list(trees = 2, learn_rate = pick(0.3, 1), tree_depth = pick(2, 3, 4),
+               min_n = pick(2, 25), min_child_weight = pick(0.5, 3), loss_reduction = pick(0, 0.4),
+               l1 = pick(0, 0.3), l2 = pick(0.1, 2), leaves = task$leaves,
+               max_step = pick(Inf, Inf, 0.9), max_onehot = pick(0, 3, 20),
+               max_cat_group = pick(3, 64))
+  c(rule, replace(no_refinements, "cat_smooth", pick(0, 0, 4)))
+}
+
+# The `arguments` of a fit, with what the naive grower gives under `rule`.
+new_oracle <- function(data, task, rule, settings = c(rule, preset = "xgboost")) {
+  y <- data[[task$outcome]]
+  rule$loss <- if (!is.factor(y)) "squared" else if (nlevels(y) == 2) "logistic" else "multinomial"
+  arguments <- c(list(x = data$x, y = y, weights = data$weights, verbose = FALSE), settings)
+  c(list(arguments = arguments), naive_boost(data$x, y, data$weights, rule))
+}
+
+raw_scores <- function(fit, oracle, device) {
+  unname(as.matrix(predict(fit, oracle$arguments$x, type = "link", device = device)))
+}
+
+expect_naive_fit <- function(oracle, device) {
+  fit <- train_with(oracle$arguments, device = device)
+  testthat::expect_equal(raw_scores(fit, oracle, device), oracle$scores, tolerance = 1e-9)
+  testthat::expect_equal(sort(as.data.frame(fit)$gain), sort(oracle$gains), tolerance = 1e-8)
+}
+
+# Agreement would say nothing of a refinement that changed no tree.
+expect_matters <- function(oracle, name, device) {
+  fit <- train_with(replace(oracle$arguments, name, 0), device = device)
+  testthat::expect_gt(max(abs(raw_scores(fit, oracle, device) - oracle$scores)), 1e-4, label = name)
 }
 
 oracles <- lapply(seq_len(3 * length(tasks)), function(seed) {
   withr::local_seed(seed)
   task <- tasks[[seed %% length(tasks) + 1]]
-  data <- mixed_data(90, seed, wide_levels = 8)
-  y <- data[[task$outcome]]
-  rule <- random_rule(task)
-  rule$loss <- if (!is.factor(y)) "squared" else if (nlevels(y) == 2) "logistic" else "multinomial"
-  c(list(x = data$x, y = y, weights = data$weights, rule = rule),
-    naive_boost(data$x, y, data$weights, rule))
+  new_oracle(mixed_data(90, seed, wide_levels = 8), task, random_rule(task))
 })
 
 test_on_devices("trees agree with a naive grower", function(device) {
-  for (oracle in oracles) {
-    is_control <- names(oracle$rule) %in% names(formals(gbt_control))
-    fit <- do.call(gbt_train, c(
-      oracle[c("x", "y", "weights")], oracle$rule[!is_control],
-      list(preset = "xgboost", device = device, verbose = FALSE,
-           control = do.call(gbt_control, oracle$rule[is_control]))
-    ))
-    scores <- predict(fit, oracle$x, type = "link", device = device)
-    expect_equal(unname(as.matrix(scores)), oracle$scores, tolerance = 1e-9)
-    expect_equal(sort(as.data.frame(fit)$gain), sort(oracle$gains), tolerance = 1e-8)
+  for (oracle in oracles) expect_naive_fit(oracle, device)
+})
+
+# Enough rows for levels to outweigh `cat_smooth`, and few values, as the oracle tries each.
+rounded_data <- function(seed) {
+  data <- mixed_data(400, seed, wide_levels = 16)
+  data$x$smooth <- round(data$x$smooth, 1)
+  data$x$skewed <- round(log(data$x$skewed))
+  data
+}
+
+refinements <- c(cat_smooth = 6, level_cost = 2, split_noise = 1.5, leaf_smooth = 25)
+
+for (name in names(refinements)) {
+  alone <- lapply(seq_along(tasks), function(seed) {
+    withr::local_seed(seed)
+    rule <- utils::modifyList(random_rule(tasks[[seed]]),
+                              c(no_refinements, tree_depth = 3, max_onehot = 3))
+    new_oracle(rounded_data(seed), tasks[[seed]], replace(rule, name, refinements[[name]]))
+  })
+
+  test_on_devices(paste(name, "agrees with a naive grower"), function(device) {
+    for (oracle in alone) {
+      expect_naive_fit(oracle, device)
+      expect_matters(oracle, name, device)
+    }
+  })
+}
+
+# The oracle samples no rows or columns. All its other settings are those that the preset chose.
+by_default <- lapply(seq_along(tasks), function(seed) {
+  task <- tasks[[seed]]
+  data <- rounded_data(seed)
+  given <- list(preset = "auto", trees = 2, sample_size = 1, mtry = Inf, leaves = task$leaves)
+  fit <- train_with(given, x = data$x, y = data[[task$outcome]], weights = data$weights,
+                    verbose = FALSE)
+  new_oracle(data, task, fit$settings, given)
+})
+
+test_on_devices("the default preset agrees with a naive grower", function(device) {
+  for (oracle in by_default) {
+    expect_naive_fit(oracle, device)
+    for (name in names(refinements)) expect_matters(oracle, name, device)
   }
 })
 
