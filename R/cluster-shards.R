@@ -37,7 +37,7 @@ join_input <- function(input, call) {
   check_same_job(input, call)
   y <- input$y
   outcome_kind(y, input$y_label)
-  samples <- from_ranks(call$cluster, if (NROW(y) > 0) take_rows(y, telling_rows(y)))
+  samples <- from_ranks(call$cluster, if (NROW(y) > 0) take_rows(y, rows_of_each_class(y)))
   check_agreement(lapply(samples, function(y) {
     if (!is.null(y)) list(`the outcome's columns` = c(NCOL(y), colnames(y)))
   }))
@@ -49,7 +49,7 @@ join_input <- function(input, call) {
 outcome_columns <- function(y) if (is.data.frame(y)) flatten_columns(as.list(y)) else list(y)
 
 # A factor carries its levels, but text must show each.
-telling_rows <- function(y) {
+rows_of_each_class <- function(y) {
   rows <- lapply(outcome_columns(y), function(column) {
     if (is.character(column)) which(!duplicated(column))
   })
@@ -82,9 +82,14 @@ joined_group_codes <- function(cluster, groups, label) {
 }
 
 refuse_global_order <- function(outcome, metrics) {
-  wanted <- c(if (outcome$loss == "cox") "`loss = \"cox\"`",
-              sprintf("`metric = \"%s\"`", intersect(metrics, c("auc", "pr_auc", "concordance"))))
-  if (length(wanted) == 0) return(invisible())
-  abort(wanted[1], " sorts all the rows, so it cannot be used with `cluster`. ",
-        if (outcome$loss == "cox") "`loss = \"aft\"` can." else "A metric that is a function can.")
+  refuse <- function(argument, name, mend) {
+    abort("`", argument, " = ", quoted(name), "` sorts all the rows, so it cannot be used with ",
+          "`cluster`.", mend)
+  }
+  if (isTRUE(losses[[outcome$loss]]$sorts_rows)) {
+    refuse("loss", outcome$loss, if (outcome$kind == "survival") " `loss = \"aft\"` can.")
+  }
+  for (kind in metrics) {
+    if (metric_table[[kind]]$sorts_rows) refuse("metric", kind, " A metric that is a function can.")
+  }
 }

@@ -8,9 +8,10 @@ weight_unit <- function(set) {
   2^floor(total / set$joined_rows + 0.5)
 }
 
-# The hessians of these losses grow with the outcome. This is that of a small count or cost.
+# With the log link, hessians may grow with the outcome. This is that of a small count or cost.
 hessian_unit <- function(outcome, summary) {
-  power <- switch(outcome$loss, poisson = 1, tweedie = 2 - outcome$parameters$power, 0)
+  loss <- losses[[outcome$loss]]
+  power <- if (loss$link == "log") loss$hessian_power(outcome$parameters) else 0
   if (power == 0 || all(is.na(summary$small_positive))) return(1)
   # Rounding hides the last bits, in which platforms' powers differ.
   signif(min(summary$small_positive, na.rm = TRUE)^power, 3)
@@ -24,11 +25,14 @@ data_facts <- function(given, outcome, prepared) {
 
 plain_leaves <- function(data) if ((data$given[["sketch"]] %||% 0) > 0) "vector" else "scalar"
 
-# Newton's step for a count can overshoot by any amount.
-plain_max_step <- function(data) if (identical(data$loss, "poisson")) 0.7 else Inf
+# Only a loss with the log link has a limit.
+loss_max_step <- function(data, preset) {
+  min(Inf, if (!is.null(data$loss)) losses[[data$loss]]$max_step[preset])
+}
 
-# So can that of any log link, where a label is far below its prediction.
-auto_max_step <- function(data) if (data$loss %in% c("gamma", "tweedie")) 2 else plain_max_step(data)
+plain_max_step <- function(data) loss_max_step(data, "xgboost")
+
+auto_max_step <- function(data) loss_max_step(data, "auto")
 
 # With vector leaves, a target of far more spread would choose every split.
 auto_leaves <- function(data) {

@@ -20,11 +20,11 @@ mean_history <- function(plan, scores) {
   history
 }
 
-# Takes the `verdict` on earlier rounds through those of `scores`.
-judge_rounds <- function(verdict, scores, settings, least_gain) {
+# Takes the state of early stopping after the earlier rounds, or NULL, through those of `scores`.
+update_stopping <- function(stopping, scores, settings, least_gain) {
   metrics <- length(settings$metric)
   watched <- fold_means(scores, metrics)[seq.int(metrics + 1, nrow(scores$values), 2 * metrics)]
-  native("judge_rounds", c(verdict, list(
+  native("early_stopping", c(stopping, list(
     values = if (is_reward(settings$metric[1])) -watched else watched,
     stop_iter = settings$stop_iter %||% Inf, least_gain = least_gain
   )))
@@ -44,7 +44,7 @@ fits_side_by_side <- function(requests) {
   if (is_apart && is_small) min(request$runtime$threads, length(requests)) else 1
 }
 
-run_in_step <- function(plans, stride, after_stretch) {
+train_together <- function(plans, stride, after_rounds) {
   requests <- lapply(plans, `[[`, "request")
   side_by_side <- fits_side_by_side(requests)
   if (side_by_side > 1) {
@@ -52,40 +52,40 @@ run_in_step <- function(plans, stride, after_stretch) {
     stride <- min(stride, floor(most_seconds_side_by_side / requests[[1]]$round_seconds))
   }
   native("train_in_step", list(fits = requests, trees = plans[[1]]$settings$trees, stride = stride,
-                               side_by_side = side_by_side, after_stretch = after_stretch,
+                               side_by_side = side_by_side, after_rounds = after_rounds,
                                cluster = requests[[1]]$cluster))
 }
 
-# Gives the function that native code calls with each stretch of rounds, which says whether to stop.
-stretch_watcher <- function(plan, call, least_gain, frame) {
+# Gives the function that native code calls after every few rounds, which says whether to stop.
+fold_watcher <- function(plan, call, least_gain, frame) {
   callback <- call$given[["callback"]]
   report <- if (call$verbose) tree_reporter(plan$settings$trees, frame, "Validating round")
-  verdict <- NULL
+  stopping <- NULL
   seen <- list()
   function(scores) {
-    verdict <<- judge_rounds(verdict, scores, plan$settings, least_gain)
-    if (call$verbose) report(verdict$last)
-    if (is.null(callback)) return(verdict$has_stopped)
+    stopping <<- update_stopping(stopping, scores, plan$settings, least_gain)
+    if (call$verbose) report(stopping$last)
+    if (is.null(callback)) return(stopping$has_stopped)
     seen[[length(seen) + 1]] <<- scores$values
     history <- function() mean_history(plan, replace(scores, "values", list(do.call(rbind, seen))))
-    identical(callback(verdict$last, history()), "stop") || verdict$has_stopped
+    identical(callback(stopping$last, history()), "stop") || stopping$has_stopped
   }
 }
 
-# The fits go on in step if their mean is watched. They end as if it were judged after every round.
+# The fits advance together if their mean is watched, and end as if it were checked every round.
 train_folds <- function(plans, call, least_gain = 0) {
   settings <- plans[[1]]$settings
   has_callback <- anywhere(call$cluster, !is.null(call$given[["callback"]]))
   is_watched <- has_callback || !is.null(settings$stop_iter)
-  teams <- if (is_watched) list(plans) else split(plans, (seq_along(plans) - 1) %/% 8)
-  fits <- do.call(c, lapply(unname(teams), function(team) {
-    watcher <- stretch_watcher(plans[[1]], call, least_gain, environment())
-    run_in_step(team, if (has_callback) 1 else 8, watcher)
+  groups <- if (is_watched) list(plans) else split(plans, (seq_along(plans) - 1) %/% 8)
+  fits <- do.call(c, lapply(unname(groups), function(group) {
+    watcher <- fold_watcher(plans[[1]], call, least_gain, environment())
+    train_together(group, if (has_callback) 1 else 8, watcher)
   }))
   by_fit <- function(part) do.call(cbind, unname(lapply(fits, `[[`, part)))
   scores <- list(values = by_fit("history"), weights = by_fit("weights"))
-  verdict <- judge_rounds(NULL, scores, settings, least_gain)
+  stopping <- update_stopping(NULL, scores, settings, least_gain)
   history <- mean_history(plans[[1]], scores)
-  list(models = Map(new_model, plans, fits), best_iter = verdict$best,
-       history = history[history$iter <= verdict$last, ])
+  list(models = Map(new_model, plans, fits), best_iter = stopping$best,
+       history = history[history$iter <= stopping$last, ])
 }

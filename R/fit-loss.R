@@ -1,53 +1,73 @@
 # The losses: what each can fit, its link and its parameters. Their formulas are in src/maths.
 
+# Native code takes these by position.
 links <- c("identity", "log", "logit", "softmax")
 noises <- c("normal", "logistic", "extreme")
 
-# `labels` is the range of a numeric outcome, with the words for it.
-loss_entry <- function(kinds = c("number", "targets"), link = "identity", parameters = list(),
-                       labels = NULL, metric = "loss",
-                       has_units = identical(kinds, c("number", "targets"))) {
-  list(kinds = kinds, link = link, parameters = parameters, labels = labels, metric = metric,
-       has_units = has_units)
+# A parameter has its default, its check, and the `field` in which native code reads it. This one
+# lies strictly between two limits, and is the `parameter` of CellRule in src/maths/cell_loss.h.
+number_parameter <- function(default, lowest, highest) {
+  list(default = default, field = "parameter", check = function(value, name) {
+    if (is.finite(highest)) return(check_between(value, name, lowest, highest))
+    check_number(value, name, number_rule(lowest, above = TRUE))
+  })
 }
+
+noise_parameter <- list(default = "normal", field = "noise",
+                        check = function(value, name) check_choice(value, name, noises))
+
+numeric_outcomes <- c("number", "targets")
 
 not_negative <- list(lowest = 0, highest = Inf, words = "0 or more")
 relevance <- list(lowest = 0, highest = 31, words = "a relevance from 0 to 31")
 
+# An entry for each line of the lists in src/maths/loss.h. check_native_tables() requires
+# - `kinds`: the outcomes that it fits, from `outcome_descriptions`;
+# - `link`, and the default `metric`;
+# - `is_robust`: whether it resists outliers in a numeric outcome, which may then be clipped;
+# - with the log link, `hessian_power`: a function of the parameters, giving the power of the
+#   outcome that the hessian grows as; and each preset's `max_step`, as Newton's step can overshoot;
+# - if it is computed on the host, `sorts_rows`: whether it needs one order of all the rows.
+# It may have `parameters`, and `labels`: the range of a numeric outcome, with the words for it.
 losses <- list(
-  squared = loss_entry(metric = "rmse"),
-  absolute = loss_entry(metric = "mae"),
-  huber = loss_entry(parameters = list(slope = 1)),
-  quantile = loss_entry(),
-  expectile = loss_entry(parameters = list(level = 0.5)),
-  logistic = loss_entry(c("classes", "labels", "number", "targets"), "logit", metric = "log_loss",
-                        labels = list(lowest = 0, highest = 1, words = "between 0 and 1")),
-  multinomial = loss_entry(c("classes", "factors"), "softmax", metric = "log_loss"),
-  poisson = loss_entry(link = "log", labels = not_negative),
-  gamma = loss_entry(link = "log",
-                     labels = list(lowest = .Machine$double.xmin, highest = Inf,
-                                   words = "above 0")),
-  tweedie = loss_entry(link = "log", parameters = list(power = 1.5), labels = not_negative),
-  cox = loss_entry("survival", "log"),
-  aft = loss_entry("survival", "log", list(distribution = "normal", scale = 1)),
-  rank = loss_entry("number", labels = relevance, metric = "ndcg"),
-  custom = loss_entry(c("number", "targets", "classes", "labels", "factors", "survival"),
-                      metric = character())
+  squared = list(kinds = numeric_outcomes, link = "identity", metric = "rmse", is_robust = FALSE),
+  absolute = list(kinds = numeric_outcomes, link = "identity", metric = "mae", is_robust = TRUE),
+  huber = list(kinds = numeric_outcomes, link = "identity", metric = "loss", is_robust = TRUE,
+               parameters = list(slope = number_parameter(1, 0, Inf))),
+  quantile = list(kinds = numeric_outcomes, link = "identity", metric = "loss", is_robust = TRUE),
+  expectile = list(kinds = numeric_outcomes, link = "identity", metric = "loss", is_robust = FALSE,
+                   parameters = list(level = number_parameter(0.5, 0, 1))),
+  logistic = list(kinds = c("classes", "labels", numeric_outcomes), link = "logit",
+                  metric = "log_loss", is_robust = FALSE,
+                  labels = list(lowest = 0, highest = 1, words = "between 0 and 1")),
+  multinomial = list(kinds = c("classes", "factors"), link = "softmax", metric = "log_loss",
+                     is_robust = FALSE),
+  poisson = list(kinds = numeric_outcomes, link = "log", metric = "loss", is_robust = FALSE,
+                 hessian_power = function(own) 1, max_step = c(xgboost = 0.7, auto = 0.7),
+                 labels = not_negative),
+  gamma = list(kinds = numeric_outcomes, link = "log", metric = "loss", is_robust = FALSE,
+               hessian_power = function(own) 0, max_step = c(xgboost = Inf, auto = 2),
+               labels = list(lowest = .Machine$double.xmin, highest = Inf, words = "above 0")),
+  tweedie = list(kinds = numeric_outcomes, link = "log", metric = "loss", is_robust = FALSE,
+                 hessian_power = function(own) 2 - own$power, max_step = c(xgboost = Inf, auto = 2),
+                 labels = not_negative, parameters = list(power = number_parameter(1.5, 1, 2))),
+  cox = list(kinds = "survival", link = "log", metric = "loss", is_robust = FALSE,
+             hessian_power = function(own) 0, max_step = c(xgboost = Inf, auto = Inf),
+             sorts_rows = TRUE),
+  aft = list(kinds = "survival", link = "log", metric = "loss", is_robust = FALSE,
+             hessian_power = function(own) 0, max_step = c(xgboost = Inf, auto = Inf),
+             parameters = list(distribution = noise_parameter,
+                               scale = number_parameter(1, 0, Inf))),
+  rank = list(kinds = "number", link = "identity", metric = "ndcg", is_robust = FALSE,
+              sorts_rows = FALSE, labels = relevance),
+  custom = list(kinds = c(numeric_outcomes, "classes", "labels", "factors", "survival"),
+                link = "identity", metric = character(), is_robust = FALSE, sorts_rows = FALSE)
 )
 
 check_between <- function(value, name, lowest, highest) {
   if (is_number(value) && value > lowest && value < highest) return(as.double(value))
   abort(ticked(name), " must lie between ", lowest, " and ", highest, ", not be ", described(value),
         ".")
-}
-
-check_parameter <- function(value, name) {
-  switch(name,
-    distribution = check_choice(value, name, noises),
-    level = check_between(value, name, 0, 1),
-    power = check_between(value, name, 1, 2),
-    check_number(value, name, number_rule(above = TRUE))
-  )
 }
 
 #' Choose a loss, or write one
@@ -155,7 +175,8 @@ gbt_loss <- function(name, ...) {
   } else {
     if (missing(name)) abort("`gbt_loss()` needs the name of a loss, or a `gradient` function.")
     loss$name <- check_choice(name, "loss", setdiff(names(losses), "custom"))
-    loss$parameters <- losses[[loss$name]]$parameters
+    own <- losses[[loss$name]]$parameters
+    loss$parameters <- lapply(own, `[[`, "default")
     unknown <- setdiff(dot_names(...), names(loss$parameters))
     if (length(unknown) > 0) {
       abort("The ", name, " loss takes ",
@@ -163,7 +184,8 @@ gbt_loss <- function(name, ...) {
             ", not ", if (unknown[1] == "") "an unnamed one" else ticked(unknown[1]), ".",
             if (name == "quantile") " Give `quantiles` to `gbt_train()`.")
     }
-    loss$parameters[names(given)] <- Map(check_parameter, given, names(given))
+    check <- function(value, name) own[[name]]$check(value, name)
+    loss$parameters[names(given)] <- Map(check, given, names(given))
     loss$defaulted <- setdiff(names(loss$parameters), names(given))
   }
   structure(loss, class = "gbt_loss")
@@ -188,11 +210,12 @@ check_quantiles <- function(quantiles) {
 
 native_objective <- function(outcome) {
   widths <- target_widths(outcome)
-  own <- outcome$parameters
-  parameter <- outcome$quantiles %||% own$slope %||% own$level %||% own$power %||% own$scale %||% 0
+  own <- losses[[outcome$loss]]$parameters
+  fields <- list(parameter = outcome$quantiles %||% 0, noise = noises[1])
+  for (name in names(own)) fields[[own[[name]]$field]] <- outcome$parameters[[name]]
   list(loss = outcome$loss, link = match(outcome$link, links) - 1, widths = widths,
-       noise = match(outcome$parameters$distribution %||% "normal", noises) - 1,
-       parameters = rep_len(parameter, sum(widths)),
+       noise = match(fields$noise, noises) - 1,
+       parameters = rep_len(fields$parameter, sum(widths)),
        bounds = outcome$bounds[rep(seq_along(widths), widths), ])
 }
 
@@ -208,8 +231,8 @@ score_shaped_labels <- function(outcome, set) {
   shape_scores(outcome, labels)
 }
 
-check_derivative <- function(answer, name, scores, is_masked) {
-  values <- if (is.list(answer)) answer[[name]]
+check_derivative <- function(result, name, scores, is_masked) {
+  values <- if (is.list(result)) result[[name]]
   label <- paste0("The `", name, "` of the custom loss")
   if (!is.numeric(values) || !length(values) %in% c(if (name == "hessian") 1, length(scores)) ||
         (is.matrix(values) && nrow(values) != nrow(scores))) {
@@ -231,8 +254,8 @@ custom_gradients <- function(gradient, outcome, set) {
   is_masked <- if (set$has_masks) is.na(y) else FALSE
   function(scores) {
     if (length(scores) == 0) return(numeric())
-    answer <- gradient(shape_scores(outcome, scores), y)
-    planes <- lapply(c("gradient", "hessian"), check_derivative, answer = answer, scores, is_masked)
+    result <- gradient(shape_scores(outcome, scores), y)
+    planes <- lapply(c("gradient", "hessian"), check_derivative, result = result, scores, is_masked)
     unlist(planes) * as.vector(set$weights %||% 1)
   }
 }

@@ -1,7 +1,51 @@
 # The metrics of a fit. A model records them as their kinds, named as in its history.
 
-metric_names <- c("loss", "rmse", "mae", "log_loss", "error", "auc", "pr_auc", "ndcg",
-                  "concordance")
+# Each of these gives what a metric needs in words, if the outcome lacks it.
+needs_responses <- function(outcome) {
+  if (outcome$kind == "survival" || outcome$link == "softmax") "a numeric or two-class outcome"
+}
+
+needs_classifier <- function(outcome) if (!outcome$link %in% c("logit", "softmax")) "classes"
+
+needs_class_scores <- function(outcome) {
+  if (outcome$kind == "survival" || outcome$loss == "quantile") "classes"
+}
+
+check_shares <- function(set, outcome, label) {
+  if (has_classes(outcome)) return(invisible())
+  check_range(set$labels, losses$logistic$labels, label, "the area under a curve")
+}
+
+# An entry for each line of the list in src/boost/metrics.h. check_native_tables() requires `needs`,
+# `higher_is_better`, and `sorts_rows`: whether it needs one order of all the rows, which a cluster
+# cannot give. It may have `check_set`, which is called with the training and validation sets.
+metric_table <- list(
+  loss = list(needs = function(outcome) if (outcome$loss == "custom") "a built-in loss",
+              higher_is_better = FALSE, sorts_rows = FALSE),
+  rmse = list(needs = needs_responses, higher_is_better = FALSE, sorts_rows = FALSE),
+  mae = list(needs = needs_responses, higher_is_better = FALSE, sorts_rows = FALSE),
+  log_loss = list(needs = needs_classifier, higher_is_better = FALSE, sorts_rows = FALSE),
+  error = list(needs = needs_classifier, higher_is_better = FALSE, sorts_rows = FALSE),
+  auc = list(needs = needs_class_scores, higher_is_better = TRUE, sorts_rows = TRUE,
+             check_set = check_shares),
+  pr_auc = list(needs = needs_class_scores, higher_is_better = TRUE, sorts_rows = TRUE,
+                check_set = check_shares),
+  ndcg = list(
+    needs = function(outcome) {
+      if (outcome$kind == "survival" || output_count(outcome) > 1) "one numeric outcome"
+    },
+    higher_is_better = TRUE, sorts_rows = FALSE,
+    check_set = function(set, outcome, label) {
+      check_groups(set, "`metric = \"ndcg\"`")
+      check_range(set$labels, relevance, label, "NDCG")
+    }
+  ),
+  concordance = list(needs = function(outcome) if (outcome$kind != "survival") "a `Surv` outcome",
+                     higher_is_better = TRUE, sorts_rows = TRUE),
+  custom = list(needs = function(outcome) NULL, higher_is_better = FALSE, sorts_rows = FALSE)
+)
+
+metric_names <- setdiff(names(metric_table), "custom")
 
 # Gives a named list of names and functions.
 check_metrics <- function(metric) {
@@ -19,23 +63,6 @@ metric_kinds <- function(metrics) {
   vapply(metrics, function(one) if (is.function(one)) "custom" else one, "")
 }
 
-# What a metric needs, if the outcome lacks it.
-metric_need <- function(kind, outcome) {
-  is_classifier <- outcome$link %in% c("logit", "softmax")
-  is_timed <- outcome$kind == "survival"
-  switch(kind,
-    loss = if (outcome$loss == "custom") "a built-in loss",
-    rmse = ,
-    mae = if (is_timed || outcome$link == "softmax") "a numeric or two-class outcome",
-    log_loss = ,
-    error = if (!is_classifier) "classes",
-    auc = ,
-    pr_auc = if (is_timed || outcome$loss == "quantile") "classes",
-    ndcg = if (is_timed || output_count(outcome) > 1) "one numeric outcome",
-    concordance = if (!is_timed) "a `Surv` outcome"
-  )
-}
-
 check_groups <- function(set, purpose) {
   if (is.null(set$groups)) {
     abort(purpose, " needs `groups`, for the training rows and for any `validation`.")
@@ -47,17 +74,13 @@ check_groups <- function(set, purpose) {
 
 check_metrics_fit <- function(kinds, outcome, sets, label) {
   for (kind in kinds) {
-    need <- metric_need(kind, outcome)
+    need <- metric_table[[kind]]$needs(outcome)
     if (!is.null(need)) abort("`metric = ", quoted(kind), "` needs ", need, ".")
   }
   for (set in sets) {
     if (outcome$loss == "rank") check_groups(set, "`loss = \"rank\"`")
-    if ("ndcg" %in% kinds) {
-      check_groups(set, "`metric = \"ndcg\"`")
-      check_range(set$labels, relevance, label, "NDCG")
-    }
-    if (any(c("auc", "pr_auc") %in% kinds) && !has_classes(outcome)) {
-      check_range(set$labels, losses$logistic$labels, label, "the area under a curve")
+    for (entry in metric_table[kinds]) {
+      if (!is.null(entry$check_set)) entry$check_set(set, outcome, label)
     }
   }
 }
@@ -111,9 +134,9 @@ custom_metric <- function(metrics, outcome, sets) {
   }
 }
 
-is_reward <- function(kind) kind %in% c("auc", "pr_auc", "ndcg", "concordance")
+is_reward <- function(kind) metric_table[[kind]]$higher_is_better
 
-# Built-in metrics of a set's raw scores, which ride as the offset of a fit with no trees.
+# Built-in metrics of a set's raw scores, which are passed as the offset of a fit with no trees.
 score_natively <- function(outcome, set, scores, metrics, runtime) {
   set$table <- matrix_table(logical(NROW(scores)))
   set$offset <- scores

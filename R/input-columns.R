@@ -1,9 +1,12 @@
 # Raw predictors: a dense or sparse matrix, or a list of columns, which native code reads in place.
 
+# The types of vector that it can read: `cell_types` in src/r/tables.c.
+cell_types <- c("double", "integer", "logical")
+
 # Gives a data frame, a base matrix, or a valid sparse matrix that is stored by column.
 check_table <- function(x, label) {
   if (isS4(x) && inherits(x, "Matrix")) return(check_s4_matrix(x, label))
-  is_numeric_matrix <- is.matrix(x) && typeof(x) %in% c("double", "integer", "logical")
+  is_numeric_matrix <- is.matrix(x) && typeof(x) %in% cell_types
   if (is_numeric_matrix && is.object(x) && column_kind(x) != "number") {
     abort(label, " is a matrix of ", kind_descriptions[[column_kind(x)]],
           ". Give it as a data frame.")
@@ -81,19 +84,44 @@ raw_columns <- function(columns, rows) {
 
 raw_table <- function(x) if (is.data.frame(x)) raw_columns(as.list(x), nrow(x)) else raw_matrix(x)
 
-kind_descriptions <- c(
-  number = "numbers", factor = "a factor or text", ordered = "an ordered factor", Date = "dates",
-  POSIXt = "date-times", difftime = "time differences"
+text_as_factor <- function(column) {
+  if (!is.character(column)) return(column)
+  labels <- unique(unclass(column))
+  structure(match(unclass(column), labels), levels = labels, is_text = TRUE, class = "factor")
+}
+
+# The kinds of predictor. A column is of the first whose name is among its classes, or else numbers.
+# check_native_tables() requires the `words` for it; `is_labelled`: whether it has levels; `read`,
+# which gives numbers or a factor; and `restore`, which turns numbers or codes back into the kind.
+column_kinds <- list(
+  ordered = list(words = "an ordered factor", is_labelled = TRUE, read = identity,
+                 restore = function(values, levels) ordered(levels[values], levels)),
+  factor = list(words = "a factor or text", is_labelled = TRUE, read = text_as_factor,
+                restore = function(values, levels) factor(levels[values], levels)),
+  Date = list(words = "dates", is_labelled = FALSE, read = identity,
+              restore = function(values, levels) .Date(values)),
+  POSIXt = list(words = "date-times", is_labelled = FALSE,
+                read = function(column) if (is.list(column)) as.POSIXct(column) else column,
+                restore = function(values, levels) .POSIXct(values)),
+  difftime = list(words = "time differences", is_labelled = FALSE,
+                  read = function(column) `units<-`(column, "secs"),
+                  restore = function(values, levels) .difftime(values, "secs")),
+  number = list(words = "numbers", is_labelled = FALSE, read = identity,
+                restore = function(values, levels) values)
 )
 
-is_labelled_kind <- function(kind) kind == "factor" | kind == "ordered"
+kind_descriptions <- unlist(lapply(column_kinds, `[[`, "words"))
+
+labelled_kinds <- unlist(lapply(column_kinds, `[[`, "is_labelled"))
+
+is_labelled_kind <- function(kind) as.vector(labelled_kinds[kind])
 
 # What a column's cells mean; NA if they cannot be a predictor.
 column_kind <- function(column) {
   if (inherits(column, "POSIXlt")) return("POSIXt")
   if (is.character(column)) return("factor")
-  if (!typeof(column) %in% c("double", "integer", "logical")) return(NA_character_)
-  kinds <- c("ordered", "factor", "Date", "POSIXt", "difftime")
+  if (!typeof(column) %in% cell_types) return(NA_character_)
+  kinds <- names(column_kinds)
   c(kinds[inherits(column, kinds, which = TRUE) > 0], "number")[1]
 }
 
@@ -115,13 +143,7 @@ without_codes_for_missing <- function(values) {
 # Gives a column the form that native code reads: numbers, or integer codes with levels.
 readable_column <- function(column, name, rows) {
   column <- without_codes_for_missing(column)
-  if (inherits(column, "POSIXlt")) column <- as.POSIXct(column)
-  if (inherits(column, "difftime") && units(column) != "secs") units(column) <- "secs"
-  if (is.character(column)) {
-    labels <- unique(unclass(column))
-    column <- structure(match(unclass(column), labels), levels = labels, is_text = TRUE,
-                        class = "factor")
-  }
+  column <- column_kinds[[column_kind(column)]]$read(column)
   check_limit(length(attr(column, "levels")), "levels", paste("Column", ticked(name)))
   if (length(column) != rows) {
     abort("Column ", ticked(name), " does not have one value for each of the ",
@@ -154,9 +176,9 @@ without_spare_levels <- function(column) {
 }
 
 # The labels that occur in the selected rows. The first rows of a long column often show them all.
-used_labels <- function(column, selected = NULL, glance = 65536) {
+used_labels <- function(column, selected = NULL, first_rows = 65536) {
   labels <- level_labels(column)
-  first <- utils::head(selected %||% seq_along(column), glance)
+  first <- utils::head(selected %||% seq_along(column), first_rows)
   is_used <- tabulate(.subset(column, first), length(labels)) > 0
   if (!all(is_used | is.na(labels))) {
     codes <- if (is.null(selected)) column else .subset(column, selected)

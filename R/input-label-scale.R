@@ -9,9 +9,9 @@ wild_ratio <- 10
 # Beyond this many spreads, one label's loss would round away the others'.
 farthest_spreads <- 2^30
 
-has_units <- function(outcome) isTRUE(losses[[outcome$loss]]$has_units)
+has_units <- function(outcome) identical(losses[[outcome$loss]]$kinds, numeric_outcomes)
 
-is_robust <- function(outcome) outcome$loss %in% c("absolute", "quantile", "huber")
+is_robust <- function(outcome) losses[[outcome$loss]]$is_robust
 
 # The value at a share of rising values; NA if there are none.
 value_at <- function(sorted, share) sorted[max(1, ceiling(share * length(sorted)))]

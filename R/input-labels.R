@@ -74,7 +74,7 @@ survival_labels <- function(outcome, y, label) {
 
 outcome_labels <- function(outcome, y, label) {
   kinds <- c(outcome_kind(y, label), outcome$kind)
-  if (kinds[1] != kinds[2] && !all(kinds %in% c("number", "targets"))) {
+  if (kinds[1] != kinds[2] && !all(kinds %in% numeric_outcomes)) {
     abort(label, " must hold ", outcome_descriptions[[outcome$kind]], ", as in training.")
   }
   switch(outcome$kind,
@@ -83,6 +83,8 @@ outcome_labels <- function(outcome, y, label) {
                                  flatten_columns(as.list(y))[target_order(outcome, y, label)],
                                  outcome$levels, ticked(outcome$names))),
     survival = survival_labels(outcome, y, label),
-    numeric_labels(outcome, y, label)
+    labels = ,
+    number = ,
+    targets = numeric_labels(outcome, y, label)
   )
 }

@@ -60,7 +60,8 @@ default_loss <- function(outcome, y) {
     labels = "logistic",
     factors = "multinomial",
     survival = if (attr(y, "type") == "right") "cox" else "aft",
-    "squared"
+    number = ,
+    targets = "squared"
   )
 }
 

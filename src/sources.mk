@@ -2,9 +2,9 @@
 
 COMMON_OBJECTS = backend/backend.o base/cluster.o base/fault.o base/job.o base/mapping.o \
   base/parallel.o base/sort.o base/system.o base/thread_pool.o boost/boost.o boost/booster.o \
-  boost/cox.o boost/gradients.o boost/intercept.o boost/monitor.o boost/ranking.o cpu/backend.o \
-  cpu/bin.o cpu/curve.o cpu/gradient.o cpu/histogram.o cpu/leaves.o cpu/measure.o cpu/pages.o \
-  cpu/partition.o cpu/plan.o cpu/predict.o cpu/screen.o cpu/shap.o cpu/simd_trees.o \
+  boost/cox.o boost/gradients.o boost/intercept.o boost/metrics.o boost/monitor.o boost/ranking.o \
+  cpu/backend.o cpu/bin.o cpu/curve.o cpu/gradient.o cpu/histogram.o cpu/leaves.o cpu/measure.o \
+  cpu/pages.o cpu/partition.o cpu/plan.o cpu/predict.o cpu/screen.o cpu/shap.o cpu/simd_trees.o \
   cpu/small_node.o cpu/sparse.o cpu/split.o cpu/stable_partition.o cpu/step.o cpu/subtree.o \
   data/binning.o data/cuts.o data/first_values.o data/ordering.o data/row_hash.o data/sample.o \
   data/sparse.o data/store.o data/table.o forest/collect_points.o forest/forest.o \
@@ -12,19 +12,19 @@ COMMON_OBJECTS = backend/backend.o base/cluster.o base/fault.o base/job.o base/m
   forest/quantile_levels.o init.o model/byte_model.o model/few_rows.o model/node_sums.o \
   model/outcome.o model/predictor.o model/shap.o model/voting.o r/cluster.o r/data.o r/floats.o \
   r/forest.o r/guard.o r/hooks.o r/info.o r/labels.o r/levels.o r/model.o r/predict.o r/probe.o \
-  r/rows.o r/settings.o r/train.o r/view.o tree/best_first.o tree/constraints.o tree/finisher.o \
-  tree/grow.o tree/hist_cache.o tree/hist_merge.o tree/leaf_fit.o tree/quantiser.o \
-  tree/split_merge.o
+  r/rows.o r/settings.o r/tables.o r/train.o r/view.o tree/best_first.o tree/constraints.o \
+  tree/finisher.o tree/grow.o tree/hist_cache.o tree/hist_merge.o tree/leaf_fit.o \
+  tree/quantiser.o tree/split_merge.o
 CUDA_OBJECTS = cuda/backend.o cuda/bin.o cuda/curve.o cuda/gradient.o cuda/histogram.o \
   cuda/leaves.o cuda/measure.o cuda/merge.o cuda/pager.o cuda/pages.o cuda/partition.o \
   cuda/predict.o cuda/runtime.o cuda/shap.o cuda/sparse.o cuda/split.o cuda/stream.o \
   cuda/subtree.o cuda/upload.o
 
 MATHS_HEADERS = maths/bag.h maths/bounds.h maths/cell_loss.h maths/column.h maths/curve.h \
-  maths/elementary.h maths/factor.h maths/finish_split.h maths/fixed.h maths/gain.h \
-  maths/levels.h maths/loss.h maths/measure.h maths/penalty.h maths/planes.h maths/portable.h \
-  maths/rng.h maths/route.h maths/shap.h maths/survival.h maths/team.h maths/tensor.h \
-  maths/warp.h
+  maths/elementary.h maths/exhaustive.h maths/factor.h maths/finish_split.h maths/fixed.h \
+  maths/gain.h maths/levels.h maths/loss.h maths/measure.h maths/penalty.h maths/planes.h \
+  maths/portable.h maths/rng.h maths/route.h maths/shap.h maths/survival.h maths/team.h \
+  maths/tensor.h maths/warp.h
 BASE_HEADERS = base/cluster.h base/fault.h base/job.h base/mapping.h base/parallel.h \
   base/settings.h base/sort.h base/system.h base/thread_pool.h $(MATHS_HEADERS)
 DATA_HEADERS = data/binning.h data/cuts.h data/first_values.h data/ordering.h data/row_hash.h \
@@ -41,14 +41,14 @@ TREE_HEADERS = tree/best_first.h tree/constraints.h tree/finisher.h tree/grow.h 
 FOREST_HEADERS = forest/collect_points.h forest/forest.h forest/grow_forest.h \
   forest/level_smoothing.h forest/out_of_bag.h $(TREE_HEADERS)
 BOOST_HEADERS = boost/boost.h boost/booster.h boost/cox.h boost/gradients.h boost/intercept.h \
-  boost/monitor.h boost/ranking.h $(TREE_HEADERS)
+  boost/metrics.h boost/monitor.h boost/ranking.h $(TREE_HEADERS)
 CUDA_HEADERS = cuda/engine.cuh cuda/gpu.h cuda/pager.cuh cuda/predictor.cuh cuda/runtime.cuh \
   cuda/upload.cuh $(BOOST_HEADERS) $(FOREST_HEADERS)
 CPU_HEADERS = cpu/cpu.h cpu/engine.h cpu/screen.h cpu/simd.h cpu/simd_trees.h \
   cpu/stable_partition.h $(BOOST_HEADERS) $(FOREST_HEADERS)
 COMM_HEADERS = comm/comm.h $(BOOST_HEADERS) $(FOREST_HEADERS)
-R_HEADERS = r/entries.h r/guard.h r/hooks.h r/model.h r/settings.h r/view.h $(COMM_HEADERS) \
-  $(CPU_HEADERS) $(CUDA_HEADERS)
+R_HEADERS = r/entries.h r/guard.h r/hooks.h r/model.h r/settings.h r/tables.h r/view.h \
+  $(COMM_HEADERS) $(CPU_HEADERS) $(CUDA_HEADERS)
 
 all: $(SHLIB)
 
@@ -80,6 +80,8 @@ boost/gradients.o: boost/gradients.c $(BOOST_HEADERS)
 	$(COMPILE_C) -c boost/gradients.c -o $@
 boost/intercept.o: boost/intercept.c $(BOOST_HEADERS)
 	$(COMPILE_C) -c boost/intercept.c -o $@
+boost/metrics.o: boost/metrics.c $(BOOST_HEADERS)
+	$(COMPILE_C) -c boost/metrics.c -o $@
 boost/monitor.o: boost/monitor.c $(BOOST_HEADERS)
 	$(COMPILE_C) -c boost/monitor.c -o $@
 boost/ranking.o: boost/ranking.c $(BOOST_HEADERS)
@@ -244,6 +246,8 @@ r/rows.o: r/rows.c $(R_HEADERS)
 	$(COMPILE_C) -c r/rows.c -o $@
 r/settings.o: r/settings.c $(R_HEADERS)
 	$(COMPILE_C) -c r/settings.c -o $@
+r/tables.o: r/tables.c $(R_HEADERS)
+	$(COMPILE_C) -c r/tables.c -o $@
 r/train.o: r/train.c $(R_HEADERS)
 	$(COMPILE_C) -c r/train.c -o $@
 r/view.o: r/view.c $(R_HEADERS)

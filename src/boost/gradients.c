@@ -11,11 +11,11 @@ static int64_t training_rows(const Booster *booster) {
   return booster->training.shards[TRAINING_SET].total;
 }
 
-// A wide corner steadies a quantile but biases it. So, like a kernel's bandwidth, it narrows as
-// rows are added, and toward the tails.
-static double corner_share(const Booster *booster, int32_t output) {
+// Smoothing over a wide band steadies a quantile but biases it. So, like a kernel's bandwidth, the
+// band narrows as rows are added, and toward the tails.
+static double spread_share(const Booster *booster, int32_t output) {
   LossKind kind = booster->training.objective.kind;
-  if (kind == LOSS_huber) return 1;
+  if (loss_spread(kind) == SPREAD_RESIDUAL) return 1;
   double level = kind == LOSS_quantile ? booster->outputs[output].rule.parameter : 0.5;
   return smaller(1, 8 * sqrt(level * (1 - level) / sqrt((double)training_rows(booster))));
 }
@@ -29,7 +29,7 @@ static bool measure_spreads(Booster *booster) {
     TRY(booster->backend->measure(booster->engine, TRAINING_SET, &measure, &total));
     double mean = total / booster->observed[TRAINING_SET][k];
     booster->outputs[k].rule.spread =
-        corner_share(booster, k) * mean * mean / objective->residual_scale;
+        spread_share(booster, k) * mean * mean / objective->residual_scale;
   }
   return true;
 }
@@ -43,11 +43,16 @@ static bool host_gradients(Booster *booster) {
   Ordering *ordering = &booster->orderings[TRAINING_SET];
   View scores;
   TRY(booster->backend->read_scores(booster->engine, TRAINING_SET, &scores));
-  if (objective->kind == LOSS_cox)
-    return cox_gradients(ordering, matrix_column(&scores, 0, 0), &out);
-  if (objective->kind == LOSS_rank)
-    return rank_gradients(ordering, matrix_column(&scores, 0, 0), &out);
-  return booster->hooks.gradients(booster->job->owner, scores, out);
+  switch (objective->kind) {
+    ROW_LOSSES(LOSS_CASE) { break; }
+    case LOSS_cox:
+      return cox_gradients(ordering, matrix_column(&scores, 0, 0), &out);
+    case LOSS_rank:
+      return rank_gradients(ordering, matrix_column(&scores, 0, 0), &out);
+    case LOSS_custom:
+      return booster->hooks.gradients(booster->job->owner, scores, out);
+  }
+  __builtin_unreachable();
 }
 
 static bool scale_planes(Booster *booster, uint32_t *counts, int32_t first, TreeShape planes) {
@@ -107,7 +112,7 @@ static bool sketch_gradients(Booster *booster) {
 bool prepare_gradients(Booster *booster, GradientUse use) {
   const Settings *settings = &booster->settings;
   LossKind kind = booster->inputs.objective.kind;
-  if (uses_spread(kind)) TRY(measure_spreads(booster));
+  if (loss_spread(kind) != SPREAD_NONE) TRY(measure_spreads(booster));
   if (!is_row_loss(kind)) TRY(host_gradients(booster));
   uint32_t *counts = NULL;
   TRY(booster->backend->gradients(booster->engine, booster->host_planes, &counts));

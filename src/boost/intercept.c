@@ -7,18 +7,8 @@
 #define TOLERANCE 1e-12
 enum { MOST_NEWTON_STEPS = 100 };
 
-// A start that is only near the intercept is followed by Newton's steps.
-typedef enum {
-  START_MEAN,
-  START_QUANTILE,
-  START_ZERO,
-  START_NEAR_MEAN,
-  START_NEAR_MEDIAN,
-  START_NEAR_ZERO
-} Start;
-
-#define LOSS_START(name, start) start,
-static const Start starts[LOSS_KINDS] = {LOSSES(LOSS_START)};
+#define LOSS_START(name, start, spread) start,
+static const InterceptStart starts[] = {LOSSES(LOSS_START)};
 
 static bool start_at_mean(Booster *booster, int32_t k) {
   const Objective *objective = &booster->training.objective;
@@ -30,10 +20,18 @@ static bool start_at_mean(Booster *booster, int32_t k) {
   TRY(weighted_sum(booster->job, set, objective, k, term, &sum));
   if (set->offset.data) TRY(weighted_sum(booster->job, set, objective, k, TERM_OFFSET, &offset));
   double mean = sum / weight, score = mean;
-  if (objective->link == LINK_LOGIT) {
-    score = exact_log(larger(mean, MIN_SHARE) / larger(1 - mean, MIN_SHARE));
-  } else if (objective->link != LINK_IDENTITY && term != TERM_LOG_TIME) {
-    score = floored_log(mean > 0 && term == TERM_LABEL ? mean : larger(mean, MIN_SHARE));
+  switch (objective->link) {
+    case LINK_IDENTITY:
+      break;
+    case LINK_LOG:
+      if (term == TERM_LABEL) score = floored_log(mean > 0 ? mean : MIN_SHARE);
+      break;
+    case LINK_LOGIT:
+      score = exact_log(larger(mean, MIN_SHARE) / larger(1 - mean, MIN_SHARE));
+      break;
+    case LINK_SOFTMAX:
+      score = floored_log(larger(mean, MIN_SHARE));
+      break;
   }
   booster->intercept[k] = score - offset / weight;
   return true;
@@ -144,17 +142,27 @@ static bool refine(Booster *booster) {
   return true;
 }
 
+static bool start_output(Booster *booster, InterceptStart start, int32_t k) {
+  bool has_level = booster->training.objective.kind == LOSS_quantile;
+  switch (start) {
+    case START_MEAN:
+    case START_NEAR_MEAN:
+      return start_at_mean(booster, k);
+    case START_QUANTILE:
+    case START_NEAR_MEDIAN:
+      return start_at_quantile(booster, k, has_level ? booster->outputs[k].rule.parameter : 0.5);
+    case START_ZERO:
+    case START_NEAR_ZERO:
+      booster->intercept[k] = 0;
+      break;
+  }
+  return true;
+}
+
 bool fit_intercept(Booster *booster) {
   const Objective *objective = &booster->training.objective;
-  Start start = starts[objective->kind];
-  for (int32_t k = 0; k < objective->output_count; k++) {
-    booster->intercept[k] = 0;
-    if (start == START_MEAN || start == START_NEAR_MEAN) TRY(start_at_mean(booster, k));
-    if (start == START_QUANTILE || start == START_NEAR_MEDIAN) {
-      bool has_level = objective->kind == LOSS_quantile;
-      TRY(start_at_quantile(booster, k, has_level ? booster->outputs[k].rule.parameter : 0.5));
-    }
-  }
+  InterceptStart start = starts[objective->kind];
+  for (int32_t k = 0; k < objective->output_count; k++) TRY(start_output(booster, start, k));
   ordering_release(&booster->orderings[TRAINING_SET]);
   bool is_shifted = start == START_MEAN && objective->link != LINK_IDENTITY &&
                     booster->training.sets[TRAINING_SET].offset.data;

@@ -2,22 +2,7 @@
 #ifndef GBT_BOOST_MONITOR_H
 #define GBT_BOOST_MONITOR_H
 
-#include "booster.h"
-
-// Those before the AUC are sums over rows. From there to concordance, higher is better.
-typedef enum {
-  METRIC_loss,
-  METRIC_rmse,
-  METRIC_mae,
-  METRIC_log_loss,
-  METRIC_error,
-  METRIC_auc,
-  METRIC_pr_auc,
-  METRIC_ndcg,
-  METRIC_concordance,
-  METRIC_custom,
-  METRIC_KINDS
-} Metric;
+#include "metrics.h"
 
 // Early stopping, on a value for which lower is better. Zero it, and set the first fields.
 typedef struct {
@@ -49,8 +34,6 @@ typedef struct {
   double *history;  // [round of this fit][set][metric]
   int64_t recorded;
 } Monitor;
-
-bool find_metric(Job *job, const char *name, Metric *metric);
 
 // Goes on from an earlier fit. Its best round stands if its `last_value` is what is watched now.
 // Unless its `patience_from` is known, its patience starts afresh if it had run out.

@@ -29,7 +29,7 @@ KERNEL void write_planes(const Pass *pass, const LossInput *input, int64_t first
   if (pass->kind == PASS_LOSS) {
     LossRows rows;
     loss_rows(&rows, input, first, count);
-#define GRADIENTS_OF(name, start) \
+#define GRADIENTS_OF(name, start, spread) \
   if (input->objective.kind == LOSS_##name) loss_gradients(LOSS_##name, &rows, planes);
     ROW_LOSSES(GRADIENTS_OF)
   } else if (pass->kind == PASS_GIVEN) {

@@ -19,7 +19,7 @@ KERNEL void measure_block(void *context, int64_t task, int32_t thread) {
     LossRows rows;
     loss_rows(&rows, &total->input, block->first + first,
               (int32_t)min_i64(LANES, block->rows - first));
-#define MEASURE_OF(name, start)           \
+#define MEASURE_OF(name, start, spread)   \
   if (total->measure.loss == LOSS_##name) \
     measure_rows(LOSS_##name, &total->measure, &rows, value + first);
     ROW_LOSSES(MEASURE_OF)

@@ -81,14 +81,14 @@ uint32_t *GpuEngine::count_planes(int32_t first, int32_t count) {
 }
 
 uint32_t *GpuEngine::compute_gradients(const double *given) {
-#define GRADIENT_KERNEL(name, start) row_gradients<LOSS_##name>,
+#define GRADIENT_KERNEL(name, start, spread) row_gradients<LOSS_##name>,
   static constexpr void (*kernels[])(LossInput, MutableView) = {ROW_LOSSES(GRADIENT_KERNEL)};
   const Objective &objective = training_.objective;
   int32_t planes = objective_planes(&objective);
   if (given) {
     stream_.copy(gradient_cells_.data(), given, fit_.training_rows * planes);
   } else {
-    if (uses_spread(objective.kind))
+    if (loss_spread(objective.kind) != SPREAD_NONE)
       stream_.send(outputs_, objective.outputs, objective.output_count);
     stream_.chain(kernels[objective.kind], blocks_for(fit_.training_rows, THREADS), THREADS, 0,
                   loss_inputs_[TRAINING_SET], gradients_);

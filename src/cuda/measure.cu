@@ -46,7 +46,7 @@ __global__ void total_values(const double *values, int64_t rows, int64_t all_row
 }  // namespace
 
 double GpuEngine::measure(int32_t set, const Measure &measure) {
-#define MEASURE_KERNEL(name, start) row_values<LOSS_##name>,
+#define MEASURE_KERNEL(name, start, spread) row_values<LOSS_##name>,
   static constexpr void (*kernels[])(LossInput, Measure, double *,
                                      MeasureSum *) = {ROW_LOSSES(MEASURE_KERNEL)};
   int64_t rows = training_.sets[set].table.rows;

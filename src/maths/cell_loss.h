@@ -59,18 +59,18 @@ MATHS CellLoss huber_loss(double m, double y, CellRule rule) {
   return cell_loss(r * (r / (q + 1)), r * h, h);
 }
 
-// The half-width of a quantile's corner. Near an edge the labels lie closer together, and a corner
-// that reached over it would pull the quantile across.
-MATHS double corner_width(double m, CellRule rule) {
+// How far either side of its kink the pinball loss is smoothed. Near an edge the labels lie closer
+// together, and smoothing that reached over it would pull the quantile across.
+MATHS double smoothing_width(double m, CellRule rule) {
   double room = smaller(fabs(m - rule.edges.low), fabs(m - rule.edges.high));
   return larger(smaller(rule.spread, room / 2), larger(rule.spread / 64, DBL_MIN));
 }
 
 // The value is the pinball loss. The derivatives are those of that loss with a parabola for its
-// corner, times `spread`, which gives them the units of the squared loss. Beyond the parabola, h
+// kink, times `spread`, which gives them the units of the squared loss. Beyond the parabola, h
 // makes a step cover at least half the residual, even on the gentle side of an extreme quantile.
 MATHS CellLoss quantile_loss(double m, double y, CellRule rule) {
-  double r = m - y, level = rule.parameter, width = corner_width(m, rule);
+  double r = m - y, level = rule.parameter, width = smoothing_width(m, rule);
   double side = r > 0 ? 1 - level : level, steepness = larger(rule.spread, DBL_MIN) / width;
   double h = fabs(r) <= width ? 1 : smaller(1, 4 * side) * (width / larger(fabs(r), width));
   return cell_loss(side * fabs(r),

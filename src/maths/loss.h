@@ -5,34 +5,73 @@
 #include "survival.h"
 #include "tensor.h"
 
-typedef enum { LINK_IDENTITY, LINK_LOG, LINK_LOGIT, LINK_SOFTMAX } Link;
+#define LINKS(LINK)               \
+  LINK(LINK_IDENTITY, "identity") \
+  LINK(LINK_LOG, "log")           \
+  LINK(LINK_LOGIT, "logit")       \
+  LINK(LINK_SOFTMAX, "softmax")
 
-// Each of these has a function in cell_loss.h. The second entry says where its intercept starts.
-#define CELL_LOSSES(LOSS)          \
-  LOSS(squared, START_MEAN)        \
-  LOSS(absolute, START_QUANTILE)   \
-  LOSS(quantile, START_QUANTILE)   \
-  LOSS(huber, START_NEAR_MEDIAN)   \
-  LOSS(expectile, START_NEAR_MEAN) \
-  LOSS(logistic, START_MEAN)       \
-  LOSS(poisson, START_MEAN)        \
-  LOSS(gamma, START_MEAN)          \
-  LOSS(tweedie, START_MEAN)
+#define LINK_ENUMERATOR(link, name) link,
+typedef enum { LINKS(LINK_ENUMERATOR) } Link;
+
+// Where the intercept starts. A start that is only near it is followed by Newton's steps.
+typedef enum {
+  START_MEAN,
+  START_QUANTILE,
+  START_ZERO,
+  START_NEAR_MEAN,
+  START_NEAR_MEDIAN,
+  START_NEAR_ZERO
+} InterceptStart;
+
+// What a loss finds in CellRule's `spread`: 0, the size of the residuals, or a share of that size
+// which shrinks as rows are added.
+typedef enum { SPREAD_NONE, SPREAD_RESIDUAL, SPREAD_BANDWIDTH } Spread;
+
+// A line is LOSS(name, InterceptStart, Spread). Each loss also has an entry in R/fit-loss.R.
+// These depend on one score and one label, through the function <name>_loss in cell_loss.h.
+#define CELL_LOSSES(LOSS)                          \
+  LOSS(squared, START_MEAN, SPREAD_NONE)           \
+  LOSS(absolute, START_QUANTILE, SPREAD_BANDWIDTH) \
+  LOSS(quantile, START_QUANTILE, SPREAD_BANDWIDTH) \
+  LOSS(huber, START_NEAR_MEDIAN, SPREAD_RESIDUAL)  \
+  LOSS(expectile, START_NEAR_MEAN, SPREAD_NONE)    \
+  LOSS(logistic, START_MEAN, SPREAD_NONE)          \
+  LOSS(poisson, START_MEAN, SPREAD_NONE)           \
+  LOSS(gamma, START_MEAN, SPREAD_NONE)             \
+  LOSS(tweedie, START_MEAN, SPREAD_NONE)
 
 // These need only a row's own scores and labels, so a back end computes them.
-#define ROW_LOSSES(LOSS) CELL_LOSSES(LOSS) LOSS(multinomial, START_MEAN) LOSS(aft, START_NEAR_MEAN)
+#define ROW_LOSSES(LOSS)                     \
+  CELL_LOSSES(LOSS)                          \
+  LOSS(multinomial, START_MEAN, SPREAD_NONE) \
+  LOSS(aft, START_NEAR_MEAN, SPREAD_NONE)
 
-// The others need other rows, or the user's function, and are computed on the host.
-#define LOSSES(LOSS) \
-  ROW_LOSSES(LOSS) LOSS(cox, START_ZERO) LOSS(rank, START_ZERO) LOSS(custom, START_NEAR_ZERO)
+// These need other rows, or the user's function, and are computed on the host.
+#define HOST_LOSSES(LOSS)             \
+  LOSS(cox, START_ZERO, SPREAD_NONE)  \
+  LOSS(rank, START_ZERO, SPREAD_NONE) \
+  LOSS(custom, START_NEAR_ZERO, SPREAD_NONE)
 
-#define LOSS_ENUMERATOR(name, start) LOSS_##name,
-typedef enum { LOSSES(LOSS_ENUMERATOR) LOSS_KINDS } LossKind;
+#define LOSSES(LOSS) ROW_LOSSES(LOSS) HOST_LOSSES(LOSS)
 
-MATHS bool is_row_loss(LossKind kind) { return kind < LOSS_cox; }
+#define LOSS_ENUMERATOR(name, start, spread) LOSS_##name,
+typedef enum { LOSSES(LOSS_ENUMERATOR) } LossKind;
 
-MATHS bool uses_spread(LossKind kind) {
-  return kind == LOSS_absolute || kind == LOSS_quantile || kind == LOSS_huber;
+// Makes the labels of a `switch` from one of the lists.
+#define LOSS_CASE(name, start, spread) case LOSS_##name:
+
+static inline bool is_row_loss(LossKind kind) {
+#define IS_LOSS(name, start, spread) \
+  if (kind == LOSS_##name) return true;
+  ROW_LOSSES(IS_LOSS)
+  return false;
+}
+
+static inline Spread loss_spread(LossKind kind) {
+#define LOSS_SPREAD(name, start, spread) spread,
+  static const Spread spreads[] = { LOSSES(LOSS_SPREAD) };
+  return spreads[kind];
 }
 
 // A target is a column of labels. It has one output, or one for each class or quantile.
@@ -117,12 +156,13 @@ MATHS void softmax_parts(const View *scores, const Output *output, int64_t first
   }
 }
 
-// `kind` must be a constant, so that only its own formula is compiled into the caller's loop.
+// `kind` is a cell loss, and a constant, so that only its formula is compiled into the caller's
+// loop.
 MATHS CellLoss loss_of_cell(LossKind kind, double m, double y, CellRule rule) {
-#define LOSS_OF_CELL(name, start) \
+#define LOSS_OF_CELL(name, start, spread) \
   if (kind == LOSS_##name) return name##_loss(m, y, rule);
   CELL_LOSSES(LOSS_OF_CELL)
-  return cell_loss(0, 0, 0);
+  __builtin_unreachable();
 }
 
 MATHS void cell_gradients(LossKind kind, const LossRows *rows, const MutableView *out) {
@@ -175,18 +215,28 @@ MATHS CellLoss aft_of_row(const LossRows *rows, int32_t i) {
                   objective->noise, objective->outputs[0].rule.parameter);
 }
 
+MATHS void aft_gradients(const LossRows *rows, const MutableView *out) {
+  for (int32_t i = 0; i < rows->count; i++) {
+    CellLoss loss = aft_of_row(rows, i);
+    mutable_column(out, rows->first, 0)[i] = rows->weight[i] * loss.g;
+    mutable_column(out, rows->first, 1)[i] = rows->weight[i] * loss.h;
+  }
+}
+
 // Writes the weighted gradients and hessians of a row loss. `kind` is a constant.
 MATHS void loss_gradients(LossKind kind, const LossRows *rows, const MutableView *out) {
-  if (kind == LOSS_multinomial) {
-    multinomial_gradients(rows, out);
-  } else if (kind == LOSS_aft) {
-    for (int32_t i = 0; i < rows->count; i++) {
-      CellLoss loss = aft_of_row(rows, i);
-      mutable_column(out, rows->first, 0)[i] = rows->weight[i] * loss.g;
-      mutable_column(out, rows->first, 1)[i] = rows->weight[i] * loss.h;
+  switch (kind) {
+    HOST_LOSSES(LOSS_CASE) { break; }
+    CELL_LOSSES(LOSS_CASE) {
+      cell_gradients(kind, rows, out);
+      break;
     }
-  } else {
-    cell_gradients(kind, rows, out);
+    case LOSS_multinomial:
+      multinomial_gradients(rows, out);
+      break;
+    case LOSS_aft:
+      aft_gradients(rows, out);
+      break;
   }
 }
 

@@ -20,26 +20,40 @@ typedef struct {
   int32_t end;
 } Measure;
 
-MATHS void add_residuals(const LossRows *rows, const Measure *measure, int32_t k, double *value) {
+// An output's predictions in the labels' units, which are its scores or are written to `room`.
+MATHS const double *responses_of(const LossRows *rows, int32_t k, double *room) {
+  const double *score = scores_of(rows, k);
+  switch (rows->input->objective.link) {
+    case LINK_LOG:
+      for (int32_t i = 0; i < rows->count; i++) room[i] = exact_exp(score[i]);
+      return room;
+    case LINK_LOGIT:
+      for (int32_t i = 0; i < rows->count; i++) room[i] = sigmoid(score[i]);
+      return room;
+    case LINK_IDENTITY:
+    case LINK_SOFTMAX:  // has no residuals
+      break;
+  }
+  return score;
+}
+
+MATHS void add_squared_errors(const LossRows *rows, int32_t k, double *value) {
   const Objective *objective = &rows->input->objective;
-  const double *response = scores_of(rows, k),
-               *label = labels_of(rows, objective->outputs[k].target);
-  double inverted[LANES], scale = objective->residual_scale;
-  if (objective->link != LINK_IDENTITY) {
-    for (int32_t i = 0; i < rows->count; i++) {
-      inverted[i] = objective->link == LINK_LOG ? exact_exp(response[i]) : sigmoid(response[i]);
-    }
-    response = inverted;
+  double room[LANES], scale = objective->residual_scale;
+  const double *response = responses_of(rows, k, room);
+  const double *label = labels_of(rows, objective->outputs[k].target);
+  SIMD_LOOP
+  for (int32_t i = 0; i < rows->count; i++) {
+    double residual = (response[i] - label[i]) * scale;
+    value[i] += unless_masked(label[i], residual * residual);
   }
-  if (measure->kind == MEASURE_SQUARED) {
-    SIMD_LOOP
-    for (int32_t i = 0; i < rows->count; i++) {
-      double residual = (response[i] - label[i]) * scale;
-      value[i] += unless_masked(label[i], residual * residual);
-    }
-    return;
-  }
-  bool is_root = measure->kind == MEASURE_ROOT;
+}
+
+MATHS void add_absolute_errors(const LossRows *rows, int32_t k, bool is_root, double *value) {
+  const Objective *objective = &rows->input->objective;
+  double room[LANES], scale = objective->residual_scale;
+  const double *response = responses_of(rows, k, room);
+  const double *label = labels_of(rows, objective->outputs[k].target);
   double cap = objective->outputs[k].rule.residual_cap;
   SIMD_LOOP
   for (int32_t i = 0; i < rows->count; i++) {
@@ -63,7 +77,7 @@ MATHS void add_mistakes(const LossRows *rows, const Output *output, double *valu
   }
 }
 
-// Predicted quantiles are sorted, so a score answers for the level at its rank.
+// Predicted quantiles are sorted, so each score is measured against the level at its rank.
 MATHS void add_pinball(const LossRows *rows, int32_t k, double *value) {
   const Output *outputs = rows->input->objective.outputs, own = outputs[k];
   const double *score = scores_of(rows, k), *label = labels_of(rows, own.target);
@@ -95,21 +109,33 @@ MATHS void add_multinomial(const LossRows *rows, const Output *output, double *v
   }
 }
 
-MATHS void add_loss(LossKind kind, const LossRows *rows, int32_t k, double *value) {
+MATHS void add_cell_losses(LossKind kind, const LossRows *rows, int32_t k, double *value) {
   const Output output = rows->input->objective.outputs[k];
   const double *score = scores_of(rows, k), *label = labels_of(rows, output.target);
-  if (kind == LOSS_multinomial) {
-    if (k == output.first) add_multinomial(rows, &output, value);
-  } else if (kind == LOSS_quantile) {
-    add_pinball(rows, k, value);
-  } else if (kind == LOSS_aft) {
-    for (int32_t i = 0; i < rows->count; i++) value[i] += aft_of_row(rows, i).value;
-  } else {
-    SIMD_LOOP
-    for (int32_t i = 0; i < rows->count; i++) {
-      value[i] +=
-          unless_masked(label[i], loss_of_cell(kind, score[i], label[i], output.rule).value);
+  SIMD_LOOP
+  for (int32_t i = 0; i < rows->count; i++) {
+    value[i] += unless_masked(label[i], loss_of_cell(kind, score[i], label[i], output.rule).value);
+  }
+}
+
+MATHS void add_loss(LossKind kind, const LossRows *rows, int32_t k, double *value) {
+  const Output output = rows->input->objective.outputs[k];
+  switch (kind) {
+    HOST_LOSSES(LOSS_CASE) { break; }
+    CELL_LOSSES(LOSS_CASE) {
+      if (kind == LOSS_quantile) {
+        add_pinball(rows, k, value);
+      } else {
+        add_cell_losses(kind, rows, k, value);
+      }
+      break;
     }
+    case LOSS_multinomial:
+      if (k == output.first) add_multinomial(rows, &output, value);
+      break;
+    case LOSS_aft:
+      for (int32_t i = 0; i < rows->count; i++) value[i] += aft_of_row(rows, i).value;
+      break;
   }
 }
 
@@ -117,15 +143,24 @@ MATHS void add_loss(LossKind kind, const LossRows *rows, int32_t k, double *valu
 // LOSS_squared for every measure that is not a loss.
 MATHS void measure_rows(LossKind loss, const Measure *measure, const LossRows *rows,
                         double *value) {
+  MeasureKind kind = loss == LOSS_squared ? measure->kind : MEASURE_LOSS;
   for (int32_t i = 0; i < rows->count; i++) value[i] = 0;
   for (int32_t k = measure->begin; k < measure->end; k++) {
     const Output *output = &rows->input->objective.outputs[k];
-    if (loss != LOSS_squared || measure->kind == MEASURE_LOSS) {
-      add_loss(loss, rows, k, value);
-    } else if (measure->kind != MEASURE_MISTAKES) {
-      add_residuals(rows, measure, k, value);
-    } else if (k == output->first) {
-      add_mistakes(rows, output, value);
+    switch (kind) {
+      case MEASURE_LOSS:
+        add_loss(loss, rows, k, value);
+        break;
+      case MEASURE_SQUARED:
+        add_squared_errors(rows, k, value);
+        break;
+      case MEASURE_ABSOLUTE:
+      case MEASURE_ROOT:
+        add_absolute_errors(rows, k, measure->kind == MEASURE_ROOT, value);
+        break;
+      case MEASURE_MISTAKES:
+        if (k == output->first) add_mistakes(rows, output, value);
+        break;
     }
   }
   SIMD_LOOP

@@ -4,8 +4,15 @@
 #define GBT_MATHS_SURVIVAL_H
 
 #include "cell_loss.h"
+#include "exhaustive.h"
 
-typedef enum { NOISE_NORMAL, NOISE_LOGISTIC, NOISE_EXTREME } Noise;
+#define NOISES(NOISE)               \
+  NOISE(NOISE_NORMAL, "normal")     \
+  NOISE(NOISE_LOGISTIC, "logistic") \
+  NOISE(NOISE_EXTREME, "extreme")
+
+#define NOISE_ENUMERATOR(noise, name) noise,
+typedef enum { NOISES(NOISE_ENUMERATOR) } Noise;
 
 // The noise at one point.
 typedef struct {
@@ -39,26 +46,31 @@ MATHS double normal_log_tail(double z, double log_density) {
 
 MATHS NoiseAt noise_at(Noise noise, double z, bool wants_tails) {
   NoiseAt at = {0, 0, 0, 0, 0};
-  if (noise == NOISE_NORMAL) {
-    at.log_density = -z * z / 2 - 0.918938533204672741780;
-    at.slope = -z;
-    at.curvature = 1;
-    if (!wants_tails) return at;
-    double tail = normal_log_tail(fabs(z), at.log_density), rest = log_complement(-tail);
-    at.log_below = z > 0 ? rest : tail;
-    at.log_above = z > 0 ? tail : rest;
-  } else if (noise == NOISE_LOGISTIC) {
-    at.log_below = -softplus(-z);
-    at.log_above = -softplus(z);
-    at.log_density = at.log_below + at.log_above;
-    at.slope = 1 - 2 * sigmoid(z);
-    at.curvature = 2 * exact_exp(at.log_density);
-  } else {
-    at.curvature = exact_exp(z);
-    at.log_density = z - at.curvature;
-    at.slope = 1 - at.curvature;
-    at.log_above = -at.curvature;
-    at.log_below = log_complement(at.curvature);
+  switch (noise) {
+    case NOISE_NORMAL: {
+      at.log_density = -z * z / 2 - 0.918938533204672741780;
+      at.slope = -z;
+      at.curvature = 1;
+      if (!wants_tails) return at;
+      double tail = normal_log_tail(fabs(z), at.log_density), rest = log_complement(-tail);
+      at.log_below = z > 0 ? rest : tail;
+      at.log_above = z > 0 ? tail : rest;
+      break;
+    }
+    case NOISE_LOGISTIC:
+      at.log_below = -softplus(-z);
+      at.log_above = -softplus(z);
+      at.log_density = at.log_below + at.log_above;
+      at.slope = 1 - 2 * sigmoid(z);
+      at.curvature = 2 * exact_exp(at.log_density);
+      break;
+    case NOISE_EXTREME:
+      at.curvature = exact_exp(z);
+      at.log_density = z - at.curvature;
+      at.slope = 1 - at.curvature;
+      at.log_above = -at.curvature;
+      at.log_below = log_complement(at.curvature);
+      break;
   }
   return at;
 }

@@ -2,6 +2,7 @@
 #ifndef GBT_MATHS_TENSOR_H
 #define GBT_MATHS_TENSOR_H
 
+#include "exhaustive.h"
 #include "portable.h"
 
 enum { MAX_RANK = 5 };
@@ -31,7 +32,16 @@ typedef struct {
   Shape shape;
 } MutableView;
 
-MATHS int64_t element_size(ElementType type) { return type == ELEMENT_I32 ? 4 : 8; }
+MATHS int64_t element_size(ElementType type) {
+  switch (type) {
+    case ELEMENT_F64:
+    case ELEMENT_I64:
+      return 8;
+    case ELEMENT_I32:
+      return 4;
+  }
+  __builtin_unreachable();
+}
 
 MATHS int32_t nth_fastest_axis(int32_t rank, Order order, int32_t n) {
   return order == ORDER_F ? n : rank - 1 - n;
@@ -107,13 +117,19 @@ MATHS MutableView mutable_matrix(double *data, int64_t rows, int64_t columns) {
 
 // The lowest integer of each type is R's NA, and reads as NaN.
 MATHS double view_read(const View *view, int64_t offset) {
-  if (view->type == ELEMENT_F64) return ((const double *)view->data)[offset];
-  if (view->type == ELEMENT_I32) {
-    int32_t value = ((const int32_t *)view->data)[offset];
-    return value == INT32_MIN ? (double)NAN : (double)value;
+  switch (view->type) {
+    case ELEMENT_F64:
+      return ((const double *)view->data)[offset];
+    case ELEMENT_I64: {
+      int64_t value = ((const int64_t *)view->data)[offset];
+      return value == INT64_MIN ? (double)NAN : (double)value;
+    }
+    case ELEMENT_I32: {
+      int32_t value = ((const int32_t *)view->data)[offset];
+      return value == INT32_MIN ? (double)NAN : (double)value;
+    }
   }
-  int64_t value = ((const int64_t *)view->data)[offset];
-  return value == INT64_MIN ? (double)NAN : (double)value;
+  __builtin_unreachable();
 }
 
 MATHS double view_read_flat(const View *view, int64_t flat, Order order) {

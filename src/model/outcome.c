@@ -6,15 +6,6 @@
 
 enum { TASK_ROWS = 65536 };
 
-bool find_loss(Job *job, const char *name, LossKind *kind) {
-#define LOSS_NAME(name, start) #name,
-  static const char *const names[LOSS_KINDS] = { LOSSES(LOSS_NAME) };
-  for (*kind = 0; *kind < LOSS_KINDS; ++*kind) {
-    if (strcmp(names[*kind], name) == 0) return true;
-  }
-  return job_fail(job, "There is no loss named \"%s\".", name);
-}
-
 // A fixed-point sum over rows takes two passes: one for the scale, and one to add.
 typedef struct {
   Dataset set;
@@ -27,12 +18,21 @@ typedef struct {
 } RowSum;
 
 static inline double term_of(const RowSum *sum, double label, int64_t row) {
-  if (sum->term == TERM_LABEL) return label;
-  if (sum->term == TERM_ONE) return 1;
-  if (sum->term == TERM_CLASS) return label == sum->class;
-  if (sum->term == TERM_OFFSET) return first_score(&sum->set.offset, row, sum->output, 0);
-  double time = label > 0 ? label : *matrix_column(&sum->set.labels, row, 1);
-  return isinf(time) ? 0 : floored_log(time);
+  switch (sum->term) {
+    case TERM_ONE:
+      return 1;
+    case TERM_LABEL:
+      return label;
+    case TERM_CLASS:
+      return label == sum->class;
+    case TERM_LOG_TIME: {
+      double time = label > 0 ? label : *matrix_column(&sum->set.labels, row, 1);
+      return isinf(time) ? 0 : floored_log(time);
+    }
+    case TERM_OFFSET:
+      return first_score(&sum->set.offset, row, sum->output, 0);
+  }
+  __builtin_unreachable();
 }
 
 static void reduce_rows(void *context, int64_t task, int32_t thread) {
@@ -135,19 +135,22 @@ static void invert_rows(void *context, int64_t task, int32_t thread) {
   double top[LANES] = {0}, total[LANES] = {0};
   for (int32_t k = 0; k < scores.shape.extent[1]; k++) {
     const Output *output = &inversion->objective->outputs[k];
-    if (link == LINK_IDENTITY) {
-      if (k == output->first) sort_quantiles(&inversion->scores, output, first, count);
-      double *quantile = mutable_column(&inversion->scores, first, k);
-      for (int32_t i = 0; i < count; i++) quantile[i] = within(output->rule.bounds, quantile[i]);
-      continue;
-    }
-    if (link == LINK_SOFTMAX && k == output->first)
-      softmax_parts(&scores, output, first, count, top, total);
     double *score = mutable_column(&inversion->scores, first, k);
-    for (int32_t i = 0; i < count; i++) {
-      score[i] = link == LINK_SOFTMAX ? exact_exp(score[i] - top[i]) / total[i]
-                 : link == LINK_LOG   ? exact_exp(score[i])
-                                      : sigmoid(score[i]);
+    switch (link) {
+      case LINK_IDENTITY:
+        if (k == output->first) sort_quantiles(&inversion->scores, output, first, count);
+        for (int32_t i = 0; i < count; i++) score[i] = within(output->rule.bounds, score[i]);
+        break;
+      case LINK_LOG:
+        for (int32_t i = 0; i < count; i++) score[i] = exact_exp(score[i]);
+        break;
+      case LINK_LOGIT:
+        for (int32_t i = 0; i < count; i++) score[i] = sigmoid(score[i]);
+        break;
+      case LINK_SOFTMAX:
+        if (k == output->first) softmax_parts(&scores, output, first, count, top, total);
+        for (int32_t i = 0; i < count; i++) score[i] = exact_exp(score[i] - top[i]) / total[i];
+        break;
     }
   }
 }

@@ -6,8 +6,6 @@
 #include "../data/table.h"
 #include "../maths/loss.h"
 
-bool find_loss(Job *job, const char *name, LossKind *kind);
-
 typedef enum { TERM_ONE, TERM_LABEL, TERM_CLASS, TERM_LOG_TIME, TERM_OFFSET } Term;
 
 // Over the rows that have the output's label.

@@ -11,7 +11,7 @@
   ENTRY(forest)           \
   ENTRY(predict)          \
   ENTRY(shap)             \
-  ENTRY(judge_rounds)     \
+  ENTRY(early_stopping)   \
   ENTRY(row_keys)         \
   ENTRY(score)            \
   ENTRY(shuffle)          \
@@ -36,6 +36,7 @@
   ENTRY(cluster_withdraw) \
   ENTRY(cluster_stop)     \
   ENTRY(cluster_share)    \
+  ENTRY(tables)           \
   ENTRY(cpu_info)         \
   ENTRY(gpu_info)         \
   ENTRY(probe_memory)     \

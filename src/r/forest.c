@@ -16,7 +16,7 @@ static bool keep_points(Call *call, const Predictor *predictor, const double *qu
   return true;
 }
 
-static bool judge_out_of_bag(Call *call, const Predictor *predictor) {
+static bool score_out_of_bag(Call *call, const Predictor *predictor) {
   const Forest *forest = &call->forest;
   const Dataset *set = &forest->training.sets[TRAINING_SET];
   SEXP settings = field(call->request, "settings");
@@ -58,6 +58,6 @@ static bool forest(Call *call) {
         add_result(call, "importance", Rf_allocVector(REALSXP, forest->training.binning.count));
     TRY(permutation_importance(forest, &predictor, REAL(importance)));
   }
-  return judge_out_of_bag(call, &predictor);
+  return score_out_of_bag(call, &predictor);
 }
 DEFINE_ENTRY(forest)

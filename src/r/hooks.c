@@ -9,7 +9,7 @@ typedef struct {
   int32_t metric;
   int32_t set;
   double value;
-} Exchange;
+} HookCall;
 
 static void copy_columns(double *target, const View *scores) {
   int64_t rows = scores->shape.extent[0];
@@ -23,30 +23,30 @@ static SEXP copy_scores(const View *scores) {
   return copy;
 }
 
-// The R side has checked the user's searched node, and gives every plane in one double vector.
+// The R side has checked what the user's function gave, and gives every plane in one double vector.
 static SEXP call_gradients(void *data) {
-  const Exchange *exchange = data;
-  SEXP function = field(exchange->call->request, "custom_gradients");
-  SEXP scores = PROTECT(copy_scores(&exchange->scores));
+  const HookCall *hook = data;
+  SEXP function = field(hook->call->request, "custom_gradients");
+  SEXP scores = PROTECT(copy_scores(&hook->scores));
   SEXP planes = PROTECT(Rf_eval(PROTECT(Rf_lang2(function, scores)), R_BaseEnv));
-  COPY((double *)exchange->planes.data, REAL_RO(planes), shape_size(&exchange->planes.shape));
+  COPY((double *)hook->planes.data, REAL_RO(planes), shape_size(&hook->planes.shape));
   UNPROTECT(3);
   return R_NilValue;
 }
 
 static bool gradients(void *owner, View scores, MutableView planes) {
-  Exchange exchange = {.call = owner, .scores = scores, .planes = planes};
-  return call_back(owner, call_gradients, &exchange);
+  HookCall hook = {.call = owner, .scores = scores, .planes = planes};
+  return call_back(owner, call_gradients, &hook);
 }
 
 static SEXP call_metric(void *data) {
-  Exchange *exchange = data;
-  SEXP function = field(exchange->call->request, "custom_metric");
-  SEXP responses = PROTECT(copy_scores(&exchange->scores));
-  SEXP metric = PROTECT(Rf_ScalarInteger(exchange->metric + 1));
-  SEXP set = PROTECT(Rf_ScalarInteger(exchange->set + 1));
-  SEXP asking = PROTECT(Rf_lang4(function, metric, set, responses));
-  exchange->value = Rf_asReal(Rf_eval(asking, R_BaseEnv));
+  HookCall *hook = data;
+  SEXP function = field(hook->call->request, "custom_metric");
+  SEXP responses = PROTECT(copy_scores(&hook->scores));
+  SEXP metric = PROTECT(Rf_ScalarInteger(hook->metric + 1));
+  SEXP set = PROTECT(Rf_ScalarInteger(hook->set + 1));
+  SEXP expression = PROTECT(Rf_lang4(function, metric, set, responses));
+  hook->value = Rf_asReal(Rf_eval(expression, R_BaseEnv));
   UNPROTECT(4);
   return R_NilValue;
 }
@@ -57,11 +57,11 @@ static bool metric(void *owner, int32_t index, int32_t set, View scores, double 
   RESERVE(&call->job, cells, shape_size(&scores.shape));
   copy_columns(cells, &scores);
   MutableView responses = mutable_matrix(cells, scores.shape.extent[0], scores.shape.extent[1]);
-  Exchange exchange = {.call = call, .scores = view_of(responses), .metric = index, .set = set};
+  HookCall hook = {.call = call, .scores = view_of(responses), .metric = index, .set = set};
   TRY(invert_link(&call->job, &call->booster.training.objective, responses) &&
-      call_back(call, call_metric, &exchange));
+      call_back(call, call_metric, &hook));
   job_free(&call->job, cells);
-  *value = exchange.value;
+  *value = hook.value;
   return true;
 }
 

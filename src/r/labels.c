@@ -19,19 +19,19 @@ DEFINE_ENTRY(class_labels)
 
 // Of the `values` that are not missing.
 static bool label_range(Call *call) {
-  enum { ABREAST = 8 };
+  enum { WIDTH = 8 };
   const double *values = doubles_field(call->request, "values");
   R_xlen_t count = Rf_xlength(field(call->request, "values"));
-  double lowest[ABREAST], highest[ABREAST];
-  for (int32_t lane = 0; lane < ABREAST; lane++) lowest[lane] = -(highest[lane] = -INFINITY);
-  for (R_xlen_t first = 0; first < count; first += ABREAST) {
-    for (int64_t lane = 0; lane < min_i64(ABREAST, count - first); lane++) {
+  double lowest[WIDTH], highest[WIDTH];
+  for (int32_t lane = 0; lane < WIDTH; lane++) lowest[lane] = -(highest[lane] = -INFINITY);
+  for (R_xlen_t first = 0; first < count; first += WIDTH) {
+    for (int64_t lane = 0; lane < min_i64(WIDTH, count - first); lane++) {
       double value = values[first + lane];
       lowest[lane] = value < lowest[lane] ? value : lowest[lane];
       highest[lane] = value > highest[lane] ? value : highest[lane];
     }
   }
-  for (int32_t lane = 1; lane < ABREAST; lane++) {
+  for (int32_t lane = 1; lane < WIDTH; lane++) {
     lowest[0] = smaller(lowest[0], lowest[lane]);
     highest[0] = larger(highest[0], highest[lane]);
   }

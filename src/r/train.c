@@ -3,6 +3,7 @@
 #include "../boost/monitor.h"
 #include "model.h"
 #include "settings.h"
+#include "tables.h"
 
 static bool open_monitor(Call *call, Monitor *monitor) {
   SEXP metrics = field(call->request, "metrics"), resumed = field(call->request, "resumed");
@@ -77,19 +78,19 @@ static bool train(Call *call) {
 }
 DEFINE_ENTRY(train)
 
-// About the most work that a fit does in a stretch beside others.
-#define STRETCH_CELLS 25e6
+// About the most work that one fit does between two checks for early stopping.
+#define STRIDE_CELLS 25e6
 
 typedef struct {
   Monitor *monitors;
-  int32_t rounds;
-} Stretch;
+  int32_t rounds;  // that each is to reach
+} Folds;
 
-static void run_stretch(void *context, int64_t task, int32_t thread) {
+static void train_fold(void *context, int64_t task, int32_t thread) {
   (void)thread;
-  const Stretch *stretch = context;
-  Monitor *monitor = &stretch->monitors[task];
-  while (monitor->booster->round < stretch->rounds) {
+  const Folds *folds = context;
+  Monitor *monitor = &folds->monitors[task];
+  while (monitor->booster->round < folds->rounds) {
     if (!booster_round(monitor->booster) || !monitor_record(monitor)) return;
   }
 }
@@ -111,41 +112,39 @@ static SEXP write_scores(const Monitor *monitors, int32_t count, int64_t first) 
 
 static bool goes_on(void *unused) { return (void)unused, true; }
 
-// Trains some `fits` in step, `stride` rounds at a time, until `after_stretch` says to stop. It
+// Trains some `fits` together, `stride` rounds at a time, until `after_rounds` says to stop. It
 // gets their scores in those rounds. If more than one may run `side_by_side`, none may call R.
 static bool train_in_step(Call *call) {
   Job *job = &call->job;
-  Stretch stretch = {NULL, 0};
+  Folds folds = {NULL, 0};
   TRY(read_cluster(call) && open_parts(call, field(call->request, "fits")));
   int32_t count = call->part_count, last_round = int_field(call->request, "trees");
-  RESERVE(job, stretch.monitors, count);
+  RESERVE(job, folds.monitors, count);
   job->threads = int_field(call->request, "side_by_side");
   for (int32_t i = 0; i < count; i++) {
     Call *part = &call->parts[i];
-    if (!open_booster(part) || !open_monitor(part, &stretch.monitors[i])) return check_parts(call);
+    if (!open_booster(part) || !open_monitor(part, &folds.monitors[i])) return check_parts(call);
     if (job->threads > 1) part->job.may_continue = goes_on;
   }
-  for (bool stops = false; !stops && stretch.rounds < last_round;) {
-    stretch.rounds =
-        (int32_t)min_i64(last_round, (int64_t)stretch.rounds + int_field(call->request, "stride"));
-    int64_t before = stretch.monitors[0].recorded;
+  for (bool stops = false; !stops && folds.rounds < last_round;) {
+    folds.rounds =
+        (int32_t)min_i64(last_round, (int64_t)folds.rounds + int_field(call->request, "stride"));
+    int64_t before = folds.monitors[0].recorded;
     if (job->threads > 1)
-      TRY(parallel_for_long(job, count, STRETCH_CELLS * count, run_stretch, &stretch));
-    for (int32_t i = 0; i < count && check_parts(call); i++) run_stretch(&stretch, i, 0);
+      TRY(parallel_for_long(job, count, STRIDE_CELLS * count, train_fold, &folds));
+    for (int32_t i = 0; i < count && check_parts(call); i++) train_fold(&folds, i, 0);
     TRY(check_parts(call) && job_poll(job));
-    TRY(is_told_to_stop(call, "after_stretch", write_scores(stretch.monitors, count, before),
-                        &stops));
+    TRY(is_told_to_stop(call, "after_rounds", write_scores(folds.monitors, count, before), &stops));
   }
   // Nothing goes on from these fits, and on wide data their cuts are as large as the data.
-  for (int32_t i = 0; i < count; i++)
-    add_result(call, "fit", write_fit(&stretch.monitors[i], false));
+  for (int32_t i = 0; i < count; i++) add_result(call, "fit", write_fit(&folds.monitors[i], false));
   return check_parts(call);
 }
 DEFINE_ENTRY(train_in_step)
 
 // Early stopping on the `values` of the rounds after the `last`. The rest of the request is this
 // entry's result for the rounds before, if there were any.
-static bool judge_rounds(Call *call) {
+static bool early_stopping(Call *call) {
   SEXP request = call->request;
   int32_t best = int_field(request, "best"), round = int_field(request, "last");
   Stopper stopper = {int_field(request, "stop_iter"),      double_field(request, "least_gain"),
@@ -162,7 +161,7 @@ static bool judge_rounds(Call *call) {
   add_result(call, "has_stopped", Rf_ScalarLogical(stopper_says_stop(&stopper, round)));
   return true;
 }
-DEFINE_ENTRY(judge_rounds)
+DEFINE_ENTRY(early_stopping)
 
 // The metrics of scores that come as a request's offset.
 static bool score(Call *call) {

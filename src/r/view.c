@@ -5,7 +5,7 @@
 #include "../comm/comm.h"
 #include "../cpu/cpu.h"
 #include "../cuda/gpu.h"
-#include "../model/outcome.h"
+#include "tables.h"
 
 SEXP field(SEXP list, const char *name) {
   if (TYPEOF(list) != VECSXP) return R_NilValue;
@@ -28,13 +28,9 @@ const char *string_field(SEXP list, const char *name) { return CHAR(Rf_asChar(fi
 
 View matrix_view(SEXP cells, int64_t rows) {
   View view = {NULL, ELEMENT_F64, shape_matrix(rows, Rf_isMatrix(cells) ? Rf_ncols(cells) : 1)};
-  if (TYPEOF(cells) == REALSXP) {
-    view.data = REAL_RO(cells);
-    if (Rf_inherits(cells, "integer64")) view.type = ELEMENT_I64;
-  } else if (cells != R_NilValue) {
-    view.data = TYPEOF(cells) == LGLSXP ? LOGICAL_RO(cells) : INTEGER_RO(cells);
-    view.type = ELEMENT_I32;
-  }
+  if (cells == R_NilValue) return view;
+  view.type = element_type(cells);
+  view.data = DATAPTR_RO(cells);
   return view;
 }
 

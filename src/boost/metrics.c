@@ -1,0 +1,126 @@
+#include "metrics.h"
+
+#include "cox.h"
+#include "ranking.h"
+
+#define METRIC_NAME(name, is_higher_better) #name,
+const char *const metric_names[] = {METRICS(METRIC_NAME) NULL};
+
+#define METRIC_DIRECTION(name, is_higher_better) is_higher_better,
+const bool higher_is_better[] = {METRICS(METRIC_DIRECTION)};
+
+// The weighted mean over the cells that have a label. The classes of a target are one cell.
+static bool mean_measure(const Evaluation *evaluation, MeasureKind kind, LossKind loss,
+                         double *value) {
+  const Booster *booster = evaluation->booster;
+  const Objective *objective = &booster->training.objective;
+  Measure measure = {kind, loss, 0, objective->output_count};
+  double total = 0, cells = 0;
+  TRY(booster->backend->measure(booster->engine, evaluation->set, &measure, &total));
+  for (int32_t k = 0; k < objective->output_count; k++) {
+    bool is_cell = objective->link != LINK_SOFTMAX || k == objective->outputs[k].first;
+    cells += is_cell ? booster->observed[evaluation->set][k] : 0;
+  }
+  *value =
+      kind == MEASURE_SQUARED ? sqrt(total / cells) / objective->residual_scale : total / cells;
+  return isfinite(*value) ||
+         job_fail(booster->job,
+                  "The loss overflowed in round %d. Rescale the outcome, lower `learn_rate`, or "
+                  "set `max_step`.",
+                  booster->round);
+}
+
+static bool mean_error(const Evaluation *evaluation, MeasureKind kind, double *value) {
+  return mean_measure(evaluation, kind, LOSS_squared, value);
+}
+
+// The mean is over the curves that have both kinds of row; it is NaN if none has.
+static bool mean_area(const Evaluation *evaluation, bool is_precision, double *value) {
+  const Booster *booster = evaluation->booster;
+  const Objective *objective = &booster->training.objective;
+  int32_t set = evaluation->set, event = is_precision ? evaluation->event : NONE;
+  bool is_softmax = objective->link == LINK_SOFTMAX;
+  double total = 0, curves = 0;
+  for (int32_t k = 0; k < objective->output_count; k++) {
+    if (is_softmax && event != NONE && k != event) continue;
+    Curve curve = {is_precision, !is_softmax && event == 0, k,
+                   sum_scale(exponent_field(booster->observed[set][k]), 1)};
+    double area = 0;
+    TRY(booster->backend->area(booster->engine, set, &curve, &area));
+    total += isnan(area) ? 0 : area;
+    curves += !isnan(area);
+  }
+  *value = total / curves;
+  return true;
+}
+
+// Brings the scores to the host.
+static bool fetch_scores(const Evaluation *evaluation, View *scores) {
+  const Booster *booster = evaluation->booster;
+  return booster->backend->read_scores(booster->engine, evaluation->set, scores);
+}
+
+static Ordering *set_ordering(const Evaluation *evaluation) {
+  return &evaluation->booster->orderings[evaluation->set];
+}
+
+static bool mean_ndcg(const Evaluation *evaluation, double *value) {
+  View scores;
+  return fetch_scores(evaluation, &scores) &&
+         ndcg(set_ordering(evaluation), matrix_column(&scores, 0, 0),
+              evaluation->booster->observed[evaluation->set][0], value);
+}
+
+// The squared loss is reported as the RMSE.
+static bool evaluate_loss(const Evaluation *evaluation, LossKind loss, double *value) {
+  View scores;
+  switch (loss) {
+    ROW_LOSSES(LOSS_CASE) {
+      return mean_measure(evaluation, loss == LOSS_squared ? MEASURE_SQUARED : MEASURE_LOSS, loss,
+                          value);
+    }
+    case LOSS_cox:
+      return fetch_scores(evaluation, &scores) &&
+             cox_loss(set_ordering(evaluation), matrix_column(&scores, 0, 0), value);
+    case LOSS_rank:
+      TRY(mean_ndcg(evaluation, value));
+      *value = 1 - *value;
+      return true;
+    case LOSS_custom:
+      return job_fail(evaluation->booster->job, "A custom loss has no value to report.");
+  }
+  __builtin_unreachable();
+}
+
+bool evaluate_metric(const Evaluation *evaluation, Metric metric, double *value) {
+  const Booster *booster = evaluation->booster;
+  const Objective *objective = &booster->training.objective;
+  View scores;
+  switch (metric) {
+    case METRIC_loss:
+      return evaluate_loss(evaluation, objective->kind, value);
+    case METRIC_rmse:
+      return mean_error(evaluation, MEASURE_SQUARED, value);
+    case METRIC_mae:
+      return mean_error(evaluation, MEASURE_ABSOLUTE, value);
+    case METRIC_log_loss:
+      return evaluate_loss(
+          evaluation, objective->link == LINK_SOFTMAX ? LOSS_multinomial : LOSS_logistic, value);
+    case METRIC_error:
+      return mean_error(evaluation, MEASURE_MISTAKES, value);
+    case METRIC_auc:
+    case METRIC_pr_auc:
+      return mean_area(evaluation, metric == METRIC_pr_auc, value);
+    case METRIC_ndcg:
+      return mean_ndcg(evaluation, value);
+    case METRIC_concordance:
+      return fetch_scores(evaluation, &scores) &&
+             concordance(set_ordering(evaluation), matrix_column(&scores, 0, 0),
+                         objective->kind == LOSS_aft ? 1 : -1, value);
+    case METRIC_custom:
+      return fetch_scores(evaluation, &scores) &&
+             booster->hooks.metric(booster->job->owner, evaluation->index, evaluation->set, scores,
+                                   value);
+  }
+  __builtin_unreachable();
+}
