@@ -1,10 +1,10 @@
-# Where a numeric outcome lies and how far it spreads, in measures that wild labels do not move.
+# Where a numeric outcome lies and how far it spreads, in measures that outliers do not move.
 
 summarised_rows <- 4096
 
-# Labels are wild if they lie beyond this many spreads from the median, and this many times as far
-# out as any other label.
-wild_ratio <- 10
+# Labels are outliers if they lie beyond this many spreads from the median, and this many times as
+# far out as any other label.
+outlier_ratio <- 10
 
 # Beyond this many spreads, one label's loss would round away the others'.
 farthest_spreads <- 2^30
@@ -83,22 +83,22 @@ clip_farthest_labels <- function(plan) {
 }
 
 # Those that were clipped, or that would dominate a default fit of a mean.
-wild_labels <- function(plan) {
+outlying_labels <- function(plan) {
   cluster <- plan$sets$train$cluster
   if (is_robust(plan$outcome)) return(unlist(from_ranks(cluster, plan$clipped_labels)))
   if (is.null(plan$label_summary) || plan$settings$preset != "auto") return(NULL)
-  own <- do.call(rbind, lapply(plan$sets, far_labels, plan$label_summary, wild_ratio))
+  own <- do.call(rbind, lapply(plan$sets, far_labels, plan$label_summary, outlier_ratio))
   far <- do.call(rbind, from_ranks(cluster, own))
-  distances <- c(wild_ratio, sort(abs(as.double(far$distance))))
-  gap <- which(distances[-1] >= wild_ratio * distances[-length(distances)])[1]
+  distances <- c(outlier_ratio, sort(abs(as.double(far$distance))))
+  gap <- which(distances[-1] >= outlier_ratio * distances[-length(distances)])[1]
   if (!is.na(gap)) far$label[abs(far$distance) > distances[gap]]
 }
 
 warn_of_wild_labels <- function(plan, label) {
-  wild <- wild_labels(plan)
-  if (length(wild) == 0) return(invisible())
-  warn(label, " has ", counted(length(wild), "value"), " far from all the others, such as ",
-       format(wild[which.max(abs(wild))]), ". ",
+  outliers <- outlying_labels(plan)
+  if (length(outliers) == 0) return(invisible())
+  warn(label, " has ", counted(length(outliers), "value"), " far from all the others, such as ",
+       format(outliers[which.max(abs(outliers))]), ". ",
        if (is_robust(plan$outcome)) {
          "The fit is not affected, but its metrics count them as a billion spreads away. "
        } else {

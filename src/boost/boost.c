@@ -47,7 +47,7 @@ static bool agree_on_capacity(Job *job, Capacity *capacity) {
   return true;
 }
 
-static bool study_outcome(Booster *booster) {
+static bool summarise_labels(Booster *booster) {
   Job *job = booster->job;
   Training *training = &booster->training;
   Objective *objective = &training->objective;
@@ -104,7 +104,7 @@ bool booster_open(Booster *booster, const Dataset *sets) {
   RESERVE(job, booster->outputs, outputs);
   COPY(booster->outputs, booster->inputs.objective.outputs, outputs);
   booster->round = booster->inputs.first_round;
-  TRY(describe_training(booster, sets) && study_outcome(booster));
+  TRY(describe_training(booster, sets) && summarise_labels(booster));
   TRY(binning_create(job, table, &booster->inputs.bins, &training->binning));
   TRY(sparse_create(job, &training->binning, sets, &training->sparse));
   TRY(booster->backend->open(job, booster->device, training, &booster->engine, &booster->capacity));

@@ -8,7 +8,7 @@
 typedef struct {
   int32_t patience;  // rounds without a better value
   // A better value is below the best by this share of it, or of the gain so far if that is less: a
-  // wild label adds a constant to a robust loss.
+  // far outlier adds a constant to a robust loss.
   double least_gain;
 
   double first_value;

@@ -17,7 +17,7 @@ MATHS double within(Range range, double x) { return larger(range.low, smaller(x,
 typedef struct {
   double parameter;     // its slope, power or scale, or the output's quantile or expectile level
   double spread;        // a width that follows the size of the output's residuals in this round
-  double residual_cap;  // a larger residual counts as this in the spread, as it may be wild
+  double residual_cap;  // a larger residual counts as this in the spread, to resist outliers
   Range edges;          // that the labels pile up against, as costs do against 0; or infinite
   Range bounds;         // of a predicted quantile
 } CellRule;

@@ -11,7 +11,7 @@ static SEXP check_interrupt(void *unused) {
   return R_NilValue;
 }
 
-static void put_off_jump(void *landing, Rboolean is_jumping) {
+static void defer_jump(void *landing, Rboolean is_jumping) {
   if (is_jumping) longjmp(*(jmp_buf *)landing, 1);
 }
 
@@ -21,7 +21,7 @@ bool call_back(Call *call, SEXP (*body)(void *), void *data) {
   jmp_buf landing;
   if (call->whole->job.status != JOB_STOPPED) {
     if (setjmp(landing) == 0) {
-      R_UnwindProtect(body, data, put_off_jump, &landing, call->whole->jump);
+      R_UnwindProtect(body, data, defer_jump, &landing, call->whole->jump);
       return true;
     }
   }

@@ -23,7 +23,7 @@ struct Call {
   int32_t part_count;
   Body body;
   SEXP result;  // a pairlist, headed by a dummy
-  SEXP jump;    // that call_back has put off
+  SEXP jump;    // that call_back has deferred
   fenv_t callers_arithmetic;
 };
 

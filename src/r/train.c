@@ -53,7 +53,7 @@ static SEXP write_fit(const Monitor *monitor, bool has_cuts) {
 
 // Whether the function of that name says to stop, on any rank.
 static bool is_told_to_stop(Call *call, const char *name, SEXP argument, bool *stops) {
-  int64_t is_told = asks(call, name, argument);
+  int64_t is_told = call_predicate(call, name, argument);
   TRY(cluster_max(&call->job, &is_told));
   *stops |= is_told != 0;
   return true;
@@ -68,8 +68,8 @@ static bool train(Call *call) {
     int64_t before = monitor.recorded;
     TRY(booster_round(booster) && monitor_record(&monitor));
     stops = booster->round >= last_round || monitor_says_stop(&monitor);
-    if (!stops && asks(call, "wants_checkpoint", R_NilValue))
-      asks(call, "checkpoint", write_fit(&monitor, true));
+    if (!stops && call_predicate(call, "wants_checkpoint", R_NilValue))
+      call_predicate(call, "checkpoint", write_fit(&monitor, true));
     SEXP values = new_doubles(monitor.history + before, monitor.recorded - before);
     TRY(is_told_to_stop(call, "after_round", values, &stops));
   }
@@ -110,7 +110,7 @@ static SEXP write_scores(const Monitor *monitors, int32_t count, int64_t first) 
   return scores;
 }
 
-static bool goes_on(void *unused) { return (void)unused, true; }
+static bool always_continue(void *unused) { return (void)unused, true; }
 
 // Trains some `fits` together, `stride` rounds at a time, until `after_rounds` says to stop. It
 // gets their scores in those rounds. If more than one may run `side_by_side`, none may call R.
@@ -124,7 +124,7 @@ static bool train_in_step(Call *call) {
   for (int32_t i = 0; i < count; i++) {
     Call *part = &call->parts[i];
     if (!open_booster(part) || !open_monitor(part, &folds.monitors[i])) return check_parts(call);
-    if (job->threads > 1) part->job.may_continue = goes_on;
+    if (job->threads > 1) part->job.may_continue = always_continue;
   }
   for (bool stops = false; !stops && folds.rounds < last_round;) {
     folds.rounds =

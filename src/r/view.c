@@ -202,7 +202,7 @@ bool read_cluster(Call *call) {
   return job_ok(&call->job);
 }
 
-bool asks(const Call *call, const char *name, SEXP argument) {
+bool call_predicate(const Call *call, const char *name, SEXP argument) {
   SEXP function = field(call->request, name);
   if (function == R_NilValue) return false;
   PROTECT(argument);

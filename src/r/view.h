@@ -33,6 +33,6 @@ const Backend *read_runtime(Call *call, int32_t *device);
 bool read_cluster(Call *call);
 
 // Calls an R function of the request, if it is there, and says whether it gave TRUE.
-bool asks(const Call *call, const char *name, SEXP argument);
+bool call_predicate(const Call *call, const char *name, SEXP argument);
 
 #endif
