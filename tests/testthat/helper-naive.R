@@ -2,15 +2,13 @@
 # those that `split_noise` hashes.
 
 naive_weight <- function(g, h, rule) {
-  weight <- -sign(g) * pmax(abs(g) - rule$l1, 0) / (h + rule$l2)
-  pmax(-rule$max_step, pmin(weight, rule$max_step))
+  weight <- -sign(g) * pmax.int(abs(g) - rule$l1, 0) / (h + rule$l2)
+  pmax.int(-rule$max_step, pmin.int(weight, rule$max_step))
 }
 
-naive_sums <- function(values, rows) colSums(values[rows, , drop = FALSE])
+naive_sums <- function(values, rows) c(rows %*% values)
 
-naive_score <- function(node, rows, rule) {
-  g <- naive_sums(node$g, rows)
-  h <- naive_sums(node$h, rows)
+naive_score <- function(g, h, rule) {
   w <- naive_weight(g, h, rule)
   -sum(2 * g * w + (h + rule$l2) * w^2 + 2 * rule$l1 * abs(w))
 }
@@ -27,7 +25,7 @@ naive_level_weights <- function(node, rows, rule) {
 # Several outputs' weights are projected on their first principal direction, as found by six power
 # iterations from the level that adds most to their variance.
 naive_level_order <- function(values, present, node, rule) {
-  members <- lapply(present, function(level) which(values == level))
+  members <- lapply(present, function(level) as.integer(values) %in% level)
   weights <- do.call(cbind, lapply(members, naive_level_weights, node = node, rule = rule))
   if (nrow(weights) == 1) return(order(weights))
   mass <- vapply(members, function(rows) sum(node$h[rows, ]), 0)
@@ -39,9 +37,9 @@ naive_level_order <- function(values, present, node, rule) {
 
 is_ranked <- function(values, rule) is.factor(values) && nlevels(values) > rule$max_onehot
 
-# Each candidate says which of the node's values go left. `column` has those of the whole tree.
+# Each candidate says which of the node's values or codes go left. `column` is the whole tree's.
 naive_candidates <- function(values, column, node, rule) {
-  present <- sort(unique(values))
+  present <- sort(unique(c(unclass(values))))
   sizes <- seq_along(present) - 1
   if (is_ranked(values, rule)) {
     if (length(present) > 1) present <- present[naive_level_order(values, present, node, rule)]
@@ -51,13 +49,16 @@ naive_candidates <- function(values, column, node, rule) {
   } else if (!max(column, na.rm = TRUE) %in% present) {
     sizes <- c(sizes, length(present))
   }
-  lapply(sizes, utils::head, x = present)
+  lapply(sizes, function(size) present[seq_len(size)])
 }
 
 naive_gain <- function(node, left, rule) {
-  lightest <- min(mean(naive_sums(node$h, left)), mean(naive_sums(node$h, !left)))
+  g <- list(naive_sums(node$g, left), naive_sums(node$g, !left))
+  h <- list(naive_sums(node$h, left), naive_sums(node$h, !left))
+  lightest <- min(sum(h[[1]]), sum(h[[2]])) / ncol(node$h)
   if (lightest <= 0 || lightest < rule$min_child_weight) return(0)
-  naive_score(node, left, rule) + naive_score(node, !left, rule) - naive_score(node, TRUE, rule)
+  naive_score(g[[1]], h[[1]], rule) + naive_score(g[[2]], h[[2]], rule) -
+    naive_score(g[[1]] + g[[2]], h[[1]] + h[[2]], rule)
 }
 
 power_below <- function(x) 2^floor(log2(abs(x)))
@@ -97,21 +98,22 @@ naive_noise <- function(sums) {
 # What splits are compared by: the gain, less the cost of a factor's levels, times the noise.
 naive_merit <- function(gain, cost, node, left, rule) {
   if (gain < 1e-10) return(0)
-  max(gain - cost, gain / 100) *
-    (1 + rule$split_noise * naive_noise(naive_sums(node$integers, left)))
+  noise <- if (rule$split_noise > 0) naive_noise(naive_sums(node$integers, left)) else 0
+  max(gain - cost, gain / 100) * (1 + rule$split_noise * noise)
 }
 
 naive_split <- function(node, root, rule) {
   best <- list(merit = 0)
+  level_cost <- rule$level_cost * naive_chance_gain(root)
   for (name in names(node$x)) {
     values <- node$x[[name]]
     freedom <- if (is_ranked(values, rule)) length(sort(unique(values))) - 1 else 0
-    cost <- rule$level_cost * naive_chance_gain(root) * freedom
+    codes <- c(unclass(values))
     for (members in naive_candidates(values, root$x[[name]], node, rule)) {
       for (missing_left in unique(c(FALSE, anyNA(values)))) {
-        left <- values %in% members | (missing_left & is.na(values))
+        left <- codes %in% members | (missing_left & is.na(codes))
         gain <- naive_gain(node, left, rule)
-        merit <- naive_merit(gain, cost, node, left, rule)
+        merit <- naive_merit(gain, level_cost * freedom, node, left, rule)
         if (merit > best$merit * (1 + 1e-10)) best <- list(merit = merit, gain = gain, left = left)
       }
     }
