@@ -1,5 +1,5 @@
 dnl Run `autoconf` after changing this file, and commit both.
-AC_INIT([gbt], [0.1.0])
+AC_INIT([gbt], [0.2.0])
 AC_CONFIG_SRCDIR([src/init.c])
 
 AC_ARG_WITH([cuda],

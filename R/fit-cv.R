@@ -115,11 +115,12 @@ plan_folds <- function(input, call, fold, count) {
 #' @export
 print.gbt_cv <- function(x, ...) {
   best <- x$history[x$history$iter == x$best_iter, ]
+  scores <- paste0(best$metric, " ", signif(best$value, 5), " (sd ", signif(best$sd, 2), ")")
   write_fields(paste0("Cross-validated boosted trees, ", x$settings$loss, " loss"), c(
     Data = paste(counted(length(x$folds), "row"), "in", counted(max(x$folds), "fold")),
     Rounds = paste0(max(x$history$iter), "; the best is ", x$best_iter),
-    Score = paste0(best$set, " ", best$metric, " ", signif(best$value, 5), " (sd ",
-                   signif(best$sd, 2), ")", collapse = ", ")
+    Score = toString(paste("validation", scores[best$set == "validation"])),
+    Training = toString(scores[best$set == "train"])
   ))
   invisible(x)
 }

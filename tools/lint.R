@@ -1,5 +1,6 @@
 # testthat and the tests' helpers are loaded so that lintr knows their names.
 library(testthat)
+source("tools/layers.R")
 for (helper in Sys.glob("tests/testthat/helper-*.R")) source(helper)
 # The tests' scripts get their variables from whatever runs them.
 scripts <- Sys.glob("tests/testthat/scripts/*.R")

@@ -11,11 +11,12 @@ quantile_fit <- function(y, ..., quantiles = levels) {
 
 stoppings <- list(list(), list(trees = 300), list(validation = 0.3, stop_iter = 50))
 
+skewed <- rlnorm(2000, 4 * x[, 1], 1.5)
+
 test_on_devices("quantiles of a skewed outcome are right at every scale", function(device) {
-  y <- rlnorm(2000, 4 * x[, 1], 1.5)
   for (stopping in stoppings) {
     for (side in c(1, -1)) {
-      fit <- do.call(quantile_fit, c(list(50 + side * y, device = device), stopping))
+      fit <- do.call(quantile_fit, c(list(50 + side * skewed, device = device), stopping))
       predicted <- side * (predict(fit, new) - 50)
       expect_lt(mean(predicted < 0), 0.005)
       below <- plnorm(predicted, 4 * new[, 1], 1.5)[, order(side * levels)]
@@ -26,7 +27,7 @@ test_on_devices("quantiles of a skewed outcome are right at every scale", functi
 })
 
 test_on_devices("quantiles stay on their side of a mass of zeros", function(device) {
-  y <- rexp(2000) * (runif(2000) < x[, 1])
+  y <- withr::with_seed(2, rexp(2000) * (runif(2000) < x[, 1]))
   fit <- quantile_fit(y, trees = 100, device = device)
   predicted <- predict(fit, x, device = device)
   expect_identical(min(predicted), 0)
@@ -38,6 +39,7 @@ test_on_devices("quantiles stay on their side of a mass of zeros", function(devi
 })
 
 test_that("intervals cover their share with early stopping, or the model says that they may not", {
+  withr::local_seed(3)
   noisy <- function(x) sin(9 * x[, 1]) * x[, 2] + rnorm(nrow(x), sd = 0.02)
   y <- noisy(x)
   fit <- function(...) quantile_fit(y, ..., quantiles = c(0.05, 0.95))
@@ -50,9 +52,8 @@ test_that("intervals cover their share with early stopping, or the model says th
 })
 
 test_that("calibration is in the leaves, so explanations add up", {
-  y <- rlnorm(2000, 4 * x[, 1], 1.5)
   for (leaves in c("vector", "scalar")) {
-    fit <- quantile_fit(y, validation = 0.3, stop_iter = 5, trees = 20, leaves = leaves)
+    fit <- quantile_fit(skewed, validation = 0.3, stop_iter = 5, trees = 20, leaves = leaves)
     expect_true(any(fit$calibration$scale != 1))
     link <- predict(fit, new[1:9, ], type = "link")
     raw <- predict(uncalibrated(fit), new[1:9, ], type = "link")

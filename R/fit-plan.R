@@ -1,0 +1,91 @@
+# Everything that is settled before a boosted fit starts, and its request for native code.
+
+# The settings that can be checked only against the data.
+complete_settings <- function(settings, call, prepared, outcome, label) {
+  earlier <- call$init$settings
+  settings$monotone <- check_monotone(call$monotone %||% earlier$monotone, prepared$schema)
+  settings$interactions <- check_interactions(call$interactions %||% earlier$interactions,
+                                              prepared$schema)
+  own <- losses[[outcome$loss]]$metric
+  metrics <- call$metrics %||% earlier$metric %||% structure(own, names = own)
+  settings$metric <- metric_kinds(as.list(metrics))
+  if (!is.null(call$cluster)) refuse_global_order(outcome, settings$metric)
+  check_metrics_fit(settings$metric, outcome, prepared$sets, label)
+  check_event(settings$event, outcome)
+  if (!is.null(settings$stop_iter) && length(metrics) == 0) {
+    abort("With a custom loss, `stop_iter` needs a `metric` to watch.")
+  }
+  is_offset <- !is.null(prepared$sets$train$offset)
+  if (!is.null(earlier)) check_same_settings(settings, call$init, is_offset)
+  settings
+}
+
+# Everything that is settled before training, with the request for native code.
+plan_fit <- function(input, call) {
+  init <- call$init
+  if (!is.null(input$binned)) {
+    call$given$max_bins <- check_own_bins(call$given[["max_bins"]], input$binned)
+    if (!is.null(init)) check_same_bins(input$binned, init, input$x_label)
+  }
+  outcome <- init$outcome %||% input_outcome(input, call$loss, call$given[["quantiles"]])
+  validation <- check_validation(call$validation %||% init$settings$validation, input$raw$rows,
+                                 call$cluster)
+  if (!is.null(call$given[["stop_iter"]] %||% init$settings$stop_iter) && is.null(validation)) {
+    abort("`stop_iter` needs rows to watch. Set `validation`, for example to 0.2.")
+  }
+  # The split comes before the other settings, which depend on its rows.
+  split <- c(call$given, init$settings, call$resumed$settings, setting_column("xgboost"))
+  call$given$seed <- split[["seed"]] %||% draw_seed(call$cluster)
+  prepared <- prepare_sets(input, outcome, validation,
+                           list(seed = call$given$seed, stratify = split$stratify), init$schema)
+  prepared$label_summary <- summarise_labels(prepared$sets$train, outcome)
+  if (is.null(init) && call$preset == "auto") {
+    outcome$parameters <- auto_parameters(outcome, call$loss, prepared$label_summary)
+    outcome$parameters[names(call$resumed$parameters)] <- call$resumed$parameters
+  }
+  outcome$bounds <- quantile_bounds(outcome, prepared, init)
+  settings <- resolve_settings(call, outcome, prepared)
+  settings$validation <- if (!is.list(validation)) validation
+  settings <- complete_settings(settings, call, prepared, outcome, input$y_label)
+  plan <- c(prepared, list(outcome = outcome, settings = ordered_settings(settings)))
+  cuts <- input$binned$cuts %||% if (!is.null(call$cluster) && is.null(init)) plan_cuts(plan, call)
+  with_request(clip_farthest_labels(plan), call, cuts)
+}
+
+with_request <- function(plan, call, cuts) {
+  plan$request <- train_request(plan, call)
+  plan$request$cuts <- cuts
+  plan
+}
+
+train_request <- function(plan, call) {
+  settings <- plan$settings
+  sets <- plan$sets
+  outcome <- plan$outcome
+  rows <- NROW(sets$train$labels)
+  is_custom <- outcome$loss == "custom"
+  outputs <- output_count(outcome) * settings$parallel_trees
+  own_cells <- table_cells(sets$train$table)
+  cells <- (own_cells + 10 * rows) * outputs
+  bins <- min(own_cells, length(plan$schema$names) * settings$max_bins) * outputs
+  searched <- bins * min(2^settings$tree_depth, settings$max_leaves, rows / 8)
+  round_seconds <- (cells + searched) * 3e-9
+  runtime <- settle_device(call$runtime, settings$trees * round_seconds,
+                           settings$trees * (4e-4 + cells * 1e-11), settings$trees * 1e-3)
+  # A rank with no rows only searches the others' sums.
+  if (rows == 0) runtime$gpu <- NULL
+  list(
+    training = sets$train, validation = sets$validation,
+    # Ranking weighs many pairs for each row, on the CPU whatever the device.
+    round_seconds = round_seconds + if (outcome$loss == "rank") rows * 1e-6 else 0,
+    objective = c(native_objective(outcome), native_label_scale(plan$label_summary, outcome)),
+    runtime = runtime, cluster = call$cluster,
+    settings = native_settings(settings, call$given),
+    intercept = settings$intercept, metrics = settings$metric,
+    event = match(settings$event, event_classes(outcome)), levels = level_counts(plan$schema),
+    directions = native_directions(settings$monotone, plan$schema),
+    interactions = native_interactions(settings$interactions, plan$schema),
+    custom_gradients = if (is_custom) custom_gradients(call$loss$gradient, outcome, sets$train),
+    custom_metric = if ("custom" %in% settings$metric) custom_metric(call$metrics, outcome, sets)
+  )
+}
