@@ -100,7 +100,7 @@ memory_parts <- function(entry, request, is_gpu) {
   switch(entry,
     train = ,
     forest = training_parts(request, entry == "forest", is_gpu),
-    train_in_step = lapply(training_parts(request$fits[[1]], FALSE, is_gpu), function(part) {
+    train_folds = lapply(training_parts(request$fits[[1]], FALSE, is_gpu), function(part) {
       replace(part, "bytes", part$bytes * length(request$fits))
     }),
     predict = ,

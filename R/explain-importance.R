@@ -181,6 +181,6 @@ error_measure <- function(model, set, runtime) {
               if (has_classes(outcome)) "log_loss" else "rmse")[1]
   check_metrics_fit(metric, outcome, list(set), "`y`")
   function(scores) {
-    score_natively(outcome, set, scores, metric, runtime) * if (is_reward(metric)) -1 else 1
+    score_natively(outcome, set, scores, metric, runtime) * if (is_higher_better(metric)) -1 else 1
   }
 }

@@ -92,14 +92,7 @@ check_grid <- function(grid, vars) {
 # The inverse of how a predictor is read.
 as_predictor <- function(values, kind, levels) {
   values[is.na(values)] <- NA
-  switch(kind,
-    factor = ,
-    ordered = factor(levels[values], levels, ordered = kind == "ordered"),
-    Date = .Date(values),
-    POSIXt = .POSIXct(values),
-    difftime = .difftime(values, "secs"),
-    values
-  )
+  column_kinds[[kind]]$restore(values, levels)
 }
 
 # Every level that occurs, or observed values at even quantiles.

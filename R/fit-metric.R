@@ -134,7 +134,7 @@ custom_metric <- function(metrics, outcome, sets) {
   }
 }
 
-is_reward <- function(kind) metric_table[[kind]]$higher_is_better
+is_higher_better <- function(kind) metric_table[[kind]]$higher_is_better
 
 # Built-in metrics of a set's raw scores, which are passed as the offset of a fit with no trees.
 score_natively <- function(outcome, set, scores, metrics, runtime) {

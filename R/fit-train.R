@@ -281,5 +281,5 @@ run_fit <- function(input, call) {
 
 warn_of_labels <- function(plan, label) {
   warn_of_majority_event(plan)
-  warn_of_wild_labels(plan, label)
+  warn_of_outliers(plan, label)
 }

@@ -94,7 +94,7 @@ outlying_labels <- function(plan) {
   if (!is.na(gap)) far$label[abs(far$distance) > distances[gap]]
 }
 
-warn_of_wild_labels <- function(plan, label) {
+warn_of_outliers <- function(plan, label) {
   outliers <- outlying_labels(plan)
   if (length(outliers) == 0) return(invisible())
   warn(label, " has ", counted(length(outliers), "value"), " far from all the others, such as ",

@@ -7,7 +7,7 @@
 
 #define ENTRIES(ENTRY)    \
   ENTRY(train)            \
-  ENTRY(train_in_step)    \
+  ENTRY(train_folds)      \
   ENTRY(forest)           \
   ENTRY(predict)          \
   ENTRY(shap)             \

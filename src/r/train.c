@@ -114,7 +114,7 @@ static bool always_continue(void *unused) { return (void)unused, true; }
 
 // Trains some `fits` together, `stride` rounds at a time, until `after_rounds` says to stop. It
 // gets their scores in those rounds. If more than one may run `side_by_side`, none may call R.
-static bool train_in_step(Call *call) {
+static bool train_folds(Call *call) {
   Job *job = &call->job;
   Folds folds = {NULL, 0};
   TRY(read_cluster(call) && open_parts(call, field(call->request, "fits")));
@@ -140,7 +140,7 @@ static bool train_in_step(Call *call) {
   for (int32_t i = 0; i < count; i++) add_result(call, "fit", write_fit(&folds.monitors[i], false));
   return check_parts(call);
 }
-DEFINE_ENTRY(train_in_step)
+DEFINE_ENTRY(train_folds)
 
 // Early stopping on the `values` of the rounds after the `last`. The rest of the request is this
 // entry's result for the rounds before, if there were any.

@@ -25,7 +25,7 @@ update_stopping <- function(stopping, scores, settings, least_gain) {
   metrics <- length(settings$metric)
   watched <- fold_means(scores, metrics)[seq.int(metrics + 1, nrow(scores$values), 2 * metrics)]
   native("early_stopping", c(stopping, list(
-    values = if (is_reward(settings$metric[1])) -watched else watched,
+    values = if (is_higher_better(settings$metric[1])) -watched else watched,
     stop_iter = settings$stop_iter %||% Inf, least_gain = least_gain
   )))
 }
@@ -51,7 +51,7 @@ train_together <- function(plans, stride, after_rounds) {
     for (i in seq_along(requests)) requests[[i]]$runtime$threads <- 1
     stride <- min(stride, floor(most_seconds_side_by_side / requests[[1]]$round_seconds))
   }
-  native("train_in_step", list(fits = requests, trees = plans[[1]]$settings$trees, stride = stride,
+  native("train_folds", list(fits = requests, trees = plans[[1]]$settings$trees, stride = stride,
                                side_by_side = side_by_side, after_rounds = after_rounds,
                                cluster = requests[[1]]$cluster))
 }
