@@ -32,7 +32,9 @@ AC_DEFUN([GBT_TRY_FLAG], [
 ])
 
 dnl The x87 keeps more bits than a double has. src/arithmetic.mk holds the other flags for this.
-GBT_TRY_FLAG([SSE_FLAGS], [-msse2 -mfpmath=sse])
+GBT_TRY_FLAG([PROBED_FLAGS], [-msse2 -mfpmath=sse])
+dnl -Ofast lets the compiler write to memory that another thread owns.
+GBT_TRY_FLAG([PROBED_FLAGS], [-fno-allow-store-data-races])
 dnl These let loops be vectorised, and change no result.
 GBT_TRY_FLAG([GBT_CFLAGS], [-fopenmp-simd])
 GBT_TRY_FLAG([GBT_CFLAGS], [-fvect-cost-model=dynamic])
@@ -143,7 +145,7 @@ AS_IF([test "$with_mpi" != no], [find_mpi])
 dnl Objects from other flags or architectures must not be linked.
 previous_makevars=`cat src/Makevars 2>/dev/null`
 AC_SUBST([GBT_CFLAGS])
-AC_SUBST([SSE_FLAGS])
+AC_SUBST([PROBED_FLAGS])
 AC_SUBST([GPU_OBJECTS])
 AC_SUBST([COMM_OBJECT])
 AC_SUBST([MPI_CPPFLAGS])

@@ -1,6 +1,6 @@
 # Refuses to load a build in which a loss, a metric or a kind of column is only partly defined.
 
-check_same_names <- function(what, r_names, r_place, c_names, c_place) {
+check_same_entries <- function(what, r_names, r_place, c_names, c_place) {
   refuse <- function(names, place, other) {
     if (length(names) == 0) return(invisible())
     abort("The ", what, " ", quoted(names[1]), " is in ", place, ", but not in ", other, ".")
@@ -13,7 +13,7 @@ check_same_names <- function(what, r_names, r_place, c_names, c_place) {
 }
 
 check_same_positions <- function(what, r_names, c_names, c_place) {
-  check_same_names(what, r_names, "R/fit-loss.R", c_names, c_place)
+  check_same_entries(what, r_names, "R/fit-loss.R", c_names, c_place)
   if (identical(r_names, c_names)) return(invisible())
   abort("The ", what, " ", quoted(r_names[r_names != c_names][1]), " has another position in ",
         "R/fit-loss.R than in ", c_place, ".")
@@ -68,10 +68,10 @@ check_kind_entry <- function(name, kind) {
 
 check_native_tables <- function(in_c = native("tables"), loss_entries = losses,
                                 metric_entries = metric_table, kind_entries = column_kinds) {
-  check_same_names("loss", names(loss_entries), "R/fit-loss.R", in_c$losses, "src/maths/loss.h")
-  check_same_names("metric", names(metric_entries), "R/fit-metric.R", in_c$metrics,
+  check_same_entries("loss", names(loss_entries), "R/fit-loss.R", in_c$losses, "src/maths/loss.h")
+  check_same_entries("metric", names(metric_entries), "R/fit-metric.R", in_c$metrics,
                    "src/boost/metrics.h")
-  check_same_names("type", cell_types, "R/input-columns.R", in_c$cell_types, "src/r/tables.c")
+  check_same_entries("type", cell_types, "R/input-columns.R", in_c$cell_types, "src/r/tables.c")
   check_same_positions("link", links, in_c$links, "src/maths/loss.h")
   check_same_positions("distribution", noises, in_c$noises, "src/maths/survival.h")
   Map(check_loss_entry, in_c$losses, loss_entries[in_c$losses], in_c$losses %in% in_c$host_losses)

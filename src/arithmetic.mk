@@ -2,7 +2,7 @@
 # In clang, -fno-fast-math warns if fusing is on, and may then turn it on.
 # -fno-trapping-math and -fno-math-errno let loops be vectorised, and change no result.
 EXACT_FLAGS = -ffp-contract=off -fno-fast-math -ffp-contract=off -fno-trapping-math \
-  -fno-math-errno $(SSE_FLAGS)
+  -fno-math-errno $(PROBED_FLAGS)
 COMPILE_C = $(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) $(EXACT_FLAGS)
 
 # Linked with fast maths, a library makes the whole process flush tiny numbers to zero. Only another

@@ -19,7 +19,8 @@ in_cycles <- function(includes) {
   if (all(is_kept)) includes else in_cycles(includes[is_kept, ])
 }
 
-faults <- c(do.call(sprintf, c("src/%s includes %s, which is not below it", includes[!is_allowed, ])),
-            do.call(sprintf, c("src/%s includes %s, in a cycle", in_cycles(includes))))
+report <- function(rows, fault) sprintf("src/%s includes %s, %s", rows$from, rows$to, fault)
+faults <- c(report(includes[!is_allowed, ], "which is not below it"),
+            report(in_cycles(includes), "in a cycle"))
 writeLines(faults)
 quit(status = as.integer(length(faults) > 0))

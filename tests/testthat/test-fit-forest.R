@@ -22,7 +22,8 @@ for (subtree_rows in c(0, 40, 1e6)) {
                                                                                    drop = FALSE]
       h <- data$weights[drawn] + 0 * y
       rule <- c(case[c("min_n", "tree_depth")], fit$settings[c("max_onehot", "max_cat_group")],
-                l1 = 0, l2 = 0, max_step = Inf, min_child_weight = 0, loss_reduction = 0)
+                l1 = 0, l2 = 0, max_step = Inf, min_child_weight = 0, loss_reduction = 0,
+                cat_smooth = 0, level_cost = 0, split_noise = 0, leaf_smooth = 0)
       naive <- naive_tree(list(x = case$x[drawn, ], g = -h * y, h = h), rule)
       expect_equal(unname(as.matrix(predict(fit, case$x[drawn, ], device = device))), naive$values)
       expect_equal(sort(as.data.frame(fit)$gain), sort(naive$gains))
