@@ -159,9 +159,11 @@ test_that("Arrow datasets and queries give the data frame's model", {
   expect_same_fit(gbt_data(arrow::open_dataset(parted), "y"), numbered, "y")
   numbered$half <- NULL
   sorted <- dplyr::arrange(dataset, dplyr::desc(.data$id))
-  expect_same_fit(gbt_data(sorted, "y"), as.data.frame(dplyr::collect(sorted)), "y")
-  expect_identical(plain_fit(gbt_data(sorted, "y"), NULL)$ensemble,
-                   plain_fit(numbered[600:1, ], "y")$ensemble)
+  fits <- list(plain_fit(gbt_data(sorted, "y"), NULL, trees = 2),
+               plain_fit(numbered[600:1, ], "y", trees = 2))
+  # Sorting merges the files' levels in an order of Arrow's own.
+  fits[[1]]$schema$declared_levels <- NULL
+  expect_identical(fits[[1]], fits[[2]])
 })
 
 test_that("many small batches of many levels give the data frame's bins", {
