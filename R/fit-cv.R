@@ -27,18 +27,33 @@
 #' @param ... Other arguments of `gbt_train()`, except `validation`, `init` and a `checkpoint`.
 #'   `stop_iter` and a `callback` watch the mean over the folds. Under `preset = "auto"` with no
 #'   `trees`, `stop_iter` is 50 by default. For `plot()`, graphical parameters.
-#' @param folds The number of folds, or a vector with each row's fold. More folds train on more of
-#'   the rows, and take longer. With a number, `groups` stay whole; without groups, each fold gets
-#'   its share of every class, or of the events. If rows are related or duplicated, give `groups` or
-#'   your own folds, or the score will be too good.
+#' @param folds Which rows each fit trains on, and which it is scored on; see Folds.
 #' @param metric The name of the metric to draw; by default the first.
+#' @section Folds:
+#' `folds` is one of:
+#' * A count. More folds train on more of the rows, and take longer. `groups` stay whole; without
+#'   groups, each fold gets its share of every class, or of the events.
+#' * A vector with each row's fold. Each fold is predicted from all the others.
+#' * A list with a `list(train =, test =)` of row numbers for each fold. Test sets may overlap or
+#'   leave rows out, and a fold need not use every row.
+#' * An `rset` from \pkg{rsample}, such as `rolling_origin()` or `group_vfold_cv()`. Make it from
+#'   the same rows as the data, in the same order.
+#'
+#' Random folds give too good a score if rows are related or duplicated. Give `groups` for rows that
+#' belong together. For a time series, train each fold on rows that come before its test rows, as
+#' in the last example.
+#'
+#' A row that a fold lists several times, as a bootstrap does, has its weight multiplied by that
+#' number. No row or group may be on both sides of a fold. On a cluster, row numbers count through
+#' the rows of all the ranks, and each rank gives the same list; a vector has the rank's own rows.
 #' @returns A list of class `gbt_cv`:
 #' * `history`: as a model's, with the mean `value` over the folds and its `sd`. Each fold counts by
-#'   the weight of its rows.
+#'   the weight of its rows. With one fold, `sd` is `NA`.
 #' * `best_iter`: the round with the best mean of the first metric.
 #' * `predictions`: each row's prediction at that round, from the fit that left it out, shaped as by
-#'   [predict.gbt()].
-#' * `folds`: each row's fold, from 1.
+#'   [predict.gbt()]. It is `NA` if no fold tests the row, and the last fold's if several do.
+#' * `folds`: each row's fold, from 1; or for a list or an `rset`, the list of `train` and `test`
+#'   rows. Give it as `folds` to use the same ones again.
 #' * `settings`: those used for the first fold, with `best_iter` for `trees`.
 #' @examples
 #' cv <- gbt_cv(mag ~ ., quakes, seed = 1)
@@ -50,6 +65,12 @@
 #' gbt_cv(mag ~ ., quakes, tree_depth = 3, seed = 1)
 #'
 #' fit <- gbt_train(mag ~ ., quakes, trees = cv$best_iter, seed = 1)
+#'
+#' # A time series: predict July, August and September, each from the months before it
+#' by_month <- lapply(7:9, function(month) {
+#'   list(train = which(airquality$Month < month), test = which(airquality$Month == month))
+#' })
+#' gbt_cv(Temp ~ Wind + Ozone, airquality, folds = by_month, seed = 1)
 #' @order 1
 #' @export
 gbt_cv <- function(x, y, ..., folds = 5) {
@@ -74,50 +95,35 @@ cross_validate <- function(input, call, folds) {
   outcome <- input_outcome(input, call$loss, call$given[["quantiles"]])
   part <- training_part(input, outcome)
   warn_unobserved(part$unobserved)
-  all_folds <- joined_folds(folds, part, outcome, call$given$seed)
-  fold <- own_rows(call$cluster, all_folds, part$rows)
+  splits <- resolve_folds(folds, part, outcome, call$given$seed)
   if (call$preset == "auto" && is.null(call$given[["trees"]])) {
     call$given$stop_iter <- call$given[["stop_iter"]] %||% 50
   }
-  plans <- plan_folds(input, call, fold, max(all_folds))
+  plans <- plan_folds(input, call, splits, outcome, part)
   warn_of_labels(plans[[1]], input$y_label)
-  run <- train_folds(plans, call)
+  run <- train_batch(list(plans), call)[[1]]
+  if (length(splits) == 1) run$history$sd <- NA_real_
 
-  predictions <- matrix(NA_real_, part$rows, output_count(outcome))
-  for (k in seq_along(run$models)) {
-    table <- replace(plans[[k]]$sets$validation$table, "selected", list(which(fold == k)))
-    rows <- list(table = table, offset = take_rows(part$offset, table$selected))
-    predictions[table$selected, ] <- predict_natively(run$models[[k]], rows, "response",
-                                                      run$best_iter, call$runtime)
-  }
+  predictions <- fold_predictions(run, plans, splits, part, call$runtime, "response")
   predictions <- shape_prediction(outcome, join_rows(call$cluster, predictions), "response")
   settings <- plans[[1]]$settings
-  settings[c("validation", "stop_iter", "intercept")] <- NULL
+  settings[c("stop_iter", "intercept")] <- NULL
   structure(list(history = run$history, best_iter = run$best_iter,
-                 predictions = predictions, folds = all_folds,
+                 predictions = predictions, folds = attr(splits, "ids") %||% splits,
                  settings = replace(settings, "trees", as.double(run$best_iter))),
             class = "gbt_cv")
-}
-
-# Each fold learns its levels, cuts and intercept from its own training rows.
-plan_folds <- function(input, call, fold, count) {
-  plans <- lapply(seq_len(count), function(k) {
-    call$validation <- fold == k
-    suppressWarnings(plan_fit(input, call), classes = "gbt_warning")
-  })
-  if (length(plans[[1]]$settings$metric) == 0) {
-    abort("With a custom loss, `gbt_cv()` needs a `metric`.")
-  }
-  plans
 }
 
 #' @rdname gbt_cv
 #' @export
 print.gbt_cv <- function(x, ...) {
   best <- x$history[x$history$iter == x$best_iter, ]
-  scores <- paste0(best$metric, " ", signif(best$value, 5), " (sd ", signif(best$sd, 2), ")")
+  scores <- paste0(best$metric, " ", signif(best$value, 5),
+                   ifelse(is.na(best$sd), "", paste0(" (sd ", signif(best$sd, 2), ")")))
+  rows <- NROW(if (is.list(x$predictions)) x$predictions[[1]] else x$predictions)
+  folds <- if (is.list(x$folds)) length(x$folds) else max(x$folds)
   write_fields(paste0("Cross-validated boosted trees, ", x$settings$loss, " loss"), c(
-    Data = paste(counted(length(x$folds), "row"), "in", counted(max(x$folds), "fold")),
+    Data = paste(counted(rows, "row"), "in", counted(folds, "fold")),
     Rounds = paste0(max(x$history$iter), "; the best is ", x$best_iter),
     Score = toString(paste("validation", scores[best$set == "validation"])),
     Training = toString(scores[best$set == "train"])

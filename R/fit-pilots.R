@@ -115,7 +115,7 @@ choose_rounds <- function(plan, call) {
   pilots <- lapply(folds, function(sets) {
     with_request(replace(pilot, "sets", list(sets)), call, cuts)
   })
-  run <- train_folds(pilots, call[c("verbose", "cluster")], least_gain = 3e-4)
+  run <- train_batch(list(pilots), call[c("verbose", "cluster")], least_gain = 3e-4)[[1]]
   # The final fit has more rows, so it can take more rounds before it overfits.
   growth <- plan$sets$train$joined_rows / folds[[1]]$train$joined_rows
   plan$settings$trees <- ceiling(run$best_iter * speedup * growth)

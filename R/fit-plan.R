@@ -20,13 +20,17 @@ complete_settings <- function(settings, call, prepared, outcome, label) {
   settings
 }
 
+with_own_bins <- function(call, input) {
+  if (is.null(input$binned)) return(call)
+  call$given$max_bins <- check_own_bins(call$given[["max_bins"]], input$binned)
+  if (!is.null(call$init)) check_same_bins(input$binned, call$init, input$x_label)
+  call
+}
+
 # Everything that is settled before training, with the request for native code.
 plan_fit <- function(input, call) {
   init <- call$init
-  if (!is.null(input$binned)) {
-    call$given$max_bins <- check_own_bins(call$given[["max_bins"]], input$binned)
-    if (!is.null(init)) check_same_bins(input$binned, init, input$x_label)
-  }
+  call <- with_own_bins(call, input)
   outcome <- init$outcome %||% input_outcome(input, call$loss, call$given[["quantiles"]])
   validation <- check_validation(call$validation %||% init$settings$validation, input$raw$rows,
                                  call$cluster)
@@ -38,6 +42,14 @@ plan_fit <- function(input, call) {
   call$given$seed <- split[["seed"]] %||% draw_seed(call$cluster)
   prepared <- prepare_sets(input, outcome, validation,
                            list(seed = call$given$seed, stratify = split$stratify), init$schema)
+  plan <- plan_prepared(prepared, outcome, call, input$y_label, validation)
+  cuts <- input$binned$cuts %||% if (!is.null(call$cluster) && is.null(init)) plan_cuts(plan, call)
+  with_request(plan, call, cuts)
+}
+
+# Adds the outcome and the settings to a schema and its sets. The plan still lacks its request.
+plan_prepared <- function(prepared, outcome, call, label, validation = NULL) {
+  init <- call$init
   prepared$label_summary <- summarise_labels(prepared$sets$train, outcome)
   if (is.null(init) && call$preset == "auto") {
     outcome$parameters <- auto_parameters(outcome, call$loss, prepared$label_summary)
@@ -46,10 +58,8 @@ plan_fit <- function(input, call) {
   outcome$bounds <- quantile_bounds(outcome, prepared, init)
   settings <- resolve_settings(call, outcome, prepared)
   settings$validation <- if (!is.list(validation)) validation
-  settings <- complete_settings(settings, call, prepared, outcome, input$y_label)
-  plan <- c(prepared, list(outcome = outcome, settings = ordered_settings(settings)))
-  cuts <- input$binned$cuts %||% if (!is.null(call$cluster) && is.null(init)) plan_cuts(plan, call)
-  with_request(clip_farthest_labels(plan), call, cuts)
+  settings <- complete_settings(settings, call, prepared, outcome, label)
+  clip_farthest_labels(c(prepared, list(outcome = outcome, settings = ordered_settings(settings))))
 }
 
 with_request <- function(plan, call, cuts) {

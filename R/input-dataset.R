@@ -94,14 +94,23 @@ check_trainable <- function(set, outcome, label) {
   if (lacks_events(set, outcome)) abort(label, " has no event in the training rows.")
 }
 
+# Checks and converts the columns, which many fits of one input need only once.
+with_readable_predictors <- function(input) {
+  if (!is.null(input$binned) || !is.null(input[["kinds"]])) return(input)
+  input$kinds <- check_predictors(input$raw, input$x_label)
+  input$raw <- readable_table(input$raw, seq_along(input$kinds))
+  input
+}
+
 # Gives the native table of the selected rows, and their schema unless there is an earlier one.
 predictor_table <- function(input, selected, schema) {
   if (!is.null(input$binned)) {
     table <- binned_table(input$binned, selected)
     if (is.null(schema)) schema <- replace_offset(input$binned$schema, input$offset)
   } else if (is.null(schema)) {
-    kinds <- check_predictors(input$raw, input$x_label)
-    raw <- readable_table(input$raw, seq_along(kinds))
+    input <- with_readable_predictors(input)
+    kinds <- input$kinds
+    raw <- input$raw
     schema <- learn_schema(raw, kinds, selected, input$recipe)
     if (is.null(input$cluster)) {
       table <- native_table(schema, raw, seq_along(kinds), selected)

@@ -59,6 +59,7 @@ plot_curves <- function(history, metric, best, ..., col = hue, lty = 1, lwd = 2)
   metric <- check_choice(c(metric, history$metric)[1], "metric", unique(history$metric))
   history <- history[history$metric == metric, ]
   spread <- history[["sd"]] %||% 0
+  spread[is.na(spread)] <- 0
   history <- cbind(history, low = history$value - spread, high = history$value + spread)
   curves <- split(history, history$set)
   old <- open_canvas(list(xlim = range(history$iter), xlab = "Round", ylab = metric,

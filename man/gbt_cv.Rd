@@ -20,10 +20,7 @@ result of \code{gbt_cv()}.}
 \code{stop_iter} and a \code{callback} watch the mean over the folds. Under \code{preset = "auto"} with no
 \code{trees}, \code{stop_iter} is 50 by default. For \code{plot()}, graphical parameters.}
 
-\item{folds}{The number of folds, or a vector with each row's fold. More folds train on more of
-the rows, and take longer. With a number, \code{groups} stay whole; without groups, each fold gets
-its share of every class, or of the events. If rows are related or duplicated, give \code{groups} or
-your own folds, or the score will be too good.}
+\item{folds}{Which rows each fit trains on, and which it is scored on; see Folds.}
 
 \item{metric}{The name of the metric to draw; by default the first.}
 }
@@ -31,11 +28,12 @@ your own folds, or the score will be too good.}
 A list of class \code{gbt_cv}:
 \itemize{
 \item \code{history}: as a model's, with the mean \code{value} over the folds and its \code{sd}. Each fold counts by
-the weight of its rows.
+the weight of its rows. With one fold, \code{sd} is \code{NA}.
 \item \code{best_iter}: the round with the best mean of the first metric.
 \item \code{predictions}: each row's prediction at that round, from the fit that left it out, shaped as by
-\code{\link[=predict.gbt]{predict.gbt()}}.
-\item \code{folds}: each row's fold, from 1.
+\code{\link[=predict.gbt]{predict.gbt()}}. It is \code{NA} if no fold tests the row, and the last fold's if several do.
+\item \code{folds}: each row's fold, from 1; or for a list or an \code{rset}, the list of \code{train} and \code{test}
+rows. Give it as \code{folds} to use the same ones again.
 \item \code{settings}: those used for the first fold, with \code{best_iter} for \code{trees}.
 }
 }
@@ -60,6 +58,28 @@ Each fit learns everything from its own rows. The exception is the bins and leve
 \code{\link[=gbt_data]{gbt_data()}}, which do not depend on the outcome's values. All folds stop at one round, which is
 chosen on the same scores, so the best score is slightly optimistic.
 }
+\section{Folds}{
+
+\code{folds} is one of:
+\itemize{
+\item A count. More folds train on more of the rows, and take longer. \code{groups} stay whole; without
+groups, each fold gets its share of every class, or of the events.
+\item A vector with each row's fold. Each fold is predicted from all the others.
+\item A list with a \code{list(train =, test =)} of row numbers for each fold. Test sets may overlap or
+leave rows out, and a fold need not use every row.
+\item An \code{rset} from \pkg{rsample}, such as \code{rolling_origin()} or \code{group_vfold_cv()}. Make it from
+the same rows as the data, in the same order.
+}
+
+Random folds give too good a score if rows are related or duplicated. Give \code{groups} for rows that
+belong together. For a time series, train each fold on rows that come before its test rows, as
+in the last example.
+
+A row that a fold lists several times, as a bootstrap does, has its weight multiplied by that
+number. No row or group may be on both sides of a fold. On a cluster, row numbers count through
+the rows of all the ranks, and each rank gives the same list; a vector has the rank's own rows.
+}
+
 \examples{
 cv <- gbt_cv(mag ~ ., quakes, seed = 1)
 cv
@@ -70,4 +90,10 @@ plot(cv$predictions, quakes$mag)
 gbt_cv(mag ~ ., quakes, tree_depth = 3, seed = 1)
 
 fit <- gbt_train(mag ~ ., quakes, trees = cv$best_iter, seed = 1)
+
+# A time series: predict July, August and September, each from the months before it
+by_month <- lapply(7:9, function(month) {
+  list(train = which(airquality$Month < month), test = which(airquality$Month == month))
+})
+gbt_cv(Temp ~ Wind + Ozone, airquality, folds = by_month, seed = 1)
 }

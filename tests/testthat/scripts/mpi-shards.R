@@ -33,6 +33,13 @@ compare("few columns to a node", function(take, cluster, ...) {
 compare("cross-validation", function(take, cluster, ...) {
   gbt_cv(take(data$x), take(data$classes), folds = 3, trees = 5, weights = take(d$w), ...)
 })
+rolling <- list(list(train = 1:900, test = 901:1300),
+                list(train = c(1:1750, 800:900), test = 1801:2000))
+compare("listed folds and fold ids", function(take, cluster, ...) {
+  lapply(list(rolling, take(rep(c("b", "a"), 1000))), function(folds) {
+    gbt_cv(take(data$x), take(d$y), folds = folds, trees = 3, weights = take(d$w), ...)
+  })
+})
 compare("validation rows", function(take, cluster, ...) {
   list(gbt_train(take(d), "y", trees = 3, validation = 1:600, ...),
        gbt_train(take(d), "y", trees = 3, validation = take(d$flag), ...),
