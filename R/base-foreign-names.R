@@ -27,7 +27,10 @@ foreign_names <- list(
     foreign("seed params verbose header", NULL, "A prediction needs no such setting.", "predict"),
     foreign("interactions", NULL, "`gbt_shap(interactions = TRUE)` gives them.", "predict"),
     foreign("importance", NULL, "Call `gbt_importance()` on the model.", "gbt_train"),
-    foreign("type", "folds", "It is a count, or each row's fold.", "gbt_cv"),
+    foreign("nfold nfolds fold_count", "folds",
+            "It sets how the number of rounds is found. For scores, use `gbt_cv()`.", "gbt_train"),
+    foreign("type", "folds", "For a time series, give each fold as `list(train =, test =)`.",
+            "gbt_cv"),
 
     # Data
     foreign("train train_data learn_pool pool", "x", "Give a matrix or a data frame as it is."),
@@ -159,7 +162,7 @@ foreign_names <- list(
             "Built-in metrics know their direction. For one of your own, smaller is better."),
     foreign("first_metric_only", NULL, "The first metric is always the one that stops a fit."),
     foreign("nfold nfolds fold_count", "folds"),
-    foreign("train_folds", "folds", "It is a count, or each row's fold."),
+    foreign("train_folds", "folds", "Give each fold as `list(train =, test =)`."),
     foreign("stratified shuffle", NULL,
             "Unless they are given, folds are drawn at random, within classes or by `groups`."),
     foreign("prediction showsd", NULL,

@@ -18,6 +18,7 @@ check_same_job <- function(input, call) {
     stats::setNames(arguments, ticked(names(arguments))),
     stats::setNames(extras, paste("whether there is", ticked(names(extras)))),
     list(`whether the data is a gbt_data` = !is.null(input$binned),
+         "whether there is `folds`" = !is.null(call$folds),
          `the number of offsets` = length(input$offsets))
   )))
   if (is.null(input$binned)) return(invisible())

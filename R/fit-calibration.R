@@ -95,7 +95,7 @@ calibrate_quantiles <- function(models, rounds, plans, runtime) {
   sets <- lapply(plans, function(plan) plan$sets$validation)
   joined <- lapply(sets, joined_labels)
   labels <- do.call(rbind, lapply(joined, function(set) as.matrix(set$labels)))
-  weights <- unlist(lapply(joined, `[[`, "weights")) %||% rep(1, nrow(labels))
+  weights <- unlist(lapply(joined, function(set) set$weights %||% rep(1, NROW(set$labels))))
   levels <- plans[[1]]$outcome$quantiles
   if ((min(colSums(!is.na(labels))) + 1) * min(levels, 1 - levels) < 1) return(NULL)
   targets <- rep(seq_len(ncol(labels)), each = length(levels))

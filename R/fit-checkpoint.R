@@ -55,7 +55,7 @@ model_hash <- function(model, runtime) {
 
 # Everything that decides the model, however its rows are sharded. Functions are compared by their
 # code.
-call_fingerprint <- function(plan, call) {
+call_fingerprint <- function(plan, call, folds) {
   hash_set <- function(set) {
     extras <- Filter(Negate(is.null), set[c("labels", "weights", "offset", "groups")])
     hash_tables(c(list(set$table), lapply(extras, matrix_table)), call$runtime, call$cluster)
@@ -63,7 +63,7 @@ call_fingerprint <- function(plan, call) {
   list(settings = plan$settings, columns = plan$schema,
        outcome = plan$outcome[names(plan$outcome) != "bounds"],
        given = setdiff(names(call$given), c("seed", unrecorded_settings)),
-       data = lapply(plan$sets, hash_set),
+       data = lapply(plan$sets, hash_set), folds = folds_hash(folds, call$runtime),
        functions = lapply(Filter(is.function, c(call$loss$gradient, call$metrics)), deparse),
        init = model_hash(call$init, call$runtime))
 }
@@ -78,7 +78,7 @@ check_same_call <- function(saved, fingerprint, path) {
                 setdiff(fingerprint$given, given))
   columns <- differs(fingerprint$columns, then$columns, c("names", "kinds", "levels"))
   parts <- c(ticked(setdiff(settings, "calibration")), if (length(columns) > 0) "columns",
-             differs(fingerprint, then, c("outcome", "data", "functions", "init")))
+             differs(fingerprint, then, c("outcome", "data", "folds", "functions", "init")))
   if (length(parts) == 0) return(invisible())
   abort("The checkpoint ", quoted(path), " is from another call, which differs in its ",
         listed(parts),

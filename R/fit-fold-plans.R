@@ -5,12 +5,14 @@ times_listed <- function(numbers, part) {
   tabulate(numbers - as.integer(count_before(part$cluster, part$rows)), part$rows)
 }
 
-# One side of a split: the `places` of its rows among this rank's kept ones, and if it repeats any
-# row, the `repeats` of each.
-own_side <- function(numbers, part) {
-  repeats <- take_rows(times_listed(numbers, part), part$kept)
-  places <- which(repeats > 0)
-  list(places = places, repeats = if (is.unsorted(numbers, strictly = TRUE)) repeats[places])
+# For each side of a split, the `places` of its rows among this rank's kept ones, and if it repeats
+# any row, the `repeats` of each.
+own_sides <- function(split, part) {
+  lapply(list(train = split$train, validation = split$test), function(numbers) {
+    repeats <- take_rows(times_listed(numbers, part), part$kept)
+    places <- which(repeats > 0)
+    list(places = places, repeats = if (is.unsorted(numbers, strictly = TRUE)) repeats[places])
+  })
 }
 
 # Native code takes each row once, so repeats become weight.
@@ -25,7 +27,7 @@ in_fold <- function(label, code) {
 
 # As prepare_sets() gives them.
 fold_sets <- function(input, part, outcome, split, label) {
-  sides <- lapply(list(train = split$train, validation = split$test), own_side, part)
+  sides <- own_sides(split, part)
   rows <- lapply(sides, function(side) part$kept[side$places] %||% side$places)
   read <- predictor_table(input, rows$train, NULL)
   sets <- Map(function(rows, side) {

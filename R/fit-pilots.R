@@ -4,14 +4,18 @@
 most_folded_scores <- 30000
 fewest_pilot_rows <- 20
 
-chooses_rounds <- function(plan, call) {
-  call$preset == "auto" &&
-    is.null(c(call$init, call$given[["trees"]], call$given[["stop_iter"]])) &&
-    plan$outcome$loss != "custom" && plan$sets$train$joined_rows >= fewest_pilot_rows
+# NULL if there are pilots.
+why_no_pilots <- function(plan, call) {
+  given <- c(init = !is.null(call$init), trees = !is.null(call$given[["trees"]]),
+             stop_iter = !is.null(call$given[["stop_iter"]]))
+  if (any(given)) return(paste("when", ticked(names(which(given))[1]), "is given"))
+  if (call$preset != "auto") return(paste0("under `preset = ", quoted(call$preset), "`"))
+  if (plan$outcome$loss == "custom") return("with a custom loss")
+  if (plan$sets$train$joined_rows < fewest_pilot_rows) paste("under", fewest_pilot_rows, "rows")
 }
 
 # Each row's fold, which rows with the same key share; NULL if nothing can be held out.
-pilot_folds <- function(set, outcome, seed, keys) {
+pilot_folds <- function(set, outcome, seed, keys, count) {
   part <- c(joined_labels(set), list(rows = set$joined_rows))
   first <- seq_len(part$rows)
   if (!is.null(keys)) {
@@ -22,15 +26,15 @@ pilot_folds <- function(set, outcome, seed, keys) {
   units <- length(unique(part$groups[first] %||% first))
   if (units < 2) return(NULL)
   if (!is.null(part$groups)) part[c("groups", "kept")] <- list(part$groups[first], NULL)
-  assign_folds(min(4, units), part, outcome, seed)[first]
+  assign_folds(min(count, units), part, outcome, seed)[first]
 }
 
-# The rows that each pilot holds out.
-pilot_hold_outs <- function(set, outcome, seed, keys) {
+# The rows that each pilot holds out. `count` is NULL unless a number of folds was given.
+pilot_hold_outs <- function(set, outcome, seed, keys, count) {
   # Calibration needs every row that it can get.
   scores <- set$joined_rows * if (outcome$loss == "quantile") 1 else output_count(outcome)
-  if (scores <= most_folded_scores) {
-    fold <- pilot_folds(set, outcome, seed, keys)
+  if (!is.null(count) || scores <= most_folded_scores) {
+    fold <- pilot_folds(set, outcome, seed, keys, count %||% 4)
     own <- own_rows(set$cluster, fold, NROW(set$labels))
     return(lapply(sort(unique(fold)), function(k) which(own == k)))
   }
@@ -51,13 +55,23 @@ can_be_scored <- function(sets, outcome) {
   all(vapply(sets, function(set) all(has_labels(set)) && !lacks_events(set, outcome), NA))
 }
 
-pilot_sets <- function(plan, keys) {
+# Copies are held out together, unless the `given` folds name their rows.
+pilot_sets <- function(plan, keys, given = NULL) {
   set <- plan$sets$train
-  folds <- lapply(pilot_hold_outs(set, plan$outcome, plan$settings$seed, keys), function(held) {
-    list(train = part_of_set(set, without(seq_len(NROW(set$labels)), held)),
-         validation = part_of_set(set, held))
+  sides <- given$sides %||% lapply(
+    pilot_hold_outs(set, plan$outcome, plan$settings$seed, keys, given$count),
+    function(held) {
+      list(train = list(places = without(seq_len(NROW(set$labels)), held)),
+           validation = list(places = held))
+    }
+  )
+  folds <- lapply(sides, lapply, function(side) {
+    with_repeats(part_of_set(set, side$places), side$repeats)
   })
-  Filter(function(sets) can_be_scored(sets, plan$outcome), folds)
+  if (is.null(given)) return(Filter(function(sets) can_be_scored(sets, plan$outcome), folds))
+  if (length(folds) == 0) warn_of_unused_folds("when all groups are copies of one")
+  for (k in seq_along(folds)) check_scorable(folds[[k]], plan$outcome, fold_label(given$splits, k))
+  folds
 }
 
 # Each target must count alike in the pilots' loss, so all are brought to the scale of the least.
@@ -103,12 +117,13 @@ pilot_settings <- function(settings, speedup, folds) {
   settings
 }
 
-choose_rounds <- function(plan, call) {
+# `given` is from given_pilot_folds().
+choose_rounds <- function(plan, call, given) {
   cuts <- plan$request$cuts %||% plan_cuts(plan, call)
   copies <- find_copies(plan, cuts, call$runtime)
   plan$settings <- settings_for_copies(plan$settings, call$given, copies$count %||% 1)
   pilot <- rescale_targets(plan)
-  folds <- pilot_sets(pilot, copies$keys)
+  folds <- pilot_sets(pilot, copies$keys, given)
   if (length(folds) == 0) return(with_request(plan, call, cuts))
   speedup <- pilot_speedup(plan)
   pilot$settings <- pilot_settings(pilot$settings, speedup, length(folds))
@@ -117,7 +132,9 @@ choose_rounds <- function(plan, call) {
   })
   run <- train_batch(list(pilots), call[c("verbose", "cluster")], least_gain = 3e-4)[[1]]
   # The final fit has more rows, so it can take more rounds before it overfits.
-  growth <- plan$sets$train$joined_rows / folds[[1]]$train$joined_rows
+  rows <- plan$sets$train$joined_rows
+  growth <- if (is.null(given)) rows / folds[[1]]$train$joined_rows else
+    given_folds_growth(folds, rows)
   plan$settings$trees <- ceiling(run$best_iter * speedup * growth)
   if (may_calibrate(plan, call)) {
     plan$settings$trees <- min(plan$settings$trees, max(run$history$iter))

@@ -110,6 +110,10 @@
 #' @param control Rarer settings, from [gbt_control()].
 #' @param event The class that the metric `"pr_auc"` scores, as in `event = "fraud"`. Of two
 #'   classes it is the second by default, with a warning if that is the more common one.
+#' @param folds The rows that the pilot fits hold out to find the number of rounds: a count, each
+#'   row's fold, a list of `list(train =, test =)` row numbers, or an \pkg{rsample} `rset`, as in
+#'   [gbt_cv()]. By default they are drawn at random. Give it for a time series, so that no pilot is
+#'   trained on rows later than those it is scored on. The model itself still uses all the rows.
 #'
 #' @section Outcomes:
 #' | Outcome | Default loss |
@@ -132,6 +136,9 @@
 #' the round at which the error stops falling. The model is then fitted on all the training rows.
 #' With a custom loss, or under 20 rows, there are no pilots and the fit has 300 rounds. With
 #' `stop_iter` and no `trees`, it has at most 3,000. `vignette("auto")` has the details.
+#'
+#' The row numbers in `folds` are those of the data as you gave it. Rows in `validation` take no
+#' part in any fold. Where there are no pilots, `folds` has no effect, and gives a warning.
 #'
 #' @section Quantiles:
 #' Fitted quantiles lie too close together for new rows. So `"auto"` calibrates them: it shifts or
@@ -219,7 +226,8 @@ gbt_train <- function(x, y, ..., loss = NULL, quantiles = NULL, preset = c("auto
                       monotone = NULL, interactions = NULL, weights = NULL, offset = NULL,
                       groups = NULL, validation = NULL, metric = NULL, stop_iter = NULL,
                       init = NULL, seed = NULL, device = c("auto", "cpu", "cuda"), threads = NULL,
-                      verbose = interactive(), control = gbt_control(), event = NULL) {
+                      verbose = interactive(), control = gbt_control(), event = NULL,
+                      folds = NULL) {
   frame <- environment()
   env <- parent.frame()
   together(control_cluster(control), {
@@ -240,8 +248,8 @@ read_job <- function(.frame, .env, .caller, ...) {
     preset = check_option(.frame$preset, "preset", c("auto", "xgboost")),
     loss = check_loss(.frame$loss), metrics = check_metrics(.frame$metric),
     monotone = .frame$monotone, interactions = .frame$interactions, validation = .frame$validation,
-    runtime = check_runtime(.frame$device, .frame$threads, cluster), cluster = cluster,
-    verbose = check_flag(.frame$verbose, "verbose") && is_first_rank(cluster)
+    folds = .frame$folds, runtime = check_runtime(.frame$device, .frame$threads, cluster),
+    cluster = cluster, verbose = check_flag(.frame$verbose, "verbose") && is_first_rank(cluster)
   )
   call$init <- check_init(.frame$init, call)
   is_given <- !c(eval(quote(missing(x)), .frame), eval(quote(missing(y)), .frame))
@@ -257,8 +265,9 @@ run_fit <- function(input, call) {
   call$resumed <- resumed_choices(saved, call)
   plan <- plan_fit(input, call)
   warn_of_labels(plan, input$y_label)
-  if (is.null(saved) && chooses_rounds(plan, call)) plan <- choose_rounds(plan, call)
-  fingerprint <- if (!is.null(path)) call_fingerprint(plan, call)
+  folds <- given_pilot_folds(input, plan, call)
+  if (is.null(saved) && is.null(why_no_pilots(plan, call))) plan <- choose_rounds(plan, call, folds)
+  fingerprint <- if (!is.null(path)) call_fingerprint(plan, call, folds)
   if (!is.null(saved)) {
     check_same_call(saved, fingerprint, path)
     if (has_ended(saved, call)) return(saved$model)

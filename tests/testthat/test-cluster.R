@@ -62,7 +62,8 @@ for (size in 2:3) {
       column = paste("rank", last, "lacks `smooth`"), type = "the type of column `smooth`",
       weights = "whether there is `weights`", terms = "the formula's terms",
       groups = "each group within one rank", cuts = "`gbt_data(cluster =)`",
-      auc = "`metric = \"auc\"` sorts all the rows"
+      auc = "`metric = \"auc\"` sorts all the rows",
+      `pilot folds` = "whether there is `folds`", `listed folds` = "disagree on `folds`"
     )
     for (name in names(disagreements)) {
       expect_length(unique(lapply(found, `[[`, name)), 1)

@@ -40,6 +40,12 @@ compare("listed folds and fold ids", function(take, cluster, ...) {
     gbt_cv(take(data$x), take(d$y), folds = folds, trees = 3, weights = take(d$w), ...)
   })
 })
+compare("folds of the pilots", function(take, cluster, ...) {
+  lapply(list(rolling, 3, take(rep(2:1, 1000))), function(folds) {
+    gbt_train(take(data$x), take(d$y), folds = folds, quantiles = 0.7, learn_rate = 0.9,
+              tree_depth = 1, weights = take(d$w), validation = 1001:1100, ...)
+  })
+})
 compare("validation rows", function(take, cluster, ...) {
   list(gbt_train(take(d), "y", trees = 3, validation = 1:600, ...),
        gbt_train(take(d), "y", trees = 3, validation = take(d$flag), ...),
