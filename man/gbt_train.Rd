@@ -38,7 +38,8 @@ gbt_train(
   threads = NULL,
   verbose = interactive(),
   control = gbt_control(),
-  event = NULL
+  event = NULL,
+  folds = NULL
 )
 }
 \arguments{
@@ -169,6 +170,11 @@ forked child always uses one. Lower it when you run several fits at once.}
 
 \item{event}{The class that the metric \code{"pr_auc"} scores, as in \code{event = "fraud"}. Of two
 classes it is the second by default, with a warning if that is the more common one.}
+
+\item{folds}{The rows that the pilot fits hold out to find the number of rounds: a count, each
+row's fold, a list of \code{list(train =, test =)} row numbers, or an \pkg{rsample} \code{rset}, as in
+\code{\link[=gbt_cv]{gbt_cv()}}. By default they are drawn at random. Give it for a time series, so that no pilot is
+trained on rows later than those it is scored on. The model itself still uses all the rows.}
 }
 \value{
 A plain list of class \code{gbt}, which \code{\link[=saveRDS]{saveRDS()}} saves whole. You may read these parts:
@@ -221,6 +227,9 @@ Under \code{"auto"}, with neither \code{trees} nor \code{stop_iter}, quicker pil
 the round at which the error stops falling. The model is then fitted on all the training rows.
 With a custom loss, or under 20 rows, there are no pilots and the fit has 300 rounds. With
 \code{stop_iter} and no \code{trees}, it has at most 3,000. \code{vignette("auto")} has the details.
+
+The row numbers in \code{folds} are those of the data as you gave it. Rows in \code{validation} take no
+part in any fold. Where there are no pilots, \code{folds} has no effect, and gives a warning.
 }
 
 \section{Quantiles}{
