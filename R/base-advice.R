@@ -71,7 +71,8 @@ choice_advice <- function(value, name, choices = character()) {
 # The first of our functions that takes an argument.
 argument_owner <- function(argument) {
   owners <- list(gbt_control = gbt_control, gbt_train = gbt_train, gbt_cv = gbt_cv,
-                 gbt_forest = gbt_forest, gbt_data = gbt_data, predict = predict.gbt)
+                 gbt_forest = gbt_forest, gbt_data = gbt_data, predict = predict.gbt,
+                 gbt_tune = gbt_tune)
   Find(function(owner) argument %in% names(formals(owners[[owner]])), names(owners))
 }
 

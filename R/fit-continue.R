@@ -6,6 +6,7 @@ check_init <- function(init, call) {
     abort("`init` must be a model from `gbt_train()`, not ", described_model(init), ".")
   }
   check_model(init)
+  refuse_blend(init, "`init` cannot be a blend")
   refuse_damaged("The model", settings = are_valid_settings(init$settings),
                  history = is.data.frame(init$history) &&
                    identical(names(init$history), c("iter", "set", "metric", "value")))

@@ -136,12 +136,13 @@ custom_metric <- function(metrics, outcome, sets) {
 
 is_higher_better <- function(kind) metric_table[[kind]]$higher_is_better
 
-# Built-in metrics of a set's raw scores, which are passed as the offset of a fit with no trees.
-score_natively <- function(outcome, set, scores, metrics, runtime) {
+# Metrics of a set's raw scores, which are passed as the offset of a fit with no trees. `...` may
+# hold a request's `event` and `custom_metric`.
+score_natively <- function(outcome, set, scores, metrics, runtime, ...) {
   set$table <- matrix_table(logical(NROW(scores)))
   set$offset <- scores
   native("score", list(
-    training = set, objective = native_objective(outcome), metrics = metrics, levels = 0L,
+    training = set, objective = native_objective(outcome), metrics = metrics, levels = 0L, ...,
     intercept = numeric(output_count(outcome)), runtime = runtime[c("threads", "instruction_set")],
     settings = c(list(leaves = "vector", tree_depth = 1, seed = 0), default_settings("xgboost"))
   ))$values

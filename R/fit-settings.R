@@ -42,11 +42,15 @@ default_settings <- function(column, data = list()) {
   lapply(setting_column(column), function(value) if (is.function(value)) value(data) else value)
 }
 
+# Otherwise, with weights that add up to 1, the penalties would dwarf the sums of hessians.
+penalty_unit <- function(outcome, prepared) {
+  weight_unit(prepared$sets$train) * hessian_unit(outcome, prepared$label_summary)
+}
+
 preset_settings <- function(preset, given, outcome, prepared) {
   settings <- default_settings(preset, data_facts(given, outcome, prepared))
   if (preset == "auto") {
-    # Otherwise, with weights that add up to 1, the penalties would dwarf the sums of hessians.
-    unit <- weight_unit(prepared$sets$train) * hessian_unit(outcome, prepared$label_summary)
+    unit <- penalty_unit(outcome, prepared)
     settings[settings_with("weight")] <- lapply(settings[settings_with("weight")], `*`, unit)
   }
   settings$quantiles <- outcome$quantiles

@@ -78,7 +78,7 @@ is_valid_cuts <- function(cuts, columns) {
 }
 
 checked_parts <- c("format_version", "outcome", "intercept", "settings", "cuts", "schema",
-                   "best_iter", "rows", "calibration")
+                   "best_iter", "rows", "calibration", "blend")
 
 # Native code checks the trees. This checks the rest of the model.
 check_model <- function(model) {
@@ -103,6 +103,7 @@ check_model <- function(model) {
                                                                    length(model$schema$names)),
     schema = is_valid_schema(model$schema),
     calibration = is_valid_calibration(model),
+    blend = is_valid_blend(model),
     best_iter = is_number(model$best_iter) && follows_rule(model$best_iter,
                                                            count_rule(1, round_count(model)))
   )

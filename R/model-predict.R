@@ -105,6 +105,7 @@ check_type <- function(type, model, strict_shape) {
 
 check_rounds <- function(trees, model) {
   if (is.null(trees)) return(model$best_iter)
+  refuse_blend(model, "A blend takes no `trees`")
   check_number(trees, "trees", count_rule(as.integer(is_forest(model)), round_count(model)))
 }
 

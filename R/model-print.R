@@ -54,6 +54,7 @@ print.gbt <- function(x, ...) {
   refinements <- Filter(function(value) isTRUE(value > 0),
                         x$settings[c("cat_smooth", "level_cost", "split_noise", "leaf_smooth")])
   stops_early <- !is.null(x$settings$stop_iter)
+  has_settings <- !is_imported(x) && !is_blend(x)
   lines <- c(
     Outcome = outcome_summary(x$outcome),
     Data = data_summary(x),
@@ -61,8 +62,8 @@ print.gbt <- function(x, ...) {
                    counted(round_count(x), "round"),
                    if (leaf_width(x) > 1) ", with vector leaves",
                    if (stops_early) paste("; predictions stop at the best,", x$best_iter)),
-    Settings = if (!is_imported(x)) named_values(x$settings[intersect(shown, names(x$settings))]),
-    Refinements = if (length(refinements) > 0) named_values(refinements),
+    Settings = if (has_settings) named_values(x$settings[intersect(shown, names(x$settings))]),
+    Refinements = if (has_settings && length(refinements) > 0) named_values(refinements),
     Calibration = calibration_summary(x),
     Monotone = if (!is.null(x$settings$monotone)) named_values(x$settings$monotone),
     Score = if (nrow(best) > 0) paste(best$set, best$metric, signif(best$value, 5), collapse = ", ")
@@ -70,8 +71,27 @@ print.gbt <- function(x, ...) {
   parameters <- x$outcome$parameters
   write_fields(paste0("Gradient-boosted trees, ", x$outcome$loss, " loss",
                       if (length(parameters) > 0) paste0(" (", named_values(parameters), ")")),
-               lines)
+               c(lines, tuning_summary(x)))
+  if (!is.null(x$search)) {
+    writeLines(c("The tuned score is optimistic: the same held-out rows chose the winners.",
+                 "To know the error on new data, test on rows that gbt_tune() never saw."))
+  }
   invisible(x)
+}
+
+tuning_summary <- function(model) {
+  tuning <- model$tuning
+  if (is.null(tuning)) return(NULL)
+  used <- utils::head(order(-tuning$share), sum(tuning$share > 0))
+  winners <- rownames(tuning)[used]
+  if (length(used) > 1) winners <- sprintf("%s (%.0f%%)", winners, 100 * tuning$share[used])
+  c(Tuning = paste(counted(nrow(tuning), "trial"), "on", counted(model$search$folds, "fold")),
+    Chosen = paste(if (length(used) > 1) "a blend of trials" else "trial", listed(winners)),
+    `Tuned score` = paste0("validation ", names(model$settings$metric)[1], " ",
+                           signif(model$search$value, 5), if (nrow(tuning) > 1) {
+                             paste0("; trial ", rownames(tuning)[1], " had ",
+                                    signif(tuning$value[1], 5))
+                           }))
 }
 
 #' @rdname plot.gbt

@@ -16,7 +16,11 @@
 #' the best round, at which predictions stop. If the validation curve is still falling at the right
 #' edge, allow more `trees`.
 #'
-#' @param x,object A model from [gbt_train()] or [gbt_forest()], or its summary.
+#' For a model from [gbt_tune()], `plot()` draws the trials' scores against the six settings that
+#' mattered most. Each title has that setting's rough share in what set the trials apart. Give
+#' `metric` to get the learning curve instead.
+#'
+#' @param x,object A model from [gbt_train()], [gbt_tune()] or [gbt_forest()], or its summary.
 #' @param ... Graphical parameters, for `plot()`.
 #' @param metric The name of the metric in the history to draw; by default the first.
 #' @param tree The number of a tree, to draw that instead. Rows for which a node's condition holds
@@ -38,9 +42,12 @@ plot.gbt <- function(x, ..., metric = NULL, tree = NULL, depth = 4) {
   check_model(x)
   if (!is.null(tree)) {
     plot_tree(x, tree, depth, ...)
+  } else if (is.null(metric) && NROW(x$tuning) > 1) {
+    plot_tuning(x, ...)
   } else if (is_forest(x)) {
     plot(gbt_importance(x), ...)
   } else {
+    refuse_blend(x, "A blend has no learning curve")
     if (nrow(x$history) == 0) abort("The model has no history to plot. Train it with a `metric`.")
     is_chosen <- !is.null(x$settings$stop_iter)
     plot_curves(x$history, metric %||% names(x$settings$metric), if (is_chosen) x$best_iter, ...)

@@ -1,0 +1,75 @@
+# From the best trials to one model of all the rows.
+
+# More rows can take more rounds before they overfit. Calibrated quantiles keep their folds' rounds,
+# so that their errors are like the folds'.
+final_rounds <- function(run, plan, call) {
+  if (has_fixed_rounds(call$given) || may_calibrate(plan, call)) return(run$trees)
+  fold_mean <- function(part) mean(vapply(run$models, part, 0))
+  growth <- min(1.5, plan$sets$train$joined_rows / fold_mean(stats::nobs))
+  # The default rate can be higher for all the rows than it was for a fold's.
+  slowing <- fold_mean(function(model) model$settings$learn_rate) / plan$settings$learn_rate
+  min(ceiling(signif(run$trees * growth * slowing, 9)), call$given[["trees"]])
+}
+
+plan_final <- function(run, tuner) {
+  trial <- tuner$trials[[run$index]]
+  call <- with_given(tuner$call, trial)
+  whole <- base_plans(tuner, trial)$whole
+  call$given$trees <- as.double(final_rounds(run, replanned(whole, call), call))
+  call$given$stop_iter <- NULL
+  replanned(whole, call)
+}
+
+train_whole <- function(plans, call) {
+  lapply(plans, function(plan) new_model(plan, native("train", plan$request)$fit))
+}
+
+# The trees of a blend must be laid out alike, on the same bins.
+blendable_runs <- function(runs) {
+  layout <- function(run) run$models[[1]]$settings[c("leaves", "parallel_trees", "max_bins")]
+  Filter(function(run) identical(layout(run), layout(runs[[1]])), runs)
+}
+
+# From the blend of each fold's models, on the rows that the fold held out.
+blend_calibration <- function(runs, shares, plans, runtime) {
+  rounds <- vapply(runs, `[[`, 0L, "trees")
+  models <- lapply(seq_along(plans), function(k) {
+    blended(lapply(runs, function(run) run$models[[k]]), shares, rounds)
+  })
+  calibrate_quantiles(models, sum(rounds), plans, runtime)
+}
+
+# A row for each trial that ended.
+tuning_table <- function(tuner, shares) {
+  scores <- tuner$ended$scores
+  ended <- which(lengths(scores) > 0)
+  column <- function(name, rows) unlist(lapply(rows[ended], `[[`, name), use.names = FALSE)
+  settings <- setdiff(names(tuner$trials[[1]]), "trees")
+  table <- list2DF(c(sapply(settings, column, tuner$trials, simplify = FALSE),
+                     sapply(c("trees", "value", "sd"), column, scores, simplify = FALSE),
+                     list(share = shares[ended])))
+  if (length(ended) < length(tuner$trials)) rownames(table) <- ended
+  table
+}
+
+# A blend of at most `most` trials.
+final_model <- function(tuner, most) {
+  call <- tuner$call
+  call$given$callback <- NULL
+  runs <- blendable_runs(tuner$ended$best)
+  folds <- base_plans(tuner, tuner$trials[[runs[[1]]$index]])$folds
+  chosen <- choose_shares(runs, most, folds, call)
+  used <- utils::head(order(-chosen$shares), sum(chosen$shares > 0))
+  runs <- runs[used]
+  shares <- chosen$shares[used]
+  models <- train_whole(lapply(runs, plan_final, tuner), call)
+  model <- if (length(runs) == 1) models[[1]] else blended(models, shares)
+  if (may_calibrate(tuner$plan, call)) {
+    model <- calibrated(model, blend_calibration(runs, shares, folds, call$runtime))
+  }
+  all_shares <- replace(numeric(length(tuner$trials)), vapply(runs, `[[`, 0, "index"), shares)
+  model$tuning <- tuning_table(tuner, all_shares)
+  model$search <- list(folds = length(folds),
+                       value = if (length(runs) == 1) runs[[1]]$value else chosen$value)
+  model
+}

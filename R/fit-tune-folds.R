@@ -1,0 +1,42 @@
+# How gbt_tune() holds rows out.
+
+# The more rows, the less one score is left to chance, and the more a fold costs.
+most_rows_for_five_folds <- 5000
+most_rows_for_three_folds <- 50000
+most_held_out_rows <- 1e5
+
+# Each of the joined rows' fold, which rows with the same key share. `count` is lowered to the
+# number of rows or groups unless it `is_given`.
+folds_by_key <- function(count, is_given, plan, keys) {
+  set <- plan$sets$train
+  part <- c(joined_labels(set), list(rows = set$joined_rows))
+  keys <- join_rows(set$cluster, keys) %||% seq_len(part$rows)
+  first <- match(keys, keys)
+  if (is.null(part$groups)) part$kept <- unique(first) else part$groups <- part$groups[first]
+  units <- length(part$kept %||% unique(part$groups))
+  if (units < 2) {
+    abort("`gbt_tune()` needs two ", if (is.null(part$groups)) "rows" else "`groups`",
+          " or more, to hold one out.")
+  }
+  assign_folds(if (is_given) count else min(count, units), part, plan$outcome,
+               plan$settings$seed)[first]
+}
+
+# `plan` is that of all the rows, and `keys` tell their copies.
+tuning_splits <- function(folds, plan, part, keys) {
+  cluster <- part$cluster
+  is_given <- anywhere(cluster, !is.null(folds))
+  if (is_given) {
+    splits <- resolve_folds(folds, part, plan$outcome, plan$settings$seed)
+    if (is.null(keys) || !is_fold_count(folds, cluster)) return(splits)
+  }
+  rows <- plan$sets$train$joined_rows
+  has_hold_out <- !is_given && rows > most_rows_for_three_folds
+  count <- if (has_hold_out) max(5, ceiling(rows / most_held_out_rows)) else
+    folds %||% if (rows > most_rows_for_five_folds) 3 else 5
+  fold <- folds_by_key(count, is_given, plan, keys)
+  kept <- joined_numbers(cluster, part$kept, part$rows) %||% seq_len(rows)
+  lapply(if (has_hold_out) 1 else seq_len(max(fold)), function(k) {
+    list(train = kept[fold != k], test = kept[fold == k])
+  })
+}

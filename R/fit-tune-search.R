@@ -1,0 +1,152 @@
+# The trials that gbt_tune() chooses for itself. Each setting has a rising ladder of values, and a
+# point is a position on each ladder. Values are written out, so every platform tries the same.
+
+# Those in hessians or rows are multiplied as the defaults are. `mtry` is a share of the columns.
+search_values <- list(
+  learn_rate = c(0.01, 0.02, 0.05, 0.1, 0.2, 0.3),
+  tree_depth = c(2, 3, 4, 5, 6, 7, 8, 10),
+  min_n = c(2, 5, 10, 20, 50),
+  min_child_weight = c(0.001, 0.01, 0.1, 1, 5),
+  l2 = c(0.01, 0.05, 0.3, 2, 10),
+  sample_size = c(0.5, 0.7, 0.9, 1),
+  mtry = c(0.1, 0.2, 0.35, 0.5, 0.75, 1),
+  max_onehot = c(3, 64),
+  cat_smooth = c(0.5, 2, 10, 40),
+  level_cost = c(0, 0.1, 0.3, 1),
+  split_noise = c(0, 0.3, 1, 3, 10),
+  leaf_smooth = c(0, 3, 10, 40, 120, 400)
+)
+
+# These matter most, and on any data, so every random point draws them. It keeps each of the others
+# at its default half of the time: a point that is far off in all of them seldom does well.
+always_drawn <- c("learn_rate", "tree_depth", "mtry")
+
+# A trial stops when its score improves by less than this share, as the pilots do.
+least_trial_gain <- 3e-4
+
+finds_own_rounds <- function(call) call$preset == "auto" && is.null(call$given[["trees"]])
+
+searched_settings <- function(plan, call) {
+  has_wide_factor <- max(level_counts(plan$schema)) > 3
+  setdiff(names(search_values), c(
+    unlist(lapply(names(call$given), same_setting)),
+    # With rounds to match, a lower rate is only slower and a little better.
+    if (finds_own_rounds(call)) "learn_rate",
+    if (!has_wide_factor) c("max_onehot", "cat_smooth", "level_cost"),
+    if (call$preset == "xgboost") settings_of("gbt_control")
+  ))
+}
+
+# Each ladder holds the setting's default.
+search_ladders <- function(plan, call, copies) {
+  ladder <- function(name) {
+    values <- search_values[[name]]
+    traits <- setting_table[[name]]$traits
+    if ("weight" %in% traits) values <- values * penalty_unit(plan$outcome, plan)
+    if ("per_copy" %in% traits) values <- values * round(copies)
+    if (name == "mtry") values <- ceiling(signif(values * length(plan$schema$names), 9))
+    needs_sample <- plan$settings$sampling == "gradient" || isTRUE(call$given[["concat_pages"]])
+    if (name == "sample_size" && needs_sample) values <- values[values < 1]
+    sort(unique(c(values, plan$settings[[name]])))
+  }
+  sapply(searched_settings(plan, call), ladder, simplify = FALSE)
+}
+
+# Gives `draw(values, count)`, which takes each of `values` about equally often, in a random order.
+even_drawer <- function(seed) {
+  draws <- 0
+  function(values, count) {
+    draws <<- draws + 1
+    size <- ceiling(count / length(values)) * length(values)
+    order <- native("shuffle", list(rows = size, draw = draws, seed = seed))$order
+    rep_len(values, size)[order[seq_len(count)]]
+  }
+}
+
+# A matrix of points by settings.
+point_matrix <- function(ladders, count, positions) {
+  matrix(vapply(names(ladders), positions, numeric(count)), count, length(ladders),
+         dimnames = list(NULL, names(ladders)))
+}
+
+random_points <- function(count, ladders, defaults, draw) {
+  point_matrix(ladders, count, function(name) {
+    drawn <- as.double(draw(seq_along(ladders[[name]]), count))
+    if (name %in% always_drawn) drawn else ifelse(draw(0:1, count), drawn, defaults[1, name])
+  })
+}
+
+# Each point takes each setting from one of two `parents`, and a third of the time moves it a step.
+nearby_points <- function(count, ladders, parents, draw) {
+  pairs <- cbind(draw(seq_len(nrow(parents)), count), draw(seq_len(nrow(parents)), count))
+  point_matrix(ladders, count, function(name) {
+    inherited <- parents[pairs[cbind(seq_len(count), draw(1:2, count))], name]
+    pmin(pmax(inherited + draw(c(-1, 0, 0, 0, 0, 1), count), 1), length(ladders[[name]]))
+  })
+}
+
+# The first `count` points that `make(count)` gives and that are not `tried`; fewer if it has none.
+untried_points <- function(count, tried, make) {
+  points <- tried
+  for (attempt in 1:20) {
+    if (ncol(tried) == 0 || nrow(points) >= nrow(tried) + count) break
+    points <- unique(rbind(points, make(count)))
+  }
+  utils::head(points[-seq_len(nrow(tried)), , drop = FALSE], count)
+}
+
+# How many times higher the rate of the quick trials is. They need that many times fewer rounds.
+quick_speedup <- function(plan, call) {
+  if (!finds_own_rounds(call) || !is.null(call$given[["learn_rate"]])) return(1)
+  max(1, min(4, (if (plan$outcome$link == "softmax") 0.8 else 0.4) / plan$settings$learn_rate))
+}
+
+# The number of trials in each stage. The first begins with the defaults.
+stage_sizes <- function(count, speedup) {
+  repeated <- if (speedup > 1) round(count / 8) else 0
+  nearby <- floor((count - repeated) / 4)
+  c(random = count - repeated - 2 * nearby, nearby = nearby, nearby = nearby, repeated = repeated)
+}
+
+search_own <- function(tuner, count, copies) {
+  plan <- tuner$plan
+  ladders <- search_ladders(plan, tuner$call, copies)
+  speedup <- quick_speedup(plan, tuner$call)
+  sizes <- stage_sizes(count, speedup)
+  total_cost <- count - 1 - sizes[["repeated"]] + (1 + sizes[["repeated"]]) * speedup
+  draw <- even_drawer(plan$settings$seed)
+  points <- defaults <- point_matrix(ladders, 1, function(name) {
+    as.double(match(plan$settings[[name]], ladders[[name]]))
+  })
+  for_copies <- if (round(copies) > 1) plan$settings[settings_with("per_copy")]
+  try_points <- function(points, speedups) {
+    trials <- lapply(seq_len(nrow(points)), function(i) {
+      rate <- plan$settings$learn_rate
+      trial <- c(list(learn_rate = if (speedups[i] > 1) signif(rate * speedups[i], 2) else rate),
+                 for_copies)
+      replace(trial, names(ladders), Map(`[`, ladders, points[i, ]))
+    })
+    if (length(trials) == 0) return(invisible())
+    run_trials(tuner, trials, Map(plan_trial, list(tuner), trials, speedups),
+               speedup / speedups / total_cost, least_trial_gain)
+  }
+  best_points <- function(count, but = NULL) {
+    ranked <- setdiff(ranked_trials(tuner$ended$scores, plan$settings), but)
+    points[utils::head(ranked, count), , drop = FALSE]
+  }
+
+  points <- rbind(points, untried_points(sizes[["random"]] - 1, points, function(count) {
+    random_points(count, ladders, defaults, draw)
+  }))
+  try_points(points, c(1, rep(speedup, nrow(points) - 1)))
+  for (size in sizes[names(sizes) == "nearby"]) {
+    parents <- best_points(max(2, ceiling(size / 2)))
+    added <- untried_points(size, points, function(count) {
+      nearby_points(count, ladders, parents, draw)
+    })
+    points <- rbind(points, added)
+    try_points(added, rep(speedup, nrow(added)))
+  }
+  repeated <- best_points(sizes[["repeated"]], but = 1)
+  try_points(repeated, rep(1, nrow(repeated)))
+}
