@@ -20,7 +20,7 @@
 \method{print}{summary.gbt}(x, ..., top = 10)
 }
 \arguments{
-\item{x, object}{A model from \code{\link[=gbt_train]{gbt_train()}} or \code{\link[=gbt_forest]{gbt_forest()}}, or its summary.}
+\item{x, object}{A model from \code{\link[=gbt_train]{gbt_train()}}, \code{\link[=gbt_tune]{gbt_tune()}} or \code{\link[=gbt_forest]{gbt_forest()}}, or its summary.}
 
 \item{...}{Graphical parameters, for \code{plot()}.}
 
@@ -50,6 +50,10 @@ plot(fit)
 The training error keeps falling, while the validation error levels off. The dotted line marks
 the best round, at which predictions stop. If the validation curve is still falling at the right
 edge, allow more \code{trees}.
+
+For a model from \code{\link[=gbt_tune]{gbt_tune()}}, \code{plot()} draws the trials' scores against the six settings that
+mattered most. Each title has that setting's rough share in what set the trials apart. Give
+\code{metric} to get the learning curve instead.
 }
 \examples{
 fit <- gbt_train(mag ~ ., quakes, validation = 0.2, stop_iter = 50, seed = 1)
