@@ -1,8 +1,7 @@
 # How gbt_tune() holds rows out.
 
 # The more rows, the less one score is left to chance, and the more a fold costs.
-most_rows_for_five_folds <- 5000
-most_rows_for_three_folds <- 50000
+most_rows_for_five_folds <- 1000
 most_held_out_rows <- 1e5
 
 # Each of the joined rows' fold, which rows with the same key share. `count` is lowered to the
@@ -31,9 +30,10 @@ tuning_splits <- function(folds, plan, part, keys) {
     if (is.null(keys) || !is_fold_count(folds, cluster)) return(splits)
   }
   rows <- plan$sets$train$joined_rows
-  has_hold_out <- !is_given && rows > most_rows_for_three_folds
-  count <- if (has_hold_out) max(5, ceiling(rows / most_held_out_rows)) else
-    folds %||% if (rows > most_rows_for_five_folds) 3 else 5
+  is_small <- rows <= most_rows_for_five_folds
+  has_hold_out <- !is_given && !is_small && rows * output_count(plan$outcome) > most_folded_scores
+  count <- if (has_hold_out) max(4, ceiling(rows / most_held_out_rows)) else
+    folds %||% if (is_small) 5 else 3
   fold <- folds_by_key(count, is_given, plan, keys)
   kept <- joined_numbers(cluster, part$kept, part$rows) %||% seq_len(rows)
   lapply(if (has_hold_out) 1 else seq_len(max(fold)), function(k) {

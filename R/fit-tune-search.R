@@ -24,8 +24,6 @@ always_drawn <- c("learn_rate", "tree_depth", "mtry")
 # A trial stops when its score improves by less than this share, as the pilots do.
 least_trial_gain <- 3e-4
 
-finds_own_rounds <- function(call) call$preset == "auto" && is.null(call$given[["trees"]])
-
 searched_settings <- function(plan, call) {
   has_wide_factor <- max(level_counts(plan$schema)) > 3
   setdiff(names(search_values), c(
@@ -101,9 +99,14 @@ quick_speedup <- function(plan, call) {
   max(1, min(4, (if (plan$outcome$link == "softmax") 0.8 else 0.4) / plan$settings$learn_rate))
 }
 
+# A deep tree costs more than a shallow one and learns more, so quick trials get about equal work.
+quick_limits <- function(settings, speedup) {
+  list(trees = ceiling(1200 / min(10, settings$tree_depth)), stop_iter = ceiling(60 / speedup))
+}
+
 # The number of trials in each stage. The first begins with the defaults.
 stage_sizes <- function(count, speedup) {
-  repeated <- if (speedup > 1) round(count / 8) else 0
+  repeated <- if (speedup > 1) round(count / 10) else 0
   nearby <- floor((count - repeated) / 4)
   c(random = count - repeated - 2 * nearby, nearby = nearby, nearby = nearby, repeated = repeated)
 }
@@ -127,8 +130,10 @@ search_own <- function(tuner, count, copies) {
       replace(trial, names(ladders), Map(`[`, ladders, points[i, ]))
     })
     if (length(trials) == 0) return(invisible())
-    run_trials(tuner, trials, Map(plan_trial, list(tuner), trials, speedups),
-               speedup / speedups / total_cost, least_trial_gain)
+    candidates <- Map(function(trial, speedup) {
+      plan_trial(tuner, trial, if (speedup > 1) quick_limits(c(trial, plan$settings), speedup))
+    }, trials, speedups)
+    run_trials(tuner, trials, candidates, speedup / speedups / total_cost, least_trial_gain)
   }
   best_points <- function(count, but = NULL) {
     ranked <- setdiff(ranked_trials(tuner$ended$scores, plan$settings), but)

@@ -46,17 +46,17 @@ replanned <- function(plan, call) {
   with_request(plan, call, plan$request$cuts)
 }
 
-# Rounds are found as gbt_cv() finds them, in fewer steps if the trial's rate has a `speedup`.
-trial_call <- function(call, trial, speedup) {
-  call <- with_given(call, trial)
-  if (call$preset != "auto" || !is.null(call$given[["trees"]])) return(call)
-  with_given(call, list(trees = ceiling(3000 / speedup),
-                        stop_iter = call$given[["stop_iter"]] %||% max(15, ceiling(50 / speedup))))
+# Rounds are found as gbt_cv() finds them, unless `limits` has other `trees` and `stop_iter`.
+plan_trial <- function(tuner, trial, limits = NULL) {
+  call <- with_given(tuner$call, trial)
+  if (finds_own_rounds(call)) {
+    limits <- limits %||% list(stop_iter = 50)
+    call <- with_given(call, limits[!names(limits) %in% names(call$given)])
+  }
+  lapply(base_plans(tuner, trial)$folds, replanned, call)
 }
 
-plan_trial <- function(tuner, trial, speedup = 1) {
-  lapply(base_plans(tuner, trial)$folds, replanned, trial_call(tuner$call, trial, speedup))
-}
+finds_own_rounds <- function(call) call$preset == "auto" && is.null(call$given[["trees"]])
 
 # Given `trees` are obeyed, unless `stop_iter` is given too.
 has_fixed_rounds <- function(given) !is.null(given[["trees"]]) && is.null(given[["stop_iter"]])

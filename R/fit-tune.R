@@ -24,17 +24,18 @@
 #' @param trials Without a `grid`, how many settings to try; see The search. The time grows in
 #'   proportion. There are fewer if what you hold fixed leaves fewer to try.
 #' @param folds How rows are held out, in any form that `gbt_cv()` takes. By default there are five
-#'   folds, three above 5,000 rows, and above 50,000 one hold-out of a fifth of the rows, or about
-#'   100,000 if that is fewer. Unless you assign the rows yourself, duplicated rows are held out
-#'   together, and so are `groups`. For a time series, give folds that test only on later rows.
+#'   folds up to 1,000 rows. Above that there are three, or if rows times outputs exceed 30,000, one
+#'   hold-out of a quarter of the rows, and at most about 100,000. Unless you assign the rows
+#'   yourself, duplicated rows are held out together, and so are `groups`. For a time series, give
+#'   folds that test only on later rows.
 #' @param blend The most trials to average. `1` takes the best alone. By default it is as many as
 #'   help, up to ten; see Blends.
 #'
 #' @section The search:
-#' The first trial has the defaults of `gbt_train()`. About two fifths of the trials are drawn at
-#' random, and as many again lie near the best so far. All of those are quick: they have up to four
-#' times the default `learn_rate`, and so need fewer rounds. The last eighth repeat the best quick
-#' trials at the default rate.
+#' The first trial has the defaults of `gbt_train()`. Nearly half are then drawn at random, and as
+#' many again lie near the best so far. All of those are quick: they have up to four times the
+#' default `learn_rate`, and a few hundred rounds at most. The last tenth repeat the best quick
+#' trials at the default rate, for up to 3,000 rounds.
 #'
 #' The search varies `tree_depth`, `mtry`, `sample_size`, `min_n`, `min_child_weight`, `l2`,
 #' `split_noise` and `leaf_smooth`, and for factors `max_onehot`, `cat_smooth` and `level_cost`.

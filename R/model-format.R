@@ -77,8 +77,14 @@ is_valid_cuts <- function(cuts, columns) {
     all(cuts$counts >= 0 & cuts$counts < 65535) && sum(cuts$counts) == length(cuts$values)
 }
 
+is_valid_tuning <- function(model) {
+  tuning <- model$tuning
+  is.null(tuning) || all(is.data.frame(tuning), is.double(tuning$value), is.double(tuning$share),
+                         is_number(model$search$folds), is_number(model$search$value))
+}
+
 checked_parts <- c("format_version", "outcome", "intercept", "settings", "cuts", "schema",
-                   "best_iter", "rows", "calibration", "blend")
+                   "best_iter", "rows", "calibration", "blend", "tuning", "search")
 
 # Native code checks the trees. This checks the rest of the model.
 check_model <- function(model) {
@@ -104,6 +110,7 @@ check_model <- function(model) {
     schema = is_valid_schema(model$schema),
     calibration = is_valid_calibration(model),
     blend = is_valid_blend(model),
+    tuning = is_valid_tuning(model),
     best_iter = is_number(model$best_iter) && follows_rule(model$best_iter,
                                                            count_rule(1, round_count(model)))
   )

@@ -72,7 +72,7 @@ print.gbt <- function(x, ...) {
   write_fields(paste0("Gradient-boosted trees, ", x$outcome$loss, " loss",
                       if (length(parameters) > 0) paste0(" (", named_values(parameters), ")")),
                c(lines, tuning_summary(x)))
-  if (!is.null(x$search)) {
+  if (!is.null(x$tuning)) {
     writeLines(c("The tuned score is optimistic: the same held-out rows chose the winners.",
                  "To know the error on new data, test on rows that gbt_tune() never saw."))
   }

@@ -50,3 +50,13 @@ test_that("one tree's nodes are those of the whole model's table", {
     expect_equal(node_table(fit, 2)[-1], nodes[nodes$tree == 2, -1], ignore_attr = "row.names")
   }
 })
+
+test_that("a tuned model's plot puts the setting that mattered first", {
+  grid <- expand.grid(l2 = c(0.1, 0.2), mtry_by = c("node", "tree"), learn_rate = c(0.01, 0.1, 0.5))
+  fit <- quick_tune(data$x, data$number, grid = grid, trees = 3, blend = 1)
+  expect_match(drawn_text(plot(fit, main = "Mine")), "learn_rate: 9.%.*l2: .*node[|]tree.*Mine")
+  expect_match(drawn_text(plot(fit, metric = "rmse")), "Round")
+  rounds <- quick_tune(data$x, data$number, grid = data.frame(trees = 1:2))
+  expect_match(drawn_text(plot(rounds)), "trees: 100%")
+  expect_match(drawn_text(plot(tuned_blend(data$x, data$number), tree = 20)), "Tree 20")
+})

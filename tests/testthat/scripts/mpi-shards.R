@@ -46,6 +46,12 @@ compare("folds of the pilots", function(take, cluster, ...) {
               tree_depth = 1, weights = take(d$w), validation = 1001:1100, ...)
   })
 })
+compare("tuning", function(take, cluster, ...) {
+  list(gbt_tune(take(data$x), take(d$y), trials = 6, trees = 4, weights = take(d$w), ...),
+       gbt_tune(take(data$x), take(d$y), grid = data.frame(mtry = 1:3), trees = 8,
+                learn_rate = 1, quantiles = 0.3, folds = rolling, ...,
+                metric = function(y, prediction, weights) mean(abs(y - prediction))))
+})
 compare("validation rows", function(take, cluster, ...) {
   list(gbt_train(take(d), "y", trees = 3, validation = 1:600, ...),
        gbt_train(take(d), "y", trees = 3, validation = take(d$flag), ...),
