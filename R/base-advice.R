@@ -78,7 +78,8 @@ argument_owner <- function(argument) {
 
 # Why `caller` has no use for an argument of `owner`, if it has none.
 inapplicable_argument <- function(argument, owner, caller) {
-  if (caller == "gbt_cv" && argument %in% c("validation", "init", "checkpoint")) {
+  if (caller %in% c("gbt_cv", "gbt_tune") &&
+        argument %in% c("validation", "init", "checkpoint")) {
     return(" Leave it out: each fold is trained afresh, and validated on its own rows.")
   }
   is_for_boosting <- owner %in% c("gbt_train", "gbt_cv", "gbt_control") &&

@@ -19,6 +19,7 @@
 #' | Fit boosted trees, or a random forest | [gbt_train()], [gbt_forest()] |
 #' | Predict for new rows | [predict.gbt()] |
 #' | Estimate the error on new rows, or compare settings | [gbt_cv()] |
+#' | Search for the best settings | [gbt_tune()] |
 #' | Model counts, costs, survival times or rankings | [gbt_loss()] |
 #' | See which variables matter, and how | [gbt_importance()], [gbt_partial()] |
 #' | Explain one prediction | [gbt_shap()] |

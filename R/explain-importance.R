@@ -180,7 +180,7 @@ error_measure <- function(model, set, runtime) {
   metric <- c(setdiff(model$settings$metric, "custom"), losses[[outcome$loss]]$metric,
               if (has_classes(outcome)) "log_loss" else "rmse")[1]
   check_metrics_fit(metric, outcome, list(set), "`y`")
-  function(scores) {
-    score_natively(outcome, set, scores, metric, runtime) * if (is_higher_better(metric)) -1 else 1
-  }
+  event <- match(model$settings$event, event_classes(outcome))
+  sign <- if (is_higher_better(metric)) -1 else 1
+  function(scores) sign * score_natively(outcome, set, scores, metric, runtime, event = event)
 }

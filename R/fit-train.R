@@ -15,8 +15,8 @@
 #' those rows; guessing the mean would give 0.40. The `train rmse` is lower, and says little about
 #' new data.
 #'
-#' Start with `gbt_train(y ~ ., data)` and no settings. To improve on that, try other values of
-#' `tree_depth` and compare them with [gbt_cv()].
+#' Start with `gbt_train(y ~ ., data)` and no settings. To improve on that, give the same to
+#' [gbt_tune()].
 #'
 #' @param x,y The data, in one of these forms:
 #'   * a formula and a data frame, in either order, so `data |> gbt_train(y ~ .)` works;

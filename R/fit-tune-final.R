@@ -2,22 +2,22 @@
 
 # More rows can take more rounds before they overfit. Calibrated quantiles keep their folds' rounds,
 # so that their errors are like the folds'.
-final_rounds <- function(run, plan, call) {
+final_rounds <- function(run, plan, folds, call) {
   if (has_fixed_rounds(call$given) || may_calibrate(plan, call)) return(run$trees)
-  fold_mean <- function(part) mean(vapply(run$models, part, 0))
-  growth <- min(1.5, plan$sets$train$joined_rows / fold_mean(stats::nobs))
+  growth <- given_folds_growth(lapply(folds, `[[`, "sets"), plan$sets$train$joined_rows)
   # The default rate can be higher for all the rows than it was for a fold's.
-  slowing <- fold_mean(function(model) model$settings$learn_rate) / plan$settings$learn_rate
+  slowing <- mean(vapply(run$models, function(model) model$settings$learn_rate, 0)) /
+    plan$settings$learn_rate
   min(ceiling(signif(run$trees * growth * slowing, 9)), call$given[["trees"]])
 }
 
 plan_final <- function(run, tuner) {
   trial <- tuner$trials[[run$index]]
   call <- with_given(tuner$call, trial)
-  whole <- base_plans(tuner, trial)$whole
-  call$given$trees <- as.double(final_rounds(run, replanned(whole, call), call))
+  plans <- base_plans(tuner, trial)
+  call$given$trees <- as.double(final_rounds(run, replanned(plans$whole, call), plans$folds, call))
   call$given$stop_iter <- NULL
-  replanned(whole, call)
+  replanned(plans$whole, call)
 }
 
 train_whole <- function(plans, call) {

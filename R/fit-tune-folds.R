@@ -4,23 +4,6 @@
 most_rows_for_five_folds <- 1000
 most_held_out_rows <- 1e5
 
-# Each of the joined rows' fold, which rows with the same key share. `count` is lowered to the
-# number of rows or groups unless it `is_given`.
-folds_by_key <- function(count, is_given, plan, keys) {
-  set <- plan$sets$train
-  part <- c(joined_labels(set), list(rows = set$joined_rows))
-  keys <- join_rows(set$cluster, keys) %||% seq_len(part$rows)
-  first <- match(keys, keys)
-  if (is.null(part$groups)) part$kept <- unique(first) else part$groups <- part$groups[first]
-  units <- length(part$kept %||% unique(part$groups))
-  if (units < 2) {
-    abort("`gbt_tune()` needs two ", if (is.null(part$groups)) "rows" else "`groups`",
-          " or more, to hold one out.")
-  }
-  assign_folds(if (is_given) count else min(count, units), part, plan$outcome,
-               plan$settings$seed)[first]
-}
-
 # `plan` is that of all the rows, and `keys` tell their copies.
 tuning_splits <- function(folds, plan, part, keys) {
   cluster <- part$cluster
@@ -34,7 +17,11 @@ tuning_splits <- function(folds, plan, part, keys) {
   has_hold_out <- !is_given && !is_small && rows * output_count(plan$outcome) > most_folded_scores
   count <- if (has_hold_out) max(4, ceiling(rows / most_held_out_rows)) else
     folds %||% if (is_small) 5 else 3
-  fold <- folds_by_key(count, is_given, plan, keys)
+  fold <- pilot_folds(plan$sets$train, plan$outcome, plan$settings$seed, keys, count)
+  if (is.null(fold)) {
+    abort("`gbt_tune()` needs two ", if (is.null(part$groups)) "rows" else "`groups`",
+          " or more that differ, to hold one out.")
+  }
   kept <- joined_numbers(cluster, part$kept, part$rows) %||% seq_len(rows)
   lapply(if (has_hold_out) 1 else seq_len(max(fold)), function(k) {
     list(train = kept[fold != k], test = kept[fold == k])

@@ -45,8 +45,8 @@
 #' So it is under `preset = "xgboost"`, which keeps to 100 rounds at most and leaves the settings of
 #' `gbt_control()` alone.
 #'
-#' The winners are then fitted on all the rows. Their rounds grow in proportion to the rows, by half
-#' at most, unless you gave `trees` or fit quantiles. Quantiles are calibrated on the held-out rows.
+#' The winners are then fitted on all the rows. With more rows they get more rounds, unless you
+#' gave `trees` or fit quantiles. Under `"auto"`, quantiles are calibrated on the held-out rows.
 #'
 #' @section Blends:
 #' A blend averages the raw scores of several models, so it keeps `monotone` and `interactions`. It
@@ -68,7 +68,7 @@
 #'   between them, which is `NA` for one fold;
 #' * `share`: its part in the model. The shares add up to 1.
 #'
-#' A blend's `settings` are those of the trial with the largest share, but `trees` counts all rounds.
+#' A blend's `settings` are those of the trial with the largest share, but `trees` is the total.
 #' @seealso [plot.gbt()] draws which settings mattered.
 #' @examples
 #' fit <- gbt_tune(mpg ~ ., mtcars, trials = 10, seed = 1)

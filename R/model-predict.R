@@ -12,7 +12,7 @@
 #' surely a setosa; the second is likely a versicolor, but may be a virginica. Add `type = "class"`
 #' to get the likeliest species. Unlike [predict.glm()], the default is the response, not the link.
 #'
-#' @param object A model from [gbt_train()], [gbt_forest()] or [gbt_from_xgboost()].
+#' @param object A model from [gbt_train()], [gbt_tune()], [gbt_forest()] or [gbt_from_xgboost()].
 #' @param newdata The rows to predict: a data frame, a dense or sparse matrix, or a [gbt_data()]
 #'   with the training data as its `reference`. A model does not keep its training data, so only a
 #'   forest can do without `newdata`: it then gives its out-of-bag predictions. See How new data is
@@ -20,7 +20,8 @@
 #' @param type What to predict; see Value.
 #' @param ... Must be empty.
 #' @param trees The number of rounds, or of a forest's trees, to use; by default
-#'   `object$best_iter`. Lower it to see what a shorter fit would have predicted.
+#'   `object$best_iter`. Lower it to see what a shorter fit would have predicted. A blend from
+#'   [gbt_tune()] refuses it.
 #' @param offset The offset of the new rows, as a raw score. A model that was trained with an offset
 #'   needs one, unless that came from columns which `newdata` has too. It is looked up in `newdata`
 #'   first. It is added to the intercept, but replaces that of a model from [gbt_from_xgboost()].

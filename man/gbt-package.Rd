@@ -23,6 +23,7 @@ them. With one \code{seed}, you get exactly the same model on any CPU, GPU or nu
    Fit boosted trees, or a random forest \tab \code{\link[=gbt_train]{gbt_train()}}, \code{\link[=gbt_forest]{gbt_forest()}} \cr
    Predict for new rows \tab \code{\link[=predict.gbt]{predict.gbt()}} \cr
    Estimate the error on new rows, or compare settings \tab \code{\link[=gbt_cv]{gbt_cv()}} \cr
+   Search for the best settings \tab \code{\link[=gbt_tune]{gbt_tune()}} \cr
    Model counts, costs, survival times or rankings \tab \code{\link[=gbt_loss]{gbt_loss()}} \cr
    See which variables matter, and how \tab \code{\link[=gbt_importance]{gbt_importance()}}, \code{\link[=gbt_partial]{gbt_partial()}} \cr
    Explain one prediction \tab \code{\link[=gbt_shap]{gbt_shap()}} \cr

@@ -39,7 +39,8 @@ gbt_shap(
 larger by a factor of the number of variables, so explain fewer rows.}
 
 \item{trees}{The number of rounds, or of a forest's trees, to use; by default
-\code{object$best_iter}. Lower it to see what a shorter fit would have predicted.}
+\code{object$best_iter}. Lower it to see what a shorter fit would have predicted. A blend from
+\code{\link[=gbt_tune]{gbt_tune()}} refuses it.}
 
 \item{device}{\code{"auto"} takes a GPU if one is usable and the job is large enough to gain from it.
 \code{"cpu"} never does. \code{"cuda"}, or \code{"cuda:1"} for the second GPU, is an error without one. See

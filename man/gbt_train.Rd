@@ -199,8 +199,8 @@ them better. The printed \verb{validation rmse}, about 0.19, is the typical erro
 those rows; guessing the mean would give 0.40. The \verb{train rmse} is lower, and says little about
 new data.
 
-Start with \code{gbt_train(y ~ ., data)} and no settings. To improve on that, try other values of
-\code{tree_depth} and compare them with \code{\link[=gbt_cv]{gbt_cv()}}.
+Start with \code{gbt_train(y ~ ., data)} and no settings. To improve on that, give the same to
+\code{\link[=gbt_tune]{gbt_tune()}}.
 }
 \section{Outcomes}{
 \tabular{ll}{

@@ -21,9 +21,10 @@ cross-validated in full, as by \code{\link[=gbt_cv]{gbt_cv()}}.}
 proportion. There are fewer if what you hold fixed leaves fewer to try.}
 
 \item{folds}{How rows are held out, in any form that \code{gbt_cv()} takes. By default there are five
-folds, three above 5,000 rows, and above 50,000 one hold-out of a fifth of the rows, or about
-100,000 if that is fewer. Unless you assign the rows yourself, duplicated rows are held out
-together, and so are \code{groups}. For a time series, give folds that test only on later rows.}
+folds up to 1,000 rows. Above that there are three, or if rows times outputs exceed 30,000, one
+hold-out of a quarter of the rows, and at most about 100,000. Unless you assign the rows
+yourself, duplicated rows are held out together, and so are \code{groups}. For a time series, give
+folds that test only on later rows.}
 
 \item{blend}{The most trials to average. \code{1} takes the best alone. By default it is as many as
 help, up to ten; see Blends.}
@@ -39,7 +40,7 @@ between them, which is \code{NA} for one fold;
 \item \code{share}: its part in the model. The shares add up to 1.
 }
 
-A blend's \code{settings} are those of the trial with the largest share, but \code{trees} counts all rounds.
+A blend's \code{settings} are those of the trial with the largest share, but \code{trees} is the total.
 }
 \description{
 Cross-validates many settings, and returns a model of all the rows. That is the best trial's, or
@@ -56,10 +57,10 @@ error on new data, set some rows aside first. \code{vignette("tuning")} shows ho
 }
 \section{The search}{
 
-The first trial has the defaults of \code{gbt_train()}. About two fifths of the trials are drawn at
-random, and as many again lie near the best so far. All of those are quick: they have up to four
-times the default \code{learn_rate}, and so need fewer rounds. The last eighth repeat the best quick
-trials at the default rate.
+The first trial has the defaults of \code{gbt_train()}. Nearly half are then drawn at random, and as
+many again lie near the best so far. All of those are quick: they have up to four times the
+default \code{learn_rate}, and a few hundred rounds at most. The last tenth repeat the best quick
+trials at the default rate, for up to 3,000 rounds.
 
 The search varies \code{tree_depth}, \code{mtry}, \code{sample_size}, \code{min_n}, \code{min_child_weight}, \code{l2},
 \code{split_noise} and \code{leaf_smooth}, and for factors \code{max_onehot}, \code{cat_smooth} and \code{level_cost}.
@@ -69,8 +70,8 @@ If you give \code{learn_rate} or \code{trees}, no trial is quick. With \code{tre
 So it is under \code{preset = "xgboost"}, which keeps to 100 rounds at most and leaves the settings of
 \code{gbt_control()} alone.
 
-The winners are then fitted on all the rows. Their rounds grow in proportion to the rows, by half
-at most, unless you gave \code{trees} or fit quantiles. Quantiles are calibrated on the held-out rows.
+The winners are then fitted on all the rows. With more rows they get more rounds, unless you
+gave \code{trees} or fit quantiles. Under \code{"auto"}, quantiles are calibrated on the held-out rows.
 }
 
 \section{Blends}{

@@ -17,7 +17,7 @@
 )
 }
 \arguments{
-\item{object}{A model from \code{\link[=gbt_train]{gbt_train()}}, \code{\link[=gbt_forest]{gbt_forest()}} or \code{\link[=gbt_from_xgboost]{gbt_from_xgboost()}}.}
+\item{object}{A model from \code{\link[=gbt_train]{gbt_train()}}, \code{\link[=gbt_tune]{gbt_tune()}}, \code{\link[=gbt_forest]{gbt_forest()}} or \code{\link[=gbt_from_xgboost]{gbt_from_xgboost()}}.}
 
 \item{newdata}{The rows to predict: a data frame, a dense or sparse matrix, or a \code{\link[=gbt_data]{gbt_data()}}
 with the training data as its \code{reference}. A model does not keep its training data, so only a
@@ -29,7 +29,8 @@ matched.}
 \item{...}{Must be empty.}
 
 \item{trees}{The number of rounds, or of a forest's trees, to use; by default
-\code{object$best_iter}. Lower it to see what a shorter fit would have predicted.}
+\code{object$best_iter}. Lower it to see what a shorter fit would have predicted. A blend from
+\code{\link[=gbt_tune]{gbt_tune()}} refuses it.}
 
 \item{offset}{The offset of the new rows, as a raw score. A model that was trained with an offset
 needs one, unless that came from columns which \code{newdata} has too. It is looked up in \code{newdata}

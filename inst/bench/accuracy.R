@@ -2,6 +2,7 @@
 #
 #   Rscript accuracy.R main|unseen      loss and time, and the coverage of 80% intervals
 #   Rscript accuracy.R refinements      the loss on `main` without each of them
+#   Rscript accuracy.R tune [TASK ...]  gbt_tune() beside gbt_train(), by default on `main`
 #   Rscript accuracy.R pilot            what choosing the rounds costs on a million rows
 
 here <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
@@ -9,9 +10,9 @@ bench <- new.env()
 for (file in c("tasks.R", "workloads.R")) sys.source(file.path(here, file), bench)
 options(gbt.threads = 2)
 
-gbt_learner <- function(...) {
+gbt_learner <- function(..., train = gbt::gbt_train) {
   function(x, y) {
-    fit <- gbt::gbt_train(x, y, ...)
+    fit <- train(x, y, ...)
     function(x) suppressWarnings(predict(fit, x), classes = "gbt_warning")
   }
 }
@@ -64,6 +65,21 @@ compare <- function(tasks) {
   print(c(loss = geometric_mean(results$ratio), colSums(results[c(2, 4)])))
 }
 
+# Tuning takes minutes, so each task is shown as it ends.
+tuning_gain <- function(chosen) {
+  tasks <- do.call(c, unname(bench$task_sets))
+  if (length(chosen) == 0) chosen <- names(bench$task_sets$main)
+  ratios <- vapply(match.arg(chosen, names(tasks), several.ok = TRUE), function(name) {
+    data <- tasks[[name]]()
+    result <- c(default = judge(data, gbt_learner()),
+                tuned = judge(data, gbt_learner(train = gbt::gbt_tune)))
+    ratio <- result[["tuned.loss"]] / result[["default.loss"]]
+    print(signif(data.frame(t(result), ratio, row.names = name), 4), width = 120)
+    ratio
+  }, 0)
+  print(c(mean = geometric_mean(ratios), worst = max(ratios)))
+}
+
 without_each <- function() {
   sets <- lapply(bench$task_sets$main, function(task) task())
   losses <- function(...) vapply(sets, judge, numeric(2), gbt_learner(...))["loss", ]
@@ -88,5 +104,7 @@ pilot_cost <- function() {
   print(c(trees = fit$settings$trees, automatic = automatic, plain = plain[["elapsed"]]))
 }
 
-what <- match.arg(commandArgs(trailingOnly = TRUE)[1], c("main", "unseen", "refinements", "pilot"))
-switch(what, refinements = without_each(), pilot = pilot_cost(), compare(bench$task_sets[[what]]))
+arguments <- commandArgs(trailingOnly = TRUE)
+what <- match.arg(arguments[1], c("main", "unseen", "refinements", "tune", "pilot"))
+switch(what, refinements = without_each(), tune = tuning_gain(arguments[-1]), pilot = pilot_cost(),
+       compare(bench$task_sets[[what]]))
