@@ -2,7 +2,7 @@
 # environment that holds the job and what is known so far, which therefore outlasts an interrupt.
 
 # Only this many of the best trials keep their folds' models, and so can be blended.
-fewest_kept_runs <- 10
+fewest_kept_runs <- 15
 
 new_tuner <- function(input, call, plan, splits, part, blend) {
   list2env(list(input = input, call = call, plan = plan, splits = splits, part = part,

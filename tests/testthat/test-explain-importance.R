@@ -96,3 +96,13 @@ test_that("SHAP importance is the mean absolute value, by output", {
   expect_identical(nrow(found), length(means))
   expect_false(is.unsorted(-found$importance))
 })
+
+test_that("permutation importance by `pr_auc` is that of the model's `event`", {
+  data <- mixed_data(300)
+  importance <- function(y, event) {
+    fit <- plain_fit(data$x, y, metric = "pr_auc", event = event, tree_depth = 2)
+    gbt_importance(fit, "permutation", data$x, y)
+  }
+  reversed <- factor(data$binary, rev(levels(data$binary)))
+  expect_equal(importance(data$binary, "FALSE"), importance(reversed, "FALSE"))
+})
