@@ -98,11 +98,8 @@ model_part <- function(model) {
 
 memory_parts <- function(entry, request, is_gpu) {
   switch(entry,
-    train = ,
-    forest = training_parts(request, entry == "forest", is_gpu),
-    train_folds = lapply(training_parts(request$fits[[1]], FALSE, is_gpu), function(part) {
-      replace(part, "bytes", part$bytes * length(request$fits))
-    }),
+    train = training_parts(request$fits[[1]], FALSE, is_gpu),
+    forest = training_parts(request, TRUE, is_gpu),
     predict = ,
     shap = list(result_part(request, entry), model_part(request$model)),
     node_sums = list(model_part(request$model)),
@@ -116,10 +113,10 @@ memory_advice <- function(entry, request, is_gpu = FALSE, wanted_bytes = Inf) {
   bytes <- vapply(parts, `[[`, 0, "bytes")
   largest_first <- order(-bytes)
   causes <- largest_first[bytes[largest_first] >= min(max(bytes, 0), wanted_bytes / 2)]
-  fits <- length(request$fits)
+  fits <- min(length(request$fits), request$most_open)
   paste(c(vapply(parts[causes], `[[`, "", "text"),
           if (fits > 1) {
-            paste0(" That is for each of ", fits, " fits, which cross-validation holds at once.")
+            paste0(" That is for each of ", fits, " fits, which are held at once.")
           },
           if (is_gpu) " `device = \"cpu\"` gives the same result."), collapse = "")
 }

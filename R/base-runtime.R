@@ -8,7 +8,8 @@ process <- new.env(parent = emptyenv())
   # The package may be first loaded in a fork, of a process in which another has used CUDA.
   is_child <- if (isNamespaceLoaded("parallel")) asNamespace("parallel")$isChild
   process$id <- if (!is.null(is_child) && is_child()) 0L else Sys.getpid()
-  check_native_tables()
+  process$tables <- native("tables")
+  check_native_tables(process$tables)
   process$cpu <- native("cpu_info")
   process$cores <- min(process$cpu$threads, container_cores(), environment_cores())
   when_loaded("parsnip", register_parsnip)

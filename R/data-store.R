@@ -23,8 +23,8 @@ own_file <- function(folder) {
   file
 }
 
-native_store <- function(data, store = data$store) {
-  list(cuts = data$cuts, levels = level_counts(data$schema), cells = store$cells,
+native_store <- function(data, store = data$store, levels = level_counts(data$schema)) {
+  list(cuts = data$cuts, levels = levels, cells = store$cells,
        path = store$file$path, header = store$header, page_rows = store$page_rows)
 }
 
@@ -38,8 +38,9 @@ choose_page_rows <- function(given, rows, stride, is_on_disk) {
 }
 
 # `fill(add)` calls `add(table)` with all the rows, in order.
-make_store <- function(data, call, fill, is_from_batches = FALSE) {
-  shape <- native("store_shape", list(store = native_store(data, NULL), rows = data$rows))
+make_store <- function(data, call, fill, is_from_batches = FALSE,
+                       levels = level_counts(data$schema)) {
+  shape <- native("store_shape", list(store = native_store(data, NULL, levels), rows = data$rows))
   folder <- call$cache_dir %||% if (is_from_batches && shape$bytes > most_bytes_in_memory) tempdir()
   if (data$rows == 0) folder <- NULL
   store <- list(bytes = shape$bytes,
@@ -47,7 +48,8 @@ make_store <- function(data, call, fill, is_from_batches = FALSE) {
                                              !is.null(folder)))
   if (is.null(folder)) store$cells <- raw(shape$bytes) else store$file <- own_file(folder)
   on.exit(if (is.null(store$header) && !is.null(store$file)) remove_file(store$file))
-  request <- list(store = native_store(data, store), rows = data$rows, runtime = call$runtime)
+  request <- list(store = native_store(data, store, levels), rows = data$rows,
+                  runtime = call$runtime)
   first <- 0
   fill(function(table) {
     stopifnot(first + table$rows <= data$rows)

@@ -72,24 +72,11 @@ train_request <- function(plan, call) {
   settings <- plan$settings
   sets <- plan$sets
   outcome <- plan$outcome
-  rows <- NROW(sets$train$labels)
   is_custom <- outcome$loss == "custom"
-  outputs <- output_count(outcome) * settings$parallel_trees
-  own_cells <- table_cells(sets$train$table)
-  cells <- (own_cells + 10 * rows) * outputs
-  bins <- min(own_cells, length(plan$schema$names) * settings$max_bins) * outputs
-  searched <- bins * min(2^settings$tree_depth, settings$max_leaves, rows / 8)
-  round_seconds <- (cells + searched) * 3e-9
-  runtime <- settle_device(call$runtime, settings$trees * round_seconds,
-                           settings$trees * (4e-4 + cells * 1e-11), settings$trees * 1e-3)
-  # A rank with no rows only searches the others' sums.
-  if (rows == 0) runtime$gpu <- NULL
   list(
     training = sets$train, validation = sets$validation,
-    # Ranking weighs many pairs for each row, on the CPU whatever the device.
-    round_seconds = round_seconds + if (outcome$loss == "rank") rows * 1e-6 else 0,
     objective = c(native_objective(outcome), native_label_scale(plan$label_summary, outcome)),
-    runtime = runtime, cluster = call$cluster,
+    runtime = call$runtime, cluster = call$cluster,
     settings = native_settings(settings, call$given),
     intercept = settings$intercept, metrics = settings$metric,
     event = match(settings$event, event_classes(outcome)), levels = level_counts(plan$schema),

@@ -21,26 +21,33 @@ progress_reporter <- function(plan, first_round, frame) {
     format = paste("Round {cli::pb_current}/{cli::pb_total} {cli::pb_bar} {cli::pb_status}",
                    "| ETA {cli::pb_eta}")
   )
+  is_first <- TRUE
   function(round, values) {
     value <- utils::tail(values, length(metrics))[1]
     status <- if (length(metrics) > 0) sprintf("%s %.5g", watched, value)
-    cli::cli_progress_update(status = status, id = bar, force = round == first_round,
-                             .envir = frame)
+    cli::cli_progress_update(set = round - first_round + 1, status = status, id = bar,
+                             force = is_first, .envir = frame)
+    is_first <<- FALSE
   }
 }
 
-# Gives the function that native code calls after each round, which says whether to stop.
+# The most rounds between two reports. All ranks must agree on it.
+report_stride <- function(plan, call, verbose, is_saved = FALSE) {
+  if (is_saved || anywhere(call$cluster, !is.null(call$given[["callback"]]))) return(1)
+  if (anywhere(call$cluster, verbose)) ceiling(plan$settings$trees / 50) else Inf
+}
+
+# Gives the function that native code calls after every few rounds, which says whether to stop.
 round_reporter <- function(plan, verbose, callback, frame) {
   if (!verbose && is.null(callback)) return(NULL)
-  round <- if (is.null(plan$base)) 0L else round_count(plan$base)
-  progress <- if (verbose) progress_reporter(plan, round + 1, frame)
+  before <- if (is.null(plan$base)) 0L else round_count(plan$base)
+  progress <- if (verbose) progress_reporter(plan, before + 1, frame)
   seen <- numeric()
-  function(values) {
-    round <<- round + 1L
-    if (verbose) progress(round, values)
+  function(scores) {
+    if (verbose) progress(scores$round, c(scores$values))
     if (is.null(callback)) return(FALSE)
-    seen <<- c(seen, values)
-    identical(callback(round, history_of(plan, seen, round)), "stop")
+    seen <<- c(seen, scores$values)
+    identical(callback(scores$round, history_of(plan, seen, scores$round)), "stop")
   }
 }
 

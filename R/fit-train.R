@@ -275,10 +275,12 @@ run_fit <- function(input, call) {
 
   base <- saved$model %||% call$init
   if (!is.null(base)) plan <- resume_plan(plan, base, saved$patience_from)
-  request <- plan$request
-  request$after_round <- round_reporter(plan, call$verbose, call$given[["callback"]], environment())
-  if (writes) request <- c(request, checkpoint_hooks(path, fingerprint, plan))
-  fit <- native("train", request)$fit
+  callback <- call$given[["callback"]]
+  fit <- do.call(train_request_alone, c(
+    list(plan$request, stride = report_stride(plan, call, call$verbose, !is.null(path)),
+         after_rounds = round_reporter(plan, call$verbose, callback, environment())),
+    if (writes) checkpoint_hooks(path, fingerprint, plan)
+  ))
   model <- new_model(plan, fit)
   if (!is.null(plan$settings$stop_iter) && may_calibrate(plan, call)) {
     plan$calibration <- calibrate_quantiles(list(model), model$best_iter, list(plan), call$runtime)

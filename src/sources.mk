@@ -2,9 +2,10 @@
 
 COMMON_OBJECTS = backend/backend.o base/cluster.o base/fault.o base/job.o base/mapping.o \
   base/parallel.o base/sort.o base/system.o base/thread_pool.o boost/boost.o boost/booster.o \
-  boost/cox.o boost/gradients.o boost/intercept.o boost/metrics.o boost/monitor.o boost/ranking.o \
-  cpu/backend.o cpu/bin.o cpu/curve.o cpu/gradient.o cpu/histogram.o cpu/leaves.o cpu/measure.o \
-  cpu/pages.o cpu/partition.o cpu/plan.o cpu/predict.o cpu/screen.o cpu/shap.o cpu/simd_trees.o \
+  boost/candidate.o boost/cox.o boost/fit.o boost/gradients.o boost/intercept.o boost/metrics.o \
+  boost/monitor.o boost/ranking.o boost/resident.o boost/schedule.o cpu/backend.o cpu/bin.o \
+  cpu/curve.o cpu/gradient.o cpu/histogram.o cpu/leaves.o cpu/measure.o cpu/pages.o \
+  cpu/partition.o cpu/plan.o cpu/predict.o cpu/screen.o cpu/shap.o cpu/simd_trees.o \
   cpu/small_node.o cpu/sparse.o cpu/split.o cpu/stable_partition.o cpu/step.o cpu/subtree.o \
   data/binning.o data/cuts.o data/first_values.o data/ordering.o data/row_hash.o data/sample.o \
   data/sparse.o data/store.o data/table.o forest/collect_points.o forest/forest.o \
@@ -17,14 +18,14 @@ COMMON_OBJECTS = backend/backend.o base/cluster.o base/fault.o base/job.o base/m
   tree/quantiser.o tree/split_merge.o
 CUDA_OBJECTS = cuda/backend.o cuda/bin.o cuda/curve.o cuda/gradient.o cuda/histogram.o \
   cuda/leaves.o cuda/measure.o cuda/merge.o cuda/pager.o cuda/pages.o cuda/partition.o \
-  cuda/predict.o cuda/runtime.o cuda/shap.o cuda/sparse.o cuda/split.o cuda/stream.o \
-  cuda/subtree.o cuda/upload.o
+  cuda/predict.o cuda/resident.o cuda/resident_kernel.o cuda/runtime.o cuda/shap.o cuda/sparse.o \
+  cuda/split.o cuda/stream.o cuda/subtree.o cuda/upload.o
 
 MATHS_HEADERS = maths/bag.h maths/bounds.h maths/cell_loss.h maths/column.h maths/curve.h \
   maths/elementary.h maths/exhaustive.h maths/factor.h maths/finish_split.h maths/fixed.h \
-  maths/gain.h maths/levels.h maths/loss.h maths/measure.h maths/penalty.h maths/planes.h \
-  maths/portable.h maths/rng.h maths/route.h maths/shap.h maths/survival.h maths/team.h \
-  maths/tensor.h maths/warp.h
+  maths/gain.h maths/growth.h maths/leaf.h maths/levels.h maths/loss.h maths/measure.h \
+  maths/penalty.h maths/planes.h maths/portable.h maths/rng.h maths/route.h maths/scales.h \
+  maths/shap.h maths/survival.h maths/team.h maths/tensor.h maths/warp.h
 BASE_HEADERS = base/cluster.h base/fault.h base/job.h base/mapping.h base/parallel.h \
   base/settings.h base/sort.h base/system.h base/thread_pool.h $(MATHS_HEADERS)
 DATA_HEADERS = data/binning.h data/cuts.h data/first_values.h data/ordering.h data/row_hash.h \
@@ -32,18 +33,21 @@ DATA_HEADERS = data/binning.h data/cuts.h data/first_values.h data/ordering.h da
 MODEL_HEADERS = model/byte_model.h model/ensemble.h model/few_rows.h model/grown_node.h \
   model/node_sums.h model/outcome.h model/points.h model/predictor.h model/shap.h model/voting.h \
   $(DATA_HEADERS)
-BACKEND_HEADERS = backend/backend.h backend/subtree_brute_force.h backend/subtree_cells.h \
-  backend/subtree_grow.h backend/subtree_hist.h backend/subtree_inputs.h backend/subtree_node.h \
-  backend/subtree_search.h $(MODEL_HEADERS)
+BACKEND_HEADERS = backend/backend.h backend/resident.h backend/subtree_brute_force.h \
+  backend/subtree_cells.h backend/subtree_grow.h backend/subtree_hist.h backend/subtree_inputs.h \
+  backend/subtree_node.h backend/subtree_search.h $(MODEL_HEADERS)
 TREE_HEADERS = tree/best_first.h tree/constraints.h tree/finisher.h tree/grow.h tree/grower.h \
   tree/hist_cache.h tree/hist_merge.h tree/leaf_fit.h tree/quantiser.h tree/split_merge.h \
   $(BACKEND_HEADERS)
 FOREST_HEADERS = forest/collect_points.h forest/forest.h forest/grow_forest.h \
   forest/level_smoothing.h forest/out_of_bag.h $(TREE_HEADERS)
-BOOST_HEADERS = boost/boost.h boost/booster.h boost/cox.h boost/gradients.h boost/intercept.h \
-  boost/metrics.h boost/monitor.h boost/ranking.h $(TREE_HEADERS)
-CUDA_HEADERS = cuda/engine.cuh cuda/gpu.h cuda/pager.cuh cuda/predictor.cuh cuda/runtime.cuh \
-  cuda/upload.cuh $(BOOST_HEADERS) $(FOREST_HEADERS)
+BOOST_HEADERS = boost/boost.h boost/booster.h boost/candidate.h boost/cox.h boost/fit.h \
+  boost/gradients.h boost/intercept.h boost/metrics.h boost/monitor.h boost/ranking.h \
+  boost/resident.h boost/schedule.h boost/stopper.h $(TREE_HEADERS)
+CUDA_HEADERS = cuda/engine.cuh cuda/gpu.h cuda/pager.cuh cuda/predictor.cuh cuda/resident.cuh \
+  cuda/resident_histogram.cuh cuda/resident_leaves.cuh cuda/resident_partition.cuh \
+  cuda/resident_scores.cuh cuda/resident_split.cuh cuda/runtime.cuh cuda/upload.cuh \
+  $(BOOST_HEADERS) $(FOREST_HEADERS)
 CPU_HEADERS = cpu/cpu.h cpu/engine.h cpu/screen.h cpu/simd.h cpu/simd_trees.h \
   cpu/stable_partition.h $(BOOST_HEADERS) $(FOREST_HEADERS)
 COMM_HEADERS = comm/comm.h $(BOOST_HEADERS) $(FOREST_HEADERS)
@@ -74,8 +78,12 @@ boost/boost.o: boost/boost.c $(BOOST_HEADERS)
 	$(COMPILE_C) -c boost/boost.c -o $@
 boost/booster.o: boost/booster.c $(BOOST_HEADERS)
 	$(COMPILE_C) -c boost/booster.c -o $@
+boost/candidate.o: boost/candidate.c $(BOOST_HEADERS)
+	$(COMPILE_C) -c boost/candidate.c -o $@
 boost/cox.o: boost/cox.c $(BOOST_HEADERS)
 	$(COMPILE_C) -c boost/cox.c -o $@
+boost/fit.o: boost/fit.c $(BOOST_HEADERS)
+	$(COMPILE_C) -c boost/fit.c -o $@
 boost/gradients.o: boost/gradients.c $(BOOST_HEADERS)
 	$(COMPILE_C) -c boost/gradients.c -o $@
 boost/intercept.o: boost/intercept.c $(BOOST_HEADERS)
@@ -86,6 +94,10 @@ boost/monitor.o: boost/monitor.c $(BOOST_HEADERS)
 	$(COMPILE_C) -c boost/monitor.c -o $@
 boost/ranking.o: boost/ranking.c $(BOOST_HEADERS)
 	$(COMPILE_C) -c boost/ranking.c -o $@
+boost/resident.o: boost/resident.c $(BOOST_HEADERS)
+	$(COMPILE_C) -c boost/resident.c -o $@
+boost/schedule.o: boost/schedule.c $(BOOST_HEADERS)
+	$(COMPILE_C) -c boost/schedule.c -o $@
 comm/absent.o: comm/absent.c $(COMM_HEADERS)
 	$(COMPILE_C) -c comm/absent.c -o $@
 comm/mpi.o: comm/mpi.c $(COMM_HEADERS)
@@ -156,6 +168,10 @@ cuda/partition.o: cuda/partition.cu $(CUDA_HEADERS)
 	$(NVCC) -c cuda/partition.cu -o $@
 cuda/predict.o: cuda/predict.cu $(CUDA_HEADERS)
 	$(NVCC) -c cuda/predict.cu -o $@
+cuda/resident.o: cuda/resident.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/resident.cu -o $@
+cuda/resident_kernel.o: cuda/resident_kernel.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/resident_kernel.cu -o $@
 cuda/runtime.o: cuda/runtime.cu $(CUDA_HEADERS)
 	$(NVCC) -c cuda/runtime.cu -o $@
 cuda/shap.o: cuda/shap.cu $(CUDA_HEADERS)

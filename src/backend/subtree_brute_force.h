@@ -107,12 +107,12 @@ MATHS void try_candidate(const Node *node, const int32_t *bins, int32_t candidat
 // Missing values go left as they are, in bin 0, and right once they are moved past every bin.
 MATHS bool move_missing_right(const Node *node) {
   int32_t *bins = fast_scratch(node->workspace)->brute_force.bins[0], moved = 0;
-  team_sync();
+  warp_sync();
   FOR_ITEMS(i, node->count * FEATURES_AT_ONCE) {
     moved |= bins[i] == MISSING_BIN;
     bins[i] = bins[i] == MISSING_BIN ? INT32_MAX : bins[i];
   }
-  team_sync();
+  warp_sync();
   return warp_any(moved != 0);
 }
 
@@ -132,14 +132,14 @@ MATHS void centre_split(const Node *node, const int32_t *bins, Split *split) {
 // Replaces each lane's `best` with any better split of the first `count` features.
 MATHS void search_by_brute_force(const Node *node, int32_t count, Split *best) {
   FastScratch *fast = fast_scratch(node->workspace);
-  team_sync();
+  warp_sync();
   stage_values(node, fast->brute_force.values);
   // Spare lanes repeat the last feature.
   for (int32_t f = 0; f < FEATURES_AT_ONCE; f++) {
     const Feature *feature = &node->inputs->features[fast->features[f < count ? f : count - 1]];
     stage_feature(node, feature, (uint32_t *)fast->brute_force.bins[0] + f, FEATURES_AT_ONCE);
   }
-  team_sync();
+  warp_sync();
   int32_t first = own_lane() % FEATURES_AT_ONCE;
   const int32_t *bins = fast->brute_force.bins[0] + first;
   FeatureBests found;
@@ -169,7 +169,7 @@ MATHS void search_by_brute_force(const Node *node, int32_t count, Split *best) {
     winner = f;
   }
   if (winner != NONE) centre_split(node, bins + winner, best);
-  team_sync();
+  warp_sync();
 }
 
 #endif

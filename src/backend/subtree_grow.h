@@ -26,7 +26,7 @@ MATHS void sum_leaf(const Node *node, int64_t *sums) {
   const SubtreeInputs *inputs = node->inputs;
   int32_t channels = node->is_plain ? 2 : inputs->rule.shape.channels;
   FOR_ITEMS(c, channels) sums[c] = 0;
-  team_sync();
+  warp_sync();
   FOR_ITEMS(i, node->count) {
     int32_t row = node->rows[i];
     int64_t draws = row_draws(&inputs->forest.bag, inputs->row_keys[node->tree], row);
@@ -54,7 +54,7 @@ MATHS int32_t partition_rows(const Node *node, const GrownNode *split) {
     int32_t *to = goes_left ? node->rows + at : spare + (i - at);
     if (i < node->count) *to = row;
   }
-  team_sync();
+  warp_sync();
   FOR_ITEMS(i, node->count - lefts) node->rows[lefts + i] = spare[i];
   return lefts;
 }
@@ -102,7 +102,7 @@ MATHS void grow_subtree(const SubtreeInputs *inputs, const SubtreeWorkspace *wor
   if (subtree.root == NONE) return;
   PendingNode pending = {subtree.root, subtree.path_key, 0, subtree.rows, subtree.depth};
   for (int32_t waiting = 0;;) {
-    team_sync();
+    warp_sync();
     Node node = {inputs,
                  workspace,
                  subtree.tree,

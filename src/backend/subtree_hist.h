@@ -35,16 +35,16 @@ MATHS int32_t compact_staged_bins(const Staged staged, const CompactHist own) {
   FOR_ITEMS(w, own.words) {
     present[w] = (w == 0) | (uint32_t)(staged.zero_bin / 32 == (uint32_t)w) << staged.zero_bin % 32;
   }
-  team_sync();
+  warp_sync();
   FOR_ITEMS(i, staged.count) warp_set_add(present, staged.bins[i]);
-  team_sync();
+  warp_sync();
   int64_t length = 0;
   FOR_ITEMS_IN_LOCKSTEP(w, own.words) {
     int32_t count = w < own.words ? count_bits(present[w]) : 0;
     int64_t through = warp_scan(count, &length);
     if (w < own.words) own.bins.before[w] = (int32_t)through - count;
   }
-  team_sync();
+  warp_sync();
   FOR_ITEMS(i, staged.count) staged.bins[i] = (uint32_t)compact_bin(&own, staged.bins[i]);
   return (int32_t)length;
 }
@@ -80,7 +80,7 @@ MATHS CompactHist build_hist(const Node *node, const Feature *feature) {
   const SubtreeWorkspace *workspace = node->workspace;
   int32_t length = feature->bins;
   CompactHist own = {{NULL, 0, 0, INT32_MAX, 0, 0}, workspace->bins, 0};
-  team_sync();
+  warp_sync();
   Staged staged = stage_bins(node, feature);
   if (staged.count < length) {
     own.words = set_words(length);
@@ -93,11 +93,11 @@ MATHS CompactHist build_hist(const Node *node, const Feature *feature) {
   int64_t size = (int64_t)length * node->rule.shape.channels;
   int64_t *sums = size <= FAST_SUMS ? fast_scratch(workspace)->sums : workspace->sums;
   for (int64_t i = own_lane(); i < size; i += WARP_LANES) sums[i] = 0;
-  team_sync();
+  warp_sync();
   add_rows(node, staged, sums, length);
-  team_sync();
+  warp_sync();
   accumulate_bins(node, compact_bin(&own, staged.zero_bin), sums, length);
-  team_sync();
+  warp_sync();
   own.hist.sums = sums;
   own.hist.stride = length;
   own.hist.last = length - 1;

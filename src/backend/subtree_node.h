@@ -45,7 +45,7 @@ MATHS void gather_classes(Node *node) {
   const SubtreeWorkspace *workspace = node->workspace;
   int32_t channels = node->rule.shape.channels, kept = 0;
   FOR_ITEMS(c, channels) workspace->totals[c] = 0;
-  team_sync();
+  warp_sync();
   FOR_ITEMS(i, node->count) {
     for (int32_t c = 0, nth = 0; c < channels; c++) {
       Addend addend = {c, coarse_value(node, node->rows[i], c)};
@@ -54,7 +54,7 @@ MATHS void gather_classes(Node *node) {
       warp_add(workspace->totals + c, addend.value);
     }
   }
-  team_sync();
+  warp_sync();
   FOR_ITEMS_IN_LOCKSTEP(c, channels) {
     int64_t total = c < channels ? workspace->totals[c] : 0;
     int32_t at = warp_append(total != 0, &kept);
@@ -62,7 +62,7 @@ MATHS void gather_classes(Node *node) {
     workspace->kept_channel[c] = at;
     workspace->totals[at] = total;
   }
-  team_sync();
+  warp_sync();
   FOR_ITEMS(i, node->count) {
     for (int32_t nth = 0; nth < node->addends; nth++) {
       Addend *addend = addends_of(node, nth) + i;
@@ -97,7 +97,7 @@ MATHS void gather_node(Node *node) {
   if (node->inputs->index_in_node) {
     FOR_ITEMS(i, node->count) indices_in_node(node)[node->rows[i]] = i;
   }
-  team_sync();
+  warp_sync();
 }
 
 // Whether all rows have one outcome. That spares a search which could find only rounding errors;

@@ -62,7 +62,7 @@ MATHS Split search_node(const Node *node, uint64_t column_key) {
       waiting = 0;
     }
   }
-  team_sync();
+  warp_sync();
   best = warp_best(best);
   if (split_beats(&best_factor, &best)) best = best_factor;
   CumulativeHist totals = {node->workspace->totals, 1, 0, 0, 0, 0};

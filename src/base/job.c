@@ -93,10 +93,18 @@ void job_free(Job *job, void *memory) {
   system_free(record);
 }
 
-void job_free_all(Job *job) {
+void job_free_all_but(Job *job, const void *const *kept, size_t count) {
   while (job->mapping_count > 0) mapping_close(&job->mappings[--job->mapping_count]);
-  while (job->allocations) job_free(job, (char *)job->allocations + CACHE_LINE);
+  for (Allocation *record = job->allocations, *next; record; record = next) {
+    next = record->next;
+    void *memory = (char *)record + CACHE_LINE;
+    bool is_kept = false;
+    for (size_t i = 0; i < count; i++) is_kept |= kept[i] == memory;
+    if (!is_kept) job_free(job, memory);
+  }
 }
+
+void job_free_all(Job *job) { job_free_all_but(job, NULL, 0); }
 
 void job_memory_use(double *held, double *peak) {
   *held = (double)bytes_held;

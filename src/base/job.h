@@ -49,6 +49,9 @@ void *job_reserve(Job *job, void *memory, int64_t count, size_t size);
 void job_free(Job *job, void *memory);
 void job_free_all(Job *job);
 
+// Pointers that are not the job's may be among those `kept`.
+void job_free_all_but(Job *job, const void *const *kept, size_t count);
+
 // Bytes that all jobs hold now, and the most since the last time this was asked.
 void job_memory_use(double *held, double *peak);
 

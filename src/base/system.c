@@ -3,6 +3,7 @@
 
 #include <stdint.h>
 #include <stdlib.h>
+#include <time.h>
 
 #ifdef __GLIBC__
 #include <malloc.h>
@@ -58,6 +59,12 @@ void system_prefer_huge_pages(void *memory, size_t bytes) {
   if (bytes >= LARGE) madvise((char *)memory + unaligned, bytes - unaligned, MADV_HUGEPAGE);
 #endif
   (void)memory, (void)bytes;
+}
+
+double system_seconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
 void system_trim(void) {

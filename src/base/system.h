@@ -24,6 +24,9 @@ static inline void system_pause(void) {
 #endif
 }
 
+// On a clock that never goes back.
+double system_seconds(void);
+
 // The bytes of physical memory.
 double system_memory(void);
 

@@ -38,15 +38,6 @@ static bool describe_training(Booster *booster, const Dataset *sets) {
   return true;
 }
 
-// Ranks take the same steps, so each has the room of the one with least.
-static bool agree_on_capacity(Job *job, Capacity *capacity) {
-  int64_t trees = -capacity->trees, slots = -capacity->slots;
-  TRY(cluster_max(job, &trees) && cluster_max(job, &slots));
-  capacity->trees = (int32_t)-trees;
-  capacity->slots = (int32_t)-slots;
-  return true;
-}
-
 static bool summarise_labels(Booster *booster) {
   Job *job = booster->job;
   Training *training = &booster->training;
@@ -62,38 +53,6 @@ static bool summarise_labels(Booster *booster) {
          label_scale(job, &training->sets[TRAINING_SET], &objective->residual_scale);
 }
 
-static bool prepare_growth(Booster *booster) {
-  Job *job = booster->job;
-  const Settings *settings = &booster->settings;
-  const Training *training = &booster->training;
-  int64_t trees = booster->capacity.trees;
-  RESERVE(job, booster->planes, training->planes);
-  RESERVE(job, booster->tree_outputs, trees);
-  RESERVE(job, booster->channels, trees * training->shape.channels);
-  RESERVE(job, booster->leaf_channels, trees * training->leaf_shape.channels);
-  RESERVE(job, booster->row_keys, trees);
-  RESERVE(job, booster->column_keys, trees);
-  booster->finisher = (TreeFinisher){
-      .rule = {.penalty = booster_penalty(booster),
-               .smoothing = settings->leaf_smooth / (double)training->shards[TRAINING_SET].total,
-               .learn_rate = settings->learn_rate / settings->parallel_trees},
-      .ensemble = &booster->ensemble};
-  // A projection has no direction, so with a sketch only the leaves are bounded.
-  bool is_bounded = booster->inputs.bins.directions && training->sketch == 0;
-  booster->grower =
-      (TreeGrower){.job = job,
-                   .backend = booster->backend,
-                   .engine = booster->engine,
-                   .training = training,
-                   .capacity = booster->capacity,
-                   .mtry_by = settings->mtry_by,
-                   .constraints = {.outputs = is_bounded ? training->shape.outputs : 0,
-                                   .groups = booster->inputs.interactions,
-                                   .group_count = booster->inputs.interaction_count,
-                                   .features = training->binning.count}};
-  return hist_cache_create(job, booster->capacity.slots, &booster->grower.cache);
-}
-
 bool booster_open(Booster *booster, const Dataset *sets) {
   Job *job = booster->job;
   Training *training = &booster->training;
@@ -103,22 +62,32 @@ bool booster_open(Booster *booster, const Dataset *sets) {
   RESERVE(job, booster->intercept, outputs);
   RESERVE(job, booster->outputs, outputs);
   COPY(booster->outputs, booster->inputs.objective.outputs, outputs);
-  booster->round = booster->inputs.first_round;
   TRY(describe_training(booster, sets) && summarise_labels(booster));
   TRY(binning_create(job, table, &booster->inputs.bins, &training->binning));
   TRY(sparse_create(job, &training->binning, sets, &training->sparse));
-  TRY(booster->backend->open(job, booster->device, training, &booster->engine, &booster->capacity));
-  TRY(agree_on_capacity(job, &booster->capacity) && prepare_growth(booster));
-  if (booster->inputs.intercept) {
-    COPY(booster->intercept, booster->inputs.intercept, outputs);
-  } else {
-    TRY(fit_intercept(booster));
-  }
-  return booster->backend->start_scores(booster->engine, booster->intercept);
+  TRY(booster->resident_backend || booster_open_engine(booster));
+  if (!booster->inputs.intercept) return fit_intercept(booster);
+  COPY(booster->intercept, booster->inputs.intercept, outputs);
+  return true;
+}
+
+bool booster_start(Booster *booster) {
+  if (booster->has_scores) return true;
+  booster->has_scores = true;
+  return booster_open_engine(booster) &&
+         booster->backend->start_scores(booster->engine, booster->intercept);
+}
+
+bool booster_read_scores(Booster *booster, int32_t set, View *scores) {
+  if (booster->resident)
+    return booster->resident_backend->read_scores(booster->job, booster->resident, set, scores);
+  return booster_start(booster) && booster->backend->read_scores(booster->engine, set, scores);
 }
 
 void booster_close(Booster *booster) {
+  if (booster->resident) booster->resident_backend->close(booster->resident);
   if (booster->engine) booster->backend->close(booster->engine);
+  booster->resident = NULL;
   booster->engine = NULL;
 }
 

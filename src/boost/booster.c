@@ -1,14 +1,61 @@
 #include "booster.h"
 
+#include "../maths/growth.h"
 #include "../tree/grow.h"
+
+// Ranks take the same steps, so each has the room of the one with least.
+static bool agree_on_capacity(Job *job, Capacity *capacity) {
+  int64_t trees = -capacity->trees, slots = -capacity->slots;
+  TRY(cluster_max(job, &trees) && cluster_max(job, &slots));
+  capacity->trees = (int32_t)-trees;
+  capacity->slots = (int32_t)-slots;
+  return true;
+}
+
+bool booster_prepare_growth(Booster *booster) {
+  Job *job = booster->job;
+  const Settings *settings = &booster->settings;
+  const Training *training = &booster->training;
+  int64_t trees = booster->capacity.trees;
+  RESERVE(job, booster->planes, training->planes);
+  RESERVE(job, booster->tree_outputs, trees);
+  RESERVE(job, booster->channels, trees * training->shape.channels);
+  RESERVE(job, booster->leaf_channels, trees * training->leaf_shape.channels);
+  RESERVE(job, booster->row_keys, trees);
+  RESERVE(job, booster->column_keys, trees);
+  booster->finisher = (TreeFinisher){
+      .rule = {.penalty = booster_penalty(booster),
+               .smoothing = settings->leaf_smooth / (double)training->shards[TRAINING_SET].total,
+               .learn_rate = settings->learn_rate / settings->parallel_trees},
+      .ensemble = &booster->ensemble};
+  // A projection has no direction, so with a sketch only the leaves are bounded.
+  bool is_bounded = booster->inputs.bins.directions && training->sketch == 0;
+  booster->grower =
+      (TreeGrower){.job = job,
+                   .backend = booster->backend,
+                   .engine = booster->engine,
+                   .training = training,
+                   .capacity = booster->capacity,
+                   .mtry_by = settings->mtry_by,
+                   .constraints = {.outputs = is_bounded ? training->shape.outputs : 0,
+                                   .groups = booster->inputs.interactions,
+                                   .group_count = booster->inputs.interaction_count,
+                                   .features = training->binning.count}};
+  return hist_cache_create(job, booster->capacity.slots, &booster->grower.cache);
+}
+
+bool booster_open_engine(Booster *booster) {
+  return booster->engine ||
+         (booster->backend->open(booster->job, booster->device, &booster->training,
+                                 &booster->engine, &booster->capacity) &&
+          agree_on_capacity(booster->job, &booster->capacity) && booster_prepare_growth(booster));
+}
 
 // Takes a tree's channels from `planes`, whose own shape is `all`.
 static void pick_channels(const Channel *planes, TreeShape all, int32_t first_output,
                           TreeShape shape, Channel *channels) {
-  for (int32_t k = 0; k < shape.outputs; k++) {
-    channels[k] = planes[first_output + k];
-    channels[hessian_channel(shape, k)] = planes[hessian_channel(all, first_output + k)];
-  }
+  for (int32_t c = 0; c < shape.channels; c++)
+    channels[c] = planes[channel_plane(all, first_output, shape, c)];
 }
 
 // The parallel trees of one output follow each other.
@@ -25,12 +72,14 @@ void booster_describe_batch(Booster *booster, int32_t first_tree) {
       .row_keys = booster->row_keys,
       .sample_rate = rate_of_chance(settings->sample_size),
       .has_chances = booster->has_chances,
-      .penalty = booster_penalty(booster),
+      .penalty = scaled_penalty(booster_penalty(booster), booster->gradient_scale),
       .max_cat_group = settings->max_cat_group,
       .bias = {settings->split_noise, settings->level_cost}};
   // These two penalties are of single outputs, and mean nothing for a projection.
-  batch->penalty.l1 *= training->sketch > 0 ? 0 : booster->gradient_scale;
-  batch->penalty.max_step *= training->sketch > 0 ? (double)INFINITY : booster->gradient_scale;
+  if (training->sketch > 0) {
+    batch->penalty.l1 = 0;
+    batch->penalty.max_step = (double)INFINITY;
+  }
   for (int64_t t = 0; t < batch->trees; t++) {
     int32_t tree = first_tree + (int32_t)t, output = tree / settings->parallel_trees;
     booster->tree_outputs[t] = output;
@@ -46,10 +95,9 @@ void booster_describe_batch(Booster *booster, int32_t first_tree) {
 }
 
 bool booster_grow_batch(Booster *booster) {
-  double scale = booster->gradient_scale;
   int64_t values_before = booster->ensemble.value_length;
   return grow_trees(&booster->grower, &booster->batch, booster->column_keys,
-                    booster->settings.loss_reduction * scale * scale) &&
+                    scaled_gain(booster->settings.loss_reduction, booster->gradient_scale)) &&
          finish_trees(&booster->finisher, &booster->grower) &&
          booster->backend->add_leaves(booster->engine, booster->ensemble.value + values_before);
 }

@@ -2,6 +2,7 @@
 #ifndef GBT_BOOST_BOOSTER_H
 #define GBT_BOOST_BOOSTER_H
 
+#include "../backend/resident.h"
 #include "../data/ordering.h"
 #include "../tree/finisher.h"
 
@@ -17,26 +18,28 @@ typedef struct {
   BinSettings bins;
   const uint32_t *interactions;  // [group][feature_words], or null
   int32_t interaction_count;
-  int32_t first_round;      // how many an earlier fit has done
   const double *intercept;  // null to fit it
 } BoostInputs;
 
-// Zero it, and set the first six fields.
+// Zero it, and set the first eight fields.
 typedef struct {
   Job *job;
   const Backend *backend;
   int32_t device;
+  // If not null, its rounds run there, and an engine is opened only if its start needs one.
+  const ResidentBackend *resident_backend;
   Hooks hooks;
   Settings settings;
   BoostInputs inputs;
+  int32_t round;  // the next, from 0
 
   Ensemble ensemble;
   double *intercept;
-  int32_t round;  // the next, from 0
 
   Training training;
   Output *outputs;
   Engine *engine;
+  bool has_scores;  // the engine does
   Capacity capacity;
   TreeGrower grower;
   TreeFinisher finisher;
@@ -56,6 +59,11 @@ typedef struct {
   Channel *leaf_channels;
   uint64_t *row_keys;
   uint64_t *column_keys;
+
+  // Only with a `resident_backend`
+  ResidentFit *resident;
+  Table stores[SETS];
+  int64_t *node_sums;
 } Booster;
 
 static inline Penalty booster_penalty(const Booster *booster) {
@@ -65,6 +73,12 @@ static inline Penalty booster_penalty(const Booster *booster) {
                    .max_step = settings->max_step,
                    .min_child_weight = settings->min_child_weight};
 }
+
+// Does nothing if it is open.
+bool booster_open_engine(Booster *booster);
+
+// Readies the grower and the finisher for the booster's capacity.
+bool booster_prepare_growth(Booster *booster);
 
 // The parts of a round after its gradients: each batch of its trees is described, then grown.
 void booster_describe_batch(Booster *booster, int32_t first_tree);

@@ -20,16 +20,17 @@ static double spread_share(const Booster *booster, int32_t output) {
   return smaller(1, 8 * sqrt(level * (1 - level) / sqrt((double)training_rows(booster))));
 }
 
-// The square of the mean root residual, which an outlier moves far less than it moves the mean.
+SpreadRule spread_rule(const Booster *booster, int32_t output) {
+  return (SpreadRule){spread_share(booster, output), booster->observed[TRAINING_SET][output]};
+}
+
 static bool measure_spreads(Booster *booster) {
   const Objective *objective = &booster->training.objective;
   for (int32_t k = 0; k < objective->output_count; k++) {
-    Measure measure = {MEASURE_ROOT, LOSS_squared, k, k + 1};
+    Measure measure = spread_measure(k);
     double total = 0;
     TRY(booster->backend->measure(booster->engine, TRAINING_SET, &measure, &total));
-    double mean = total / booster->observed[TRAINING_SET][k];
-    booster->outputs[k].rule.spread =
-        spread_share(booster, k) * mean * mean / objective->residual_scale;
+    booster->outputs[k].rule.spread = spread_of(objective, spread_rule(booster, k), total);
   }
   return true;
 }

@@ -7,6 +7,8 @@
 // Those for the intercept are never reweighed for sampling.
 typedef enum { FOR_TREES, FOR_INTERCEPT } GradientUse;
 
+SpreadRule spread_rule(const Booster *booster, int32_t output);
+
 bool prepare_gradients(Booster *booster, GradientUse use);
 
 #endif

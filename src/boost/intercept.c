@@ -123,6 +123,7 @@ static bool refine(Booster *booster) {
   int32_t outputs = objective->output_count;
   bool has_label_units = objective->link == LINK_IDENTITY && objective->kind != LOSS_custom;
   double unit = has_label_units ? 1 / objective->residual_scale : 1, *steps = NULL;
+  TRY(booster_open_engine(booster));
   RESERVE(booster->job, steps, 2 * (int64_t)outputs);
   double *last = steps + outputs;
   CLEAR(last, outputs);

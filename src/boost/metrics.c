@@ -9,29 +9,55 @@ const char *const metric_names[] = {METRICS(METRIC_NAME) NULL};
 #define METRIC_DIRECTION(name, is_higher_better) is_higher_better,
 const bool higher_is_better[] = {METRICS(METRIC_DIRECTION)};
 
+bool metric_measure(const Objective *objective, Metric metric, Measure *measure) {
+  *measure = (Measure){MEASURE_SQUARED, LOSS_squared, 0, objective->output_count};
+  switch (metric) {
+    case METRIC_loss:
+      if (!is_row_loss(objective->kind)) return false;
+      // The squared loss is reported as the RMSE.
+      if (objective->kind != LOSS_squared) measure->kind = MEASURE_LOSS;
+      measure->loss = objective->kind;
+      return true;
+    case METRIC_rmse:
+      return true;
+    case METRIC_mae:
+      measure->kind = MEASURE_ABSOLUTE;
+      return true;
+    case METRIC_log_loss:
+      measure->kind = MEASURE_LOSS;
+      measure->loss = objective->link == LINK_SOFTMAX ? LOSS_multinomial : LOSS_logistic;
+      return true;
+    case METRIC_error:
+      measure->kind = MEASURE_MISTAKES;
+      return true;
+    case METRIC_auc:
+    case METRIC_pr_auc:
+    case METRIC_ndcg:
+    case METRIC_concordance:
+    case METRIC_custom:
+      break;
+  }
+  return false;
+}
+
 // The weighted mean over the cells that have a label. The classes of a target are one cell.
-static bool mean_measure(const Evaluation *evaluation, MeasureKind kind, LossKind loss,
-                         double *value) {
+static bool mean_measure(const Evaluation *evaluation, const Measure *measure, double *value) {
   const Booster *booster = evaluation->booster;
   const Objective *objective = &booster->training.objective;
-  Measure measure = {kind, loss, 0, objective->output_count};
-  double total = 0, cells = 0;
-  TRY(booster->backend->measure(booster->engine, evaluation->set, &measure, &total));
+  double total = evaluation->total ? *evaluation->total : 0, cells = 0;
+  TRY(evaluation->total ||
+      booster->backend->measure(booster->engine, evaluation->set, measure, &total));
   for (int32_t k = 0; k < objective->output_count; k++) {
     bool is_cell = objective->link != LINK_SOFTMAX || k == objective->outputs[k].first;
     cells += is_cell ? booster->observed[evaluation->set][k] : 0;
   }
-  *value =
-      kind == MEASURE_SQUARED ? sqrt(total / cells) / objective->residual_scale : total / cells;
+  *value = measure->kind == MEASURE_SQUARED ? sqrt(total / cells) / objective->residual_scale
+                                            : total / cells;
   return isfinite(*value) ||
          job_fail(booster->job,
                   "The loss overflowed in round %d. Rescale the outcome, lower `learn_rate`, or "
                   "set `max_step`.",
                   booster->round);
-}
-
-static bool mean_error(const Evaluation *evaluation, MeasureKind kind, double *value) {
-  return mean_measure(evaluation, kind, LOSS_squared, value);
 }
 
 // The mean is over the curves that have both kinds of row; it is NaN if none has.
@@ -71,14 +97,10 @@ static bool mean_ndcg(const Evaluation *evaluation, double *value) {
               evaluation->booster->observed[evaluation->set][0], value);
 }
 
-// The squared loss is reported as the RMSE.
-static bool evaluate_loss(const Evaluation *evaluation, LossKind loss, double *value) {
+static bool host_loss(const Evaluation *evaluation, LossKind loss, double *value) {
   View scores;
   switch (loss) {
-    ROW_LOSSES(LOSS_CASE) {
-      return mean_measure(evaluation, loss == LOSS_squared ? MEASURE_SQUARED : MEASURE_LOSS, loss,
-                          value);
-    }
+    ROW_LOSSES(LOSS_CASE) { break; }
     case LOSS_cox:
       return fetch_scores(evaluation, &scores) &&
              cox_loss(set_ordering(evaluation), matrix_column(&scores, 0, 0), value);
@@ -95,19 +117,17 @@ static bool evaluate_loss(const Evaluation *evaluation, LossKind loss, double *v
 bool evaluate_metric(const Evaluation *evaluation, Metric metric, double *value) {
   const Booster *booster = evaluation->booster;
   const Objective *objective = &booster->training.objective;
+  Measure measure;
+  if (metric_measure(objective, metric, &measure)) return mean_measure(evaluation, &measure, value);
   View scores;
   switch (metric) {
-    case METRIC_loss:
-      return evaluate_loss(evaluation, objective->kind, value);
     case METRIC_rmse:
-      return mean_error(evaluation, MEASURE_SQUARED, value);
     case METRIC_mae:
-      return mean_error(evaluation, MEASURE_ABSOLUTE, value);
     case METRIC_log_loss:
-      return evaluate_loss(
-          evaluation, objective->link == LINK_SOFTMAX ? LOSS_multinomial : LOSS_logistic, value);
     case METRIC_error:
-      return mean_error(evaluation, MEASURE_MISTAKES, value);
+      break;
+    case METRIC_loss:
+      return host_loss(evaluation, objective->kind, value);
     case METRIC_auc:
     case METRIC_pr_auc:
       return mean_area(evaluation, metric == METRIC_pr_auc, value);

@@ -4,7 +4,7 @@
 
 #include "booster.h"
 
-// A line is METRIC(name, whether higher is better). Each metric also has a case in evaluate_metric,
+// A line is METRIC(name, whether higher is better). Each metric also has its cases in metrics.c,
 // and an entry in R/fit-metric.R.
 #define METRICS(METRIC)     \
   METRIC(loss, false)       \
@@ -28,9 +28,13 @@ extern const bool higher_is_better[];
 typedef struct {
   Booster *booster;
   int32_t set;
-  int32_t index;  // among the fit's metrics, by which the user's own is found
-  int32_t event;  // the class whose precision is scored, from 0; or NONE
+  int32_t index;        // among the fit's metrics, by which the user's own is found
+  int32_t event;        // the class whose precision is scored, from 0; or NONE
+  const double *total;  // of its measure, if that has been taken; else null
 } Evaluation;
+
+// Whether the metric is a sum over rows that a device can take, and if so, which.
+bool metric_measure(const Objective *objective, Metric metric, Measure *measure);
 
 // Of the booster's present scores. The value is NaN if the set has nothing to compare.
 bool evaluate_metric(const Evaluation *evaluation, Metric metric, double *value);

@@ -5,6 +5,10 @@
 
 const Backend *gpu_backend(void) { return NULL; }
 
+const ResidentBackend *gpu_resident_backend(void) { return NULL; }
+
+bool gpu_keeps_fits(int32_t device) { return (void)device, false; }
+
 int32_t gpu_count(char *reason) {
   snprintf(reason, GPU_TEXT, "gbt was installed without CUDA");
   return 0;

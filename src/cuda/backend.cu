@@ -119,14 +119,7 @@ void GpuEngine::start_scores(const double *intercept) {
 }
 
 View GpuEngine::read_scores(int32_t set) {
-  const View &scores = loss_inputs_[set].scores;
-  int64_t rows = scores.shape.extent[0], outputs = scores.shape.extent[1];
-  MutableView fetched = mutable_matrix(fetched_scores_.reserve(rows * outputs), rows, outputs);
-  for (int64_t k = 0; k < outputs; k++) {
-    stream_.copy(mutable_column(&fetched, 0, k), matrix_column(&scores, 0, k), rows);
-  }
-  stream_.wait();
-  return view_of(fetched);
+  return stream_.fetch_matrix(fetched_scores_, loss_inputs_[set].scores);
 }
 
 void GpuEngine::read_gradients(double *planes) {

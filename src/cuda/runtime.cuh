@@ -86,6 +86,10 @@ __device__ inline void await_chain() {
 #endif
 }
 
+// A chained kernel is set up while the one before it runs. A cooperative one's blocks all run at
+// once.
+enum class Launch { plain, chained, cooperative };
+
 // A device, and a private stream on it. A small fit is bound by the time between its kernels, so
 // small clears and fetches are kernels too, which avoids the copy engine, and a wait polls pinned
 // memory, which saves a tenth of such a fit.
@@ -103,17 +107,34 @@ class Stream {
   void wait_for_kernels() const { fetch_bytes(nullptr, nullptr, 0); }
 
   template <class... Parameters, class... Arguments>
-  void launch(void (*kernel)(Parameters...), dim3 grid, int threads, size_t shared_bytes,
-              const Arguments &...arguments) const {
-    start(false, kernel, grid, threads, shared_bytes, arguments...);
+  void launch_as(Launch way, void (*kernel)(Parameters...), dim3 grid, int threads,
+                 size_t block_bytes, const Arguments &...arguments) const {
+    if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
+    cudaLaunchAttribute attribute{};
+    if (way == Launch::cooperative) {
+      attribute.id = cudaLaunchAttributeCooperative;
+      attribute.val.cooperative = 1;
+    } else {
+      attribute.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+      attribute.val.programmaticStreamSerializationAllowed = 1;
+    }
+    cudaLaunchConfig_t config{grid,    dim3(threads), block_bytes,
+                              stream_, &attribute,    way != Launch::plain};
+    check(cudaLaunchKernelEx(&config, kernel, arguments...));
   }
 
-  // Where the device can, the kernel is set up while the one before it runs, which saves an eighth
-  // of a small fit.
+  template <class... Parameters, class... Arguments>
+  void launch(void (*kernel)(Parameters...), dim3 grid, int threads, size_t shared_bytes,
+              const Arguments &...arguments) const {
+    launch_as(Launch::plain, kernel, grid, threads, shared_bytes, arguments...);
+  }
+
+  // Chains it where the device can, which saves an eighth of a small fit.
   template <class... Parameters, class... Arguments>
   void chain(void (*kernel)(Parameters...), dim3 grid, int threads, size_t shared_bytes,
              const Arguments &...arguments) const {
-    start(can_chain_, kernel, grid, threads, shared_bytes, arguments...);
+    launch_as(can_chain_ ? Launch::chained : Launch::plain, kernel, grid, threads, shared_bytes,
+              arguments...);
   }
 
   // Pageable memory may be reused as soon as this returns.
@@ -142,6 +163,9 @@ class Stream {
     return buffer.data();
   }
 
+  // The same, for a matrix of doubles whose columns need not be adjacent.
+  View fetch_matrix(Pinned<double> &buffer, const View &source) const;
+
   // Whether a multiprocessor holds that many blocks, each within the 48 KB that needs no opt-in.
   bool has_shared_room(int64_t block_bytes, int blocks) const {
     return block_bytes <= std::min(48 << 10, shared_bytes / blocks);
@@ -153,17 +177,6 @@ class Stream {
   int shared_bytes = 0;
 
  private:
-  template <class... Parameters, class... Arguments>
-  void start(bool is_chained, void (*kernel)(Parameters...), dim3 grid, int threads,
-             size_t block_bytes, const Arguments &...arguments) const {
-    if (grid.x == 0 || grid.y == 0 || grid.z == 0) return;
-    cudaLaunchAttribute chained{};
-    chained.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    chained.val.programmaticStreamSerializationAllowed = 1;
-    cudaLaunchConfig_t config{grid, dim3(threads), block_bytes, stream_, &chained, is_chained};
-    check(cudaLaunchKernelEx(&config, kernel, arguments...));
-  }
-
   void clear_bytes(void *target, size_t bytes) const;
   void fetch_bytes(void *target, const void *source, size_t bytes) const;
 

@@ -56,6 +56,15 @@ void Stream::clear_bytes(void *target, size_t bytes) const {
   chain(clear_words, 1, THREADS, 0, static_cast<uint4 *>(target), divide_up(bytes, sizeof(uint4)));
 }
 
+View Stream::fetch_matrix(Pinned<double> &buffer, const View &source) const {
+  int64_t rows = source.shape.extent[0], columns = source.shape.extent[1];
+  MutableView fetched = mutable_matrix(buffer.reserve(rows * columns), rows, columns);
+  for (int64_t k = 0; k < columns; k++)
+    copy(mutable_column(&fetched, 0, k), matrix_column(&source, 0, k), rows);
+  wait();
+  return view_of(fetched);
+}
+
 void Stream::fetch_bytes(void *target, const void *source, size_t bytes) const {
   bool is_whole_words = (reinterpret_cast<uintptr_t>(source) | bytes) % sizeof(uint4) == 0;
   if (bytes > SMALL_BYTES || !is_whole_words) {

@@ -91,8 +91,8 @@ bool store_header(Job *job, const Binning *binning, int64_t rows, const uint8_t 
   return true;
 }
 
-static bool check_store(Job *job, const Binning *binning, int64_t rows, const uint8_t *store,
-                        int64_t size, const char *name) {
+bool store_check(Job *job, const Binning *binning, int64_t rows, const uint8_t *store, int64_t size,
+                 const char *name) {
   const char *fault = "is not of its full length";
   if (size == store_size(binning, rows)) {
     uint8_t header[STORE_HEADER];
@@ -104,9 +104,8 @@ static bool check_store(Job *job, const Binning *binning, int64_t rows, const ui
   return job_fail(job, "%s %s. Call `gbt_data()` again.", name, fault);
 }
 
-bool store_open(Job *job, const Binning *binning, const uint8_t *store, int64_t size,
-                const char *name, Column *columns, Table *table) {
-  TRY(check_store(job, binning, table->rows, store, size, name));
+void store_open(const Binning *binning, const uint8_t *store, Column *columns, Table *table) {
+  table->store.rows = table->rows;
   table->store.cells = store + STORE_HEADER;
   table->store.stride = binning->page_stride;
   Layout layout = {table->store.cells, 0, table->store.stride};
@@ -118,7 +117,6 @@ bool store_open(Job *job, const Binning *binning, const uint8_t *store, int64_t 
         .cuts = feature->kind == FEATURE_NUMERIC ? binning->cuts + feature->cut_start : NULL};
     columns[j].cells.shape.stride[0] = cell_step(&layout, feature);
   }
-  return true;
 }
 
 bool store_table(Job *job, const Binning *binning, Table *table) {
@@ -126,7 +124,8 @@ bool store_table(Job *job, const Binning *binning, Table *table) {
   uint8_t *cells = NULL;
   RESERVE(job, cells, table->rows * binning->page_stride + STORE_PADDING);
   TRY(store_pack(job, binning, table, cells));
-  *table = (Table){.rows = table->rows, .store = {cells, binning->page_stride, table->rows, false}};
+  *table = (Table){.rows = table->rows,
+                   .store = {cells, table->rows, binning->page_stride, table->rows, false}};
   return true;
 }
 

@@ -17,9 +17,12 @@ bool store_pack(Job *job, const Binning *binning, const Table *table, uint8_t *c
 bool store_header(Job *job, const Binning *binning, int64_t rows, const uint8_t *store,
                   uint8_t *header);
 
-// Checks a store against its header, and points the table's `columns` at it. `name` is for errors.
-bool store_open(Job *job, const Binning *binning, const uint8_t *store, int64_t size,
-                const char *name, Column *columns, Table *table);
+// Checks a store of `size` bytes against its header. `name` is for errors.
+bool store_check(Job *job, const Binning *binning, int64_t rows, const uint8_t *store, int64_t size,
+                 const char *name);
+
+// Points the table and its `columns` at a store.
+void store_open(const Binning *binning, const uint8_t *store, Column *columns, Table *table);
 
 // Bins a raw table into a store of the job's. Only its `store` and rows can be used afterwards.
 bool store_table(Job *job, const Binning *binning, Table *table);

@@ -9,6 +9,7 @@
 // Binned rows, one after another. A page is a run of them.
 typedef struct {
   const uint8_t *cells;
+  int64_t rows;
   int64_t stride;
   int64_t page_rows;
   bool is_mapped;

@@ -27,7 +27,7 @@ MATHS int32_t list_present_levels(Team team, const SearchRule *rule, const Cumul
     int32_t at = team_append(team, is_present, &count);
     if (is_present) ranked[at].level = level;
   }
-  team_sync();
+  team_sync(team);
   return count;
 }
 
@@ -43,7 +43,7 @@ MATHS CumulativeHist ranked_hist(Team team, const SearchRule *rule, const Cumula
       if (p <= count) sums[p] = sum;
     }
   }
-  team_sync();
+  team_sync(team);
   return hist;
 }
 
@@ -68,7 +68,7 @@ MATHS FactorSplit search_factor(Team team, SearchRule own_rule, const Cumulative
   if (feature->kind == FEATURE_ONE_HOT) {
     found.left_count = found.split.position > 0;
     if (team.member == 0) scratch->ranked[0].level = found.split.position;
-    team_sync();
+    team_sync(team);
   } else {
     LevelRange left = orient_partition(&found.split, &hist);
     found.left += left.begin;
@@ -81,7 +81,7 @@ MATHS void write_left_set(Team team, const FactorSplit *found, const Feature *fe
                           uint32_t *set) {
   for (int32_t word = team.member; word < level_set_words(feature); word += team.size)
     set[word] = 0;
-  team_sync();
+  team_sync(team);
   for (int32_t i = team.member; i < found->left_count; i += team.size)
     warp_set_add(set, (uint32_t)found->left[i].level);
 }

@@ -28,7 +28,7 @@ MATHS RankedLevel *sort_levels(Team team, RankedLevel *ranked, int32_t count) {
         ranked[low] = b;
         ranked[high] = a;
       }
-      team_sync();
+      team_sync(team);
     }
   }
   return ranked;
@@ -115,7 +115,7 @@ MATHS void centre_levels(Team team, const SearchRule *rule, const CumulativeHist
       centred->offset[i * outputs + k] = level_weight(rule, hist, k, ranked[i].level);
     }
   }
-  team_sync();
+  team_sync(team);
   for (int32_t k = team.member; k < outputs; k += team.size) {
     double moment = 0, mass = 0;
     for (int32_t i = 0; i < centred->count; i++) {
@@ -124,7 +124,7 @@ MATHS void centre_levels(Team team, const SearchRule *rule, const CumulativeHist
     }
     for (int32_t i = 0; i < centred->count; i++) centred->offset[i * outputs + k] -= moment / mass;
   }
-  team_sync();
+  team_sync(team);
 }
 
 // The level that adds most to the variance gives the first guess.
@@ -135,7 +135,7 @@ MATHS void guess_direction(Team team, RankedLevel *ranked, const CentredLevels *
     ranked[i].key = 0;
     for (int32_t k = 0; k < outputs; k++) ranked[i].key += centred->mass[i] * offset[k] * offset[k];
   }
-  team_sync();
+  team_sync(team);
   for (int32_t k = team.member; k < outputs; k += team.size) {
     int32_t farthest = 0;
     for (int32_t i = 1; i < centred->count; i++) {
@@ -143,7 +143,7 @@ MATHS void guess_direction(Team team, RankedLevel *ranked, const CentredLevels *
     }
     centred->direction[k] = centred->offset[farthest * outputs + k];
   }
-  team_sync();
+  team_sync(team);
 }
 
 MATHS void project_levels(Team team, RankedLevel *ranked, const CentredLevels *centred) {
@@ -157,7 +157,7 @@ MATHS void project_levels(Team team, RankedLevel *ranked, const CentredLevels *c
     }
     ranked[i].key = isnan(key) ? 0 : key;  // sorting needs a total order, even after an overflow
   }
-  team_sync();
+  team_sync(team);
 }
 
 MATHS void refine_direction(Team team, const RankedLevel *ranked, const CentredLevels *centred) {
@@ -169,7 +169,7 @@ MATHS void refine_direction(Team team, const RankedLevel *ranked, const CentredL
     }
     centred->direction[k] = sum;
   }
-  team_sync();
+  team_sync(team);
 }
 
 // Gives sort keys to the levels present in a node, which come in the order of their codes. With one
@@ -184,7 +184,7 @@ MATHS void rank_levels(Team team, const SearchRule *rule, const CumulativeHist *
     for (int32_t i = team.member; i < count; i += team.size) {
       ranked[i].key = level_weight(rule, hist, 0, ranked[i].level);
     }
-    team_sync();
+    team_sync(team);
     return;
   }
   CentredLevels centred = {outputs, count, workspace, workspace + outputs,
@@ -214,7 +214,7 @@ MATHS CumulativeHist one_hot_hist(Team team, const SearchRule *rule, const Cumul
       sums[c * hist.stride + p] = own + from[p == hist.last ? source->last : MISSING_BIN];
     }
   }
-  team_sync();
+  team_sync(team);
   return hist;
 }
 

@@ -20,6 +20,23 @@ typedef struct {
   int32_t end;
 } Measure;
 
+// How an output's CellRule gets its `spread`.
+typedef struct {
+  double share;
+  double weight;  // of the training rows that have its label
+} SpreadRule;
+
+MATHS Measure spread_measure(int32_t output) {
+  Measure measure = {MEASURE_ROOT, LOSS_squared, output, output + 1};
+  return measure;
+}
+
+// The square of the mean root residual, which an outlier moves far less than it moves the mean.
+MATHS double spread_of(const Objective *objective, SpreadRule rule, double total) {
+  double mean = total / rule.weight;
+  return rule.share * mean * mean / objective->residual_scale;
+}
+
 // An output's predictions in the labels' units, which are its scores or are written to `room`.
 MATHS const double *responses_of(const LossRows *rows, int32_t k, double *room) {
   const double *score = scores_of(rows, k);

@@ -35,15 +35,18 @@ static_assert(sizeof 1.0 == sizeof(double), "gbt cannot be built with -fsingle-p
 #define OVERLAP_LOADS
 #endif
 
-// Threads that share a piece of work: a block of threads on the device, one thread on the host.
+// Threads that share a piece of work: a warp or a whole block on the device, one thread on the
+// host.
 typedef struct {
   int32_t member;
   int32_t size;
 } Team;
 
-MATHS void team_sync(void) {
+MATHS void team_sync(Team team) {
 #ifdef __CUDA_ARCH__
-  __syncthreads();
+  team.size <= 32 ? __syncwarp() : __syncthreads();
+#else
+  (void)team;
 #endif
 }
 

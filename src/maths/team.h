@@ -1,5 +1,5 @@
-// What the members of a team do together. A team is one thread of the host, or a whole block of
-// the device, of one warp or more. Every member must make each call.
+// What the members of a team do together. A team is one thread of the host, or a warp or a whole
+// block of the device. Every member must make each call.
 #ifndef GBT_MATHS_TEAM_H
 #define GBT_MATHS_TEAM_H
 
@@ -23,12 +23,12 @@ MATHS int32_t team_append(Team team, bool is_listed, int32_t *count) {
   TEAM_SHARED int32_t counts[MOST_TEAM_WARPS];
   int32_t in_warp = 0, index = *count + warp_append(is_listed, &in_warp);
   if (own_lane() == 0) counts[own_warp(team)] = in_warp;
-  team_sync();
+  team_sync(team);
   for (int32_t warp = 0; warp < team_warps(team); warp++) {
     index += warp < own_warp(team) ? counts[warp] : 0;
     *count += counts[warp];
   }
-  team_sync();
+  team_sync(team);
   return index;
 }
 
@@ -38,11 +38,11 @@ MATHS Split team_best(Team team, Split split) {
   if (team_warps(team) == 1) return split;
   TEAM_SHARED Split bests[MOST_TEAM_WARPS];
   if (own_lane() == 0) bests[own_warp(team)] = split;
-  team_sync();
+  team_sync(team);
   for (int32_t warp = 0; warp < team_warps(team); warp++) {
     if (split_beats(&bests[warp], &split)) split = bests[warp];
   }
-  team_sync();
+  team_sync(team);
   return split;
 }
 

@@ -118,11 +118,12 @@ MATHS int64_t fetch_add(int64_t *counter, int64_t count) {
 
 #endif
 
-// In a block of one warp.
 MATHS Team warp_team(void) {
   Team team = {own_lane(), WARP_LANES};
   return team;
 }
+
+MATHS void warp_sync(void) { team_sync(warp_team()); }
 
 // Each lane takes its share of the items.
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare

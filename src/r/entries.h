@@ -7,11 +7,9 @@
 
 #define ENTRIES(ENTRY)    \
   ENTRY(train)            \
-  ENTRY(train_folds)      \
   ENTRY(forest)           \
   ENTRY(predict)          \
   ENTRY(shap)             \
-  ENTRY(early_stopping)   \
   ENTRY(row_keys)         \
   ENTRY(score)            \
   ENTRY(shuffle)          \

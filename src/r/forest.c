@@ -43,7 +43,7 @@ static bool forest(Call *call) {
   TRY(open_forest(call));
   while (forest->inputs.first_tree + forest->trees_grown < forest->inputs.end_tree) {
     TRY(forest_grow(forest));
-    call_predicate(call, "after_batch", Rf_ScalarInteger(forest->trees_grown));
+    call_predicate(call->request, "after_batch", Rf_ScalarInteger(forest->trees_grown));
   }
   forest_close(forest);
   TRY(read_cluster(call) && forest_join(forest));

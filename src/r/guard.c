@@ -42,9 +42,10 @@ static SEXP run_body(void *data) {
   return R_NilValue;
 }
 
-static void close_call(Call *call) {
+void close_call(Call *call) {
   booster_close(&call->booster);
   forest_close(&call->forest);
+  schedule_close(&call->schedule);
   job_free_all(&call->job);
 }
 

@@ -5,6 +5,7 @@
 #include <fenv.h>
 
 #include "../boost/boost.h"
+#include "../boost/schedule.h"
 #include "../forest/grow_forest.h"
 #include "entries.h"
 
@@ -18,6 +19,7 @@ struct Call {
   SEXP request;
   Booster booster;
   Forest forest;
+  Schedule schedule;
   Call *whole;  // the call that R made: this one, or that of which it is a part
   Call *parts;  // calls within this one, which end with it
   int32_t part_count;
@@ -38,6 +40,9 @@ bool open_parts(Call *call, SEXP requests);
 
 // Makes the first failure of a part the call's own.
 bool check_parts(Call *call);
+
+// Frees all that a call holds. It may be closed again.
+void close_call(Call *call);
 
 // Runs R code from within the core. False if it, or an earlier one, ended in an error or an
 // interrupt. `body` must not enter the core, whose polls would come back here.

@@ -23,6 +23,7 @@ static bool gpu_info(Call *call) {
                    (!int_field(call->request, "starts") || gpu_start(device, reason));
   add_result(call, "count", Rf_ScalarInteger(count));
   add_result(call, "usable", Rf_ScalarLogical(is_usable));
+  add_result(call, "keeps_fits", Rf_ScalarLogical(is_usable && gpu_keeps_fits(device)));
   add_result(call, "name", Rf_mkString(name));
   add_result(call, "memory", Rf_ScalarReal(memory));
   add_result(call, "reason", Rf_mkString(reason));

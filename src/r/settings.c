@@ -53,24 +53,27 @@ BinSettings read_bins(SEXP request) {
                        .cut_counts = ints_field(cuts, "counts")};
 }
 
-bool open_booster(Call *call) {
+bool read_booster(Call *call, Dataset *sets) {
   Job *job = &call->job;
   SEXP request = call->request;
   Booster *booster = &call->booster;
-  Dataset sets[SETS];
   booster->job = job;
   booster->hooks = r_hooks;
   booster->backend = read_runtime(call, &booster->device);
   booster->settings = read_settings(request);
-  booster->inputs = (BoostInputs){.bins = read_bins(request),
-                                  .first_round = int_field(field(request, "resumed"), "rounds"),
-                                  .intercept = doubles_field(request, "intercept")};
+  booster->inputs =
+      (BoostInputs){.bins = read_bins(request), .intercept = doubles_field(request, "intercept")};
   return read_cluster(call) &&
          read_objective(job, field(request, "objective"), &booster->inputs.objective) &&
          read_interactions(job, request, &booster->inputs) &&
          read_dataset(job, field(request, "training"), &sets[TRAINING_SET]) &&
-         read_dataset(job, field(request, "validation"), &sets[VALIDATION_SET]) &&
-         booster_open(booster, sets);
+         read_dataset(job, field(request, "validation"), &sets[VALIDATION_SET]);
+}
+
+bool open_booster(Call *call) {
+  Dataset sets[SETS];
+  return read_booster(call, sets) && booster_open(&call->booster, sets) &&
+         booster_start(&call->booster);
 }
 
 bool open_forest(Call *call) {

@@ -57,6 +57,9 @@ static bool tables(Call *call) {
   int32_t metrics = add_names(call, "metrics", metric_names);
   int *directions = LOGICAL(add_result(call, "higher_is_better", Rf_allocVector(LGLSXP, metrics)));
   for (int32_t i = 0; i < metrics; i++) directions[i] = higher_is_better[i];
+  int *are_sums = LOGICAL(add_result(call, "is_summed", Rf_allocVector(LGLSXP, metrics)));
+  for (int32_t i = 0; i < metrics; i++)
+    are_sums[i] = metric_measure(&(Objective){.kind = LOSS_squared}, (Metric)i, &(Measure){0});
   const char *types[CELL_TYPES + 1] = {NULL};
   for (int32_t i = 0; i < CELL_TYPES; i++) types[i] = Rf_type2char(cell_types[i].vector);
   add_names(call, "cell_types", types);

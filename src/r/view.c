@@ -108,8 +108,11 @@ static bool read_store(Job *job, SEXP store, Column *columns, Table *table) {
   table->store = (Store){.page_rows = int_field(store, "page_rows"), .is_mapped = path != NULL};
   Binning binning;
   TRY(read_store_binning(job, store, &binning));
-  TRY(store_open(job, &binning, bytes, path ? mapping->size : Rf_xlength(field(store, "cells")),
-                 name, columns, table));
+  // One that was made for this call cannot have been altered.
+  TRY(int_field(store, "is_fresh") ||
+      store_check(job, &binning, table->rows, bytes,
+                  path ? mapping->size : Rf_xlength(field(store, "cells")), name));
+  store_open(&binning, bytes, columns, table);
   return memcmp(bytes, RAW(field(store, "header")), STORE_HEADER) == 0 ||
          job_fail(job, "%s holds other data. Call `gbt_data()` again.", name);
 }
@@ -202,8 +205,8 @@ bool read_cluster(Call *call) {
   return job_ok(&call->job);
 }
 
-bool call_predicate(const Call *call, const char *name, SEXP argument) {
-  SEXP function = field(call->request, name);
+bool call_predicate(SEXP list, const char *name, SEXP argument) {
+  SEXP function = field(list, name);
   if (function == R_NilValue) return false;
   PROTECT(argument);
   bool agrees = Rf_asLogical(Rf_eval(PROTECT(Rf_lang2(function, argument)), R_BaseEnv)) == TRUE;

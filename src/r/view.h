@@ -32,7 +32,7 @@ const Backend *read_runtime(Call *call, int32_t *device);
 // Makes the job span the ranks, if the request has a `cluster`.
 bool read_cluster(Call *call);
 
-// Calls an R function of the request, if it is there, and says whether it gave TRUE.
-bool call_predicate(const Call *call, const char *name, SEXP argument);
+// Calls an R function of the list, if it is there, and says whether it gave TRUE.
+bool call_predicate(SEXP list, const char *name, SEXP argument);
 
 #endif

@@ -57,11 +57,13 @@ static void list_left_levels(const TreeGrower *grower, const TreeNode *node, int
   }
 }
 
-static bool write_grown_nodes(TreeFinisher *finisher, int32_t listed, const int64_t *leaf_sums) {
+// A leaf's sums start at `stride` times its entry of `places` or, without those, its node.
+static bool write_grown_nodes(TreeFinisher *finisher, const int64_t *sums, const int32_t *places,
+                              int64_t stride) {
   const TreeGrower *grower = finisher->grower;
   int64_t channels = grower->training->leaf_shape.channels;
   int64_t used = (int64_t)grower->batch->trees * GROWN_NODE_WORDS;
-  for (int32_t i = 0; i < listed; i++) {
+  for (int32_t i = 0; i < finisher->listed; i++) {
     int32_t id = finisher->order[i];
     const TreeNode *node = &grower->nodes[id];
     int64_t at =
@@ -85,7 +87,7 @@ static bool write_grown_nodes(TreeFinisher *finisher, int32_t listed, const int6
       finisher->arena_word_of_node[node->left + 1] = used + GROWN_NODE_WORDS;
     } else {
       // NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): a leaf has sums
-      COPY(finisher->arena + used, leaf_sums + finisher->leaf_of_node[id] * channels, channels);
+      COPY(finisher->arena + used, sums + (places ? places[id] : id) * stride, channels);
     }
     *grown_node_at(finisher->arena + at) = record;
     used += words;
@@ -198,7 +200,7 @@ static bool write_trees(TreeFinisher *finisher) {
   return true;
 }
 
-bool finish_trees(TreeFinisher *finisher, const TreeGrower *grower) {
+static bool list_nodes(TreeFinisher *finisher, const TreeGrower *grower) {
   Job *job = grower->job;
   const Ensemble *ensemble = finisher->ensemble;
   int64_t nodes = grower->node_count, trees = grower->batch->trees;
@@ -211,14 +213,27 @@ bool finish_trees(TreeFinisher *finisher, const TreeGrower *grower) {
   RESERVE(job, finisher->starts, trees + 1);
   finisher->starts[0] = (TreeStart){ensemble->variable_length, ensemble->threshold_length,
                                     ensemble->cover_length, ensemble->levels_length};
-  int32_t listed = number_nodes(finisher, grower);
+  finisher->listed = number_nodes(finisher, grower);
+  return true;
+}
+
+bool finish_trees(TreeFinisher *finisher, const TreeGrower *grower) {
+  TRY(list_nodes(finisher, grower));
+  int64_t channels = grower->training->leaf_shape.channels;
+  int32_t leaf_count = finisher->first_leaf[grower->batch->trees];
   Leaves leaves = {grower->node_count, finisher->leaf_of_node, finisher->first_leaf};
   int64_t *leaf_sums = NULL;
   // Subtrees bring their own sums.
-  if (grower->subtree_count < finisher->first_leaf[trees]) {
+  if (grower->subtree_count < leaf_count) {
     TRY(grower->backend->sum_leaves(grower->engine, &leaves, &leaf_sums));
-    TRY(cluster_sum(job, leaf_sums,
-                    (int64_t)finisher->first_leaf[trees] * grower->training->leaf_shape.channels));
+    TRY(cluster_sum(grower->job, leaf_sums, leaf_count * channels));
   }
-  return write_grown_nodes(finisher, listed, leaf_sums) && write_trees(finisher);
+  return write_grown_nodes(finisher, leaf_sums, finisher->leaf_of_node, channels) &&
+         write_trees(finisher);
+}
+
+bool finish_summed_trees(TreeFinisher *finisher, const TreeGrower *grower, const int64_t *sums,
+                         int64_t stride) {
+  return list_nodes(finisher, grower) && write_grown_nodes(finisher, sums, NULL, stride) &&
+         write_trees(finisher);
 }

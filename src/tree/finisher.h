@@ -13,6 +13,7 @@ typedef struct {
 
   const TreeGrower *grower;
   int32_t *order;  // the grower's nodes, tree by tree and breadth first
+  int32_t listed;  // in that order
   int32_t *leaf_of_node;
   int32_t *first_leaf;       // [tree] among the grower's leaves, and the total
   int32_t *subtree_of_node;  // for those that are subtrees
@@ -24,5 +25,9 @@ typedef struct {
 
 // Appends the grower's trees to the ensemble.
 bool finish_trees(TreeFinisher *finisher, const TreeGrower *grower);
+
+// The same, if the leaves have been summed: each one's `sums` start at `stride` times its node.
+bool finish_summed_trees(TreeFinisher *finisher, const TreeGrower *grower, const int64_t *sums,
+                         int64_t stride);
 
 #endif

@@ -1,5 +1,6 @@
 #include "grow.h"
 
+#include "../maths/growth.h"
 #include "best_first.h"
 
 static int32_t add_node(TreeGrower *grower, int32_t tree, int32_t parent, uint64_t path_key) {
@@ -26,8 +27,8 @@ static bool child_may_split(const TreeGrower *grower, const TreeNode *node, int3
   if (grower->training->forest) {
     return weight[side] / (weight[0] + weight[1]) * node->rows > grower->capacity.subtree_rows;
   }
-  double lightest = grower->batch->penalty.min_child_weight * grower->training->shape.outputs;
-  return node->rows > grower->training->min_n && weight[side] >= 2 * lightest;
+  return child_can_split(&node->split, side, node->rows, grower->training->min_n,
+                         grower->batch->penalty.min_child_weight, grower->training->shape.outputs);
 }
 
 static int32_t children_to_search(const TreeGrower *grower, const TreeNode *node) {
@@ -68,11 +69,8 @@ static void make_room(TreeGrower *grower) {
 static NodeHistogram histogram_of(const TreeGrower *grower, int32_t node, int32_t slot,
                                   bool search) {
   const TreeNode *own = &grower->nodes[node];
-  uint64_t key = own->path_key;
-  if (grower->mtry_by != MTRY_BY_NODE) {
-    uint64_t level = grower->mtry_by == MTRY_BY_LEVEL ? (uint64_t)own->depth : 0;
-    key = hash_with(grower->nodes[own->tree].path_key, level);
-  }
+  uint64_t key = node_column_key(grower->mtry_by == MTRY_BY_NODE, grower->mtry_by == MTRY_BY_LEVEL,
+                                 grower->nodes[own->tree].path_key, own->path_key, own->depth);
   return (NodeHistogram){node, slot, search, key};
 }
 
@@ -89,7 +87,7 @@ static int32_t add_build(TreeGrower *grower, int32_t node, bool search, bool is_
 // Builds the lighter child and subtracts for the heavier. The hessians are known before any row
 // moves, so one pass over the rows can both partition and build.
 static void plan_subtraction(TreeGrower *grower, const TreeNode *node, Partition *partition) {
-  int32_t light = node->split.weight[1] < node->split.weight[0], heavy = 1 - light;
+  int32_t light = lighter_side(&node->split), heavy = 1 - light;
   hist_cache_claim(&grower->cache, node->slot);
   int32_t build =
       add_build(grower, node->left + light, child_may_split(grower, node, light), false);
@@ -115,8 +113,8 @@ static Partition *add_partition(TreeGrower *grower, int32_t id) {
 
 static void plan_split(TreeGrower *grower, int32_t id) {
   TreeNode *node = &grower->nodes[id];
-  node->left = add_node(grower, node->tree, id, hash_with(node->path_key, 0));
-  add_node(grower, node->tree, id, hash_with(node->path_key, 1));
+  node->left = add_node(grower, node->tree, id, child_path_key(node->path_key, 0));
+  add_node(grower, node->tree, id, child_path_key(node->path_key, 1));
   for (int32_t side = 0; side < 2 && grower->training->forest; side++) {
     grower->nodes[node->left + side].is_subtree =
         has_room_below(grower, node) && !child_may_split(grower, node, side);

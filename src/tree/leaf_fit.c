@@ -1,14 +1,7 @@
 #include "leaf_fit.h"
 
-typedef struct {
-  double g;
-  double h;
-} Sums;
-
 static inline Sums output_sums(const LeafFit *fit, const int64_t *sums, int32_t output) {
-  int32_t hessian = hessian_channel(fit->training->leaf_shape, output);
-  return (Sums){(double)sums[output] / fit->channels[output].fine_scale,
-                (double)sums[hessian] / fit->channels[hessian].fine_scale};
+  return fine_sums(fit->training->leaf_shape, fit->channels, sums, output);
 }
 
 static Sums node_sums(const LeafFit *fit, int64_t node, int32_t output) {
@@ -53,15 +46,6 @@ static void bound_children(const LeafFit *fit, int64_t node, int64_t left, int32
   }
 }
 
-// On entry the node's weight is its parent's.
-static double smoothed(const LeafFit *fit, int64_t node, int32_t output, double own) {
-  int64_t at = node * fit->training->leaf_shape.outputs + output;
-  double h = node_sums(fit, node, output).h, parent = fit->weights[at];
-  double own_share = h / larger(h + fit->rule->smoothing * node_sums(fit, 0, output).h, DBL_MIN);
-  return larger(fit->bounds[at].low,
-                smaller(parent + own_share * (own - parent), fit->bounds[at].high));
-}
-
 // In a forest, a child that has no label of an output keeps its parent's mean.
 static void compute_weights(const LeafFit *fit) {
   int32_t outputs = fit->training->leaf_shape.outputs;
@@ -79,20 +63,16 @@ static void compute_weights(const LeafFit *fit) {
                        ? weight_within(fit, fit->bounds[i * outputs + k], i, k)
                        : weights[k];
       fit->scores[i] += score_at(&fit->rule->penalty, sums.g, sums.h, own);
-      weights[k] = fit->rule->smoothing > 0 && i > 0 ? smoothed(fit, i, k, own) : own;
+      // Until now the node's weight is its parent's.
+      weights[k] = i == 0 ? own
+                          : smoothed_weight(fit->rule, fit->bounds[i * outputs + k], own,
+                                            weights[k], sums.h, node_sums(fit, 0, k).h);
       if (!is_split) continue;
       bound_children(fit, i, left, k);
       fit->weights[left * outputs + k] = fit->weights[(left + 1) * outputs + k] = weights[k];
     }
     left += 2LL * is_split;
   }
-}
-
-// A weight has the opposite sign to its gradient. Rounding must not take a mean out of its range.
-static inline double leaf_value(const LeafRule *rule, int32_t output, double weight) {
-  if (!rule->ranges) return weight * rule->learn_rate;
-  LabelRange range = rule->ranges[output];
-  return larger(range.lowest, smaller(range.centre - weight, range.highest));
 }
 
 static void fit_means(const LeafFit *fit) {

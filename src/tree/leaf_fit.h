@@ -3,20 +3,7 @@
 #define GBT_TREE_LEAF_FIT_H
 
 #include "../backend/backend.h"
-
-typedef struct {
-  double lowest;
-  double centre;  // was taken from each label
-  double highest;
-} LabelRange;
-
-typedef struct {
-  Penalty penalty;
-  double learn_rate;
-  double
-      smoothing;  // the share of the root's hessian at which a child moves halfway from its parent
-  const LabelRange *ranges;  // [output] of a forest, whose leaves are means; null in boosting
-} LeafRule;
+#include "../maths/leaf.h"
 
 typedef struct {
   const Training *training;

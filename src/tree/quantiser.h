@@ -8,6 +8,9 @@
 // The largest coarse value that a 32-bit accumulator may take: 2^15, or more if rows are few.
 int32_t quantiser_ordinary_limit(int64_t rows);
 
+// Fails the job, for a plane that has a value with the last exponent field.
+bool quantiser_overflowed(Job *job);
+
 // Fills one channel for each of the planes from `first_plane`. The gradients' units are
 // multiplied by `*gradient_scale`, a power of two that keeps their squares within range.
 bool quantiser_scale(Job *job, const uint32_t *exponent_counts, int64_t rows, int32_t first_plane,

@@ -5,12 +5,17 @@ need_cuda <- function() {
   testthat::skip("no GPU")
 }
 
-# Runs `code`, a function of the device, as one test on the CPU and one on the GPU.
+# Runs `code`, a function of the device, as one test on the CPU and two on the GPU: one in which the
+# host steps every fit, and one in which all fits stay there that can.
 test_on_devices <- function(description, code) {
-  for (device in c("cpu", "cuda")) {
-    testthat::test_that(paste0(description, " [", device, "]"), {
-      if (device == "cuda") need_cuda()
-      code(device)
+  testthat::test_that(paste(description, "[cpu]"), {
+    code("cpu")
+  })
+  for (is_resident in c(FALSE, TRUE)) {
+    testthat::test_that(paste(description, if (is_resident) "[cuda, resident]" else "[cuda]"), {
+      need_cuda()
+      withr::local_options(gbt.resident = is_resident)
+      code("cuda")
     })
   }
 }

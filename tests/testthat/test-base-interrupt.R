@@ -11,7 +11,7 @@ test_on_devices("Ctrl-C stops a fit and frees everything", function(device) {
   request <- fit_request(data$x, data$number, device, trees = 1e6)
   ending <- tryCatch({
     system(sprintf("(sleep 0.5; kill -INT %d)", Sys.getpid()), wait = FALSE)
-    native("train", request)
+    train_request_alone(request)
   }, interrupt = function(signal) "stopped")
   expect_identical(ending, "stopped")
   expect_nothing_held()
@@ -20,8 +20,7 @@ test_on_devices("Ctrl-C stops a fit and frees everything", function(device) {
 
 test_on_devices("an R error during a fit frees everything", function(device) {
   request <- fit_request(data$x, data$number, device)
-  request$after_round <- function(values) stop("from R")
-  expect_error(native("train", request), "from R")
+  expect_error(train_request_alone(request, after_rounds = function(scores) stop("from R")), "from R")
   expect_nothing_held()
 })
 
@@ -54,7 +53,7 @@ test_on_devices("Ctrl-C between two custom metrics reaches its handler", functio
     calls <<- calls + 1
     suspendInterrupts(tools::pskill(Sys.getpid(), tools::SIGINT))
   }
-  expect_s3_class(tryCatch(native("train", request), interrupt = identity), "interrupt")
+  expect_s3_class(tryCatch(train_request_alone(request), interrupt = identity), "interrupt")
   expect_equal(calls, 1)
   expect_nothing_held()
 })

@@ -29,7 +29,7 @@ test_that("a failure on the GPU gets the GPU's mends, and other failures are lef
   request <- fit_request(column(1:9), 1:9)
   request$training$table[c("rows", "places")] <- list(1e8, 1:500)
   failure <- "Out of GPU memory: 50000 MB more were needed beside the 900 MB in use."
-  expect_match(explained_failure(failure, "train", request),
+  expect_match(explained_failure(failure, "train", list(fits = list(request))),
                "100,000,000 rows x 500 columns.*`device_memory`.*`device = \"cpu\"`")
   expect_identical(explained_failure("The file was cut.", "train", request), "The file was cut.")
 })

@@ -46,7 +46,7 @@ test_that("a rank starts its own GPU alone, with or without the cluster in the c
 test_on_devices("another library's rounding changes no fit, and is kept", function(device) {
   data <- mixed_data(5000)
   request <- fit_request(data$x, data$binary, device, trees = 3)
-  expected <- native("train", request)
+  expected <- train_request_alone(request)
   probes <- dyn.load(build_probes())
   withr::defer(dyn.unload(probes[["path"]]))
   rounded_upward <- function(code) {
@@ -54,7 +54,7 @@ test_on_devices("another library's rounding changes no fit, and is kept", functi
     on.exit(.C(probes$round_upward, 0L))
     code
   }
-  found <- rounded_upward(list(native("train", request), data$weights[1] + 1e-30))
+  found <- rounded_upward(list(train_request_alone(request), data$weights[1] + 1e-30))
   expect_identical(found[[1]], expected)
   expect_gt(found[[2]], data$weights[1])
 })

@@ -9,8 +9,8 @@ train <- function(..., trees = 1) {
 }
 jobs <- expression(
   classes = train(numbers(5e4, 1), classes(5e4, 2000)),
-  folds = gbt_cv(numbers(2e4, 1), classes(2e4, 500), folds = 4, trees = 1, tree_depth = 1,
-                 device = "cpu"),
+  folds = gbt_cv(numbers(2e4, 1), classes(2e4, 500), folds = 4, trees = 3, stop_iter = 1,
+                 tree_depth = 1, device = "cpu"),
   levels = train(data.frame(id = classes(2e4, 2e4)), classes(2e4, 200), leaves = "vector"),
   bins = train(numbers(2e4, 100), numbers(2e4, 20), leaves = "vector",
                control = gbt_control(max_bins = 30000)),
