@@ -21,7 +21,7 @@ plan_final <- function(run, tuner) {
 }
 
 train_whole <- function(plans, call) {
-  lapply(plans, function(plan) new_model(plan, native("train", plan$request)$fit))
+  train_batch(lapply(plans, list), call, on_end = function(index, run) run$models[[1]])
 }
 
 # The trees of a blend must be laid out alike, on the same bins.
