@@ -72,15 +72,20 @@ test_on_devices("the search starts at the defaults, and reports true scores", fu
   expect_identical(quick_tune(x, y, trials = 12, device = "cpu", threads = 1), fit)
 })
 
-test_that("the search finds the depth that an outcome needs", {
-  withr::local_seed(1)
-  signs <- matrix(runif(1200 * 5) - 0.5, 1200)
-  noisy <- signs[, 1] + signs[, 2] + runif(1200)
-  train <- 1:300
-  error <- function(fit) sqrt(mean((predict(fit, signs[-train, ]) - noisy[-train])^2))
-  fit <- quick_tune(signs[train, ], noisy[train], trials = 16)
-  expect_lt(fit$tuning$tree_depth[which.min(fit$tuning$value)], 6)
-  expect_lt(error(fit), error(gbt_train(signs[train, ], noisy[train], seed = 1)))
+# One draw of so few rows is too noisy to tell: the default wins about one in five.
+test_that("the search finds shallow trees for an additive outcome, and beats the default", {
+  found <- vapply(1:5, function(seed) {
+    withr::local_seed(seed)
+    signs <- matrix(runif(1200 * 5) - 0.5, 1200)
+    noisy <- signs[, 1] + signs[, 2] + runif(1200)
+    train <- 1:300
+    error <- function(fit) sqrt(mean((predict(fit, signs[-train, ]) - noisy[-train])^2))
+    fit <- quick_tune(signs[train, ], noisy[train], trials = 16)
+    c(depth = fit$tuning$tree_depth[which.min(fit$tuning$value)],
+      ratio = error(fit) / error(gbt_train(signs[train, ], noisy[train], seed = 1)))
+  }, numeric(2))
+  expect_lt(mean(found["depth", ]), 6)
+  expect_lt(mean(found["ratio", ]), 1)
 })
 
 test_that("given settings are held fixed, and a small space ends the search", {
@@ -199,7 +204,7 @@ test_that("a bad grid or argument is an error before any training", {
   refused("Use `folds`", validation = 0.2)
   refused("takes no `init`", init = plain_fit(x, y))
   refused("takes no `checkpoint`", control = gbt_control(checkpoint = "never-written"))
-  refused("in both `train` and `test`", folds = list(list(train = 1:9, test = 9:20)))
+  refused("Row 9 is on both sides of fold 1", folds = list(list(train = 1:9, test = 9:20)))
   refused("needs two `groups`", groups = rep(1, 240), folds = NULL)
   refused("needs a `metric`", loss = gbt_loss(gradient = function(score, y) NULL))
 })
