@@ -52,9 +52,10 @@ train_batch <- function(candidates, call, on_end = function(index, run) run, lea
     plan <- plans[[1]]
     has_folds <- !is.null(plan$sets$validation)
     reporter <- if (has_folds) fold_reporter else round_reporter
+    patience <- if (has_folds) plan$settings$stop_iter %||% Inf else 0
     native_candidate(
-      unname(lapply(plans, `[[`, "request")), if (has_folds) plan$settings$stop_iter %||% Inf else 0,
-      least_gain, report_stride(plan, call, verbose),
+      unname(lapply(plans, `[[`, "request")), patience, least_gain,
+      report_stride(plan, call, verbose),
       after_rounds = reporter(plan, verbose, callback, frame),
       on_end = function(fits) results[index] <<- list(on_end(index, candidate_run(plans, fits)))
     )

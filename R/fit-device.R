@@ -11,7 +11,8 @@ may_reside <- function(request) {
     is.null(c(request$cluster, request$directions, request$interactions, settings$max_cached_nodes,
               settings$device_memory)),
     !isTRUE(settings$concat_pages), settings$sampling == "uniform", settings$sketch == 0,
-    !request$objective$loss %in% in_c$host_losses, request$metrics %in% in_c$metrics[in_c$is_summed],
+    !request$objective$loss %in% in_c$host_losses,
+    request$metrics %in% in_c$metrics[in_c$is_summed],
     !is.finite(settings$max_leaves %||% Inf), vapply(tables, is_in_memory, NA)
   )
   bins <- max(request$levels, (request$cuts$counts %||% (settings$max_bins - 1)) + 1)
@@ -21,7 +22,8 @@ may_reside <- function(request) {
 }
 
 # The seconds that a round takes: on one `cpu` thread; on a GPU, `stepped` by the host; and if it is
-# resident, its `work` for one multiprocessor and its least time, or `latency`, on any number.
+# resident, its share of the GPU's `work`, and the `latency` during which other fits can use it.
+# One fit alone is no faster resident.
 round_costs <- function(request) {
   settings <- request$settings
   table <- request$training$table
@@ -35,8 +37,9 @@ round_costs <- function(request) {
   searched <- bins * min(2^settings$tree_depth, settings$max_leaves, rows / 8)
   # Ranking weighs many pairs for each row, on the CPU whatever the device.
   on_host <- if (request$objective$loss == "rank") rows * 1e-6 else 0
-  c(cpu = (cells + searched) * 3e-9 + on_host, stepped = 4e-4 + cells * 1e-11 + on_host,
-    work = (cells + searched) * 1.5e-9, latency = trees * (settings$tree_depth + 2) * 3e-5,
+  tree_latency <- (min(settings$tree_depth, 12) + 2) * 3.7e-5
+  c(cpu = (cells + searched) * 3e-9 + on_host, stepped = tree_latency + cells * 1.3e-11 + on_host,
+    work = cells * 2e-11 + searched * 2.7e-11, latency = trees * tree_latency,
     bytes = rows * (40 + 48 * outputs) + 64e6)
 }
 
@@ -63,7 +66,7 @@ schedule_fits <- function(requests, rounds, could_reside) {
   costs <- vapply(requests, round_costs, numeric(5))
   total <- function(way) sum(costs[way, ] * rounds)
   workers <- fits_side_by_side(requests, costs["cpu", ])
-  resident_seconds <- max(costs["latency", ] * rounds) + total("work") / 130
+  resident_seconds <- max(costs["latency", ] * rounds) + total("work")
   resides <- could_reside && prefers_residence(resident_seconds, total("stepped"))
   # Threads gain more from a fit each than from a share of one.
   runtime <- settle_device(requests[[1]]$runtime, total("cpu") / workers^0.25,
