@@ -79,10 +79,13 @@ setting_table <- list(
 )
 
 # The settings that have something in that column of the table, with what they have.
-setting_column <- function(column) Filter(Negate(is.null), lapply(setting_table, `[[`, column))
+setting_column <- function(column) {
+  values <- lapply(setting_table, `[[`, column)
+  values[!vapply(values, is.null, NA)]
+}
 
 settings_with <- function(trait) {
   names(Filter(function(traits) trait %in% traits, setting_column("traits")))
 }
 
-settings_of <- function(caller) names(Filter(function(of) of == caller, setting_column("of")))
+settings_of <- function(caller) names(which(unlist(lapply(setting_table, `[[`, "of")) == caller))

@@ -17,6 +17,9 @@ search_values <- list(
   leaf_smooth = c(0, 3, 10, 40, 120, 400)
 )
 
+# Under the squared loss a row's hessian is its weight, so all `min_child_weight` up to 1 are alike.
+child_row_counts <- c(3, 10, 30)
+
 # These matter most, and on any data, so every random point draws them. It keeps each of the others
 # at its default half of the time: a point that is far off in all of them seldom does well.
 always_drawn <- c("learn_rate", "tree_depth", "mtry")
@@ -39,6 +42,7 @@ searched_settings <- function(plan, call) {
 search_ladders <- function(plan, call, copies) {
   ladder <- function(name) {
     values <- search_values[[name]]
+    if (name == "min_child_weight" && plan$outcome$loss == "squared") values <- child_row_counts
     traits <- setting_table[[name]]$traits
     if ("weight" %in% traits) values <- values * penalty_unit(plan$outcome, plan)
     if ("per_copy" %in% traits) values <- values * round(copies)

@@ -74,11 +74,12 @@ record_run <- function(tuner, index, run) {
   row <- which(run$history$iter == trees & run$history$set == "validation")[1]
   score <- list(trees = trees, value = run$history$value[row],
                 sd = if (length(run$models) > 1) run$history$sd[row] else NA_real_)
-  scores <- replace(tuner$ended$scores, index, list(score))
   runs <- c(tuner$ended$best, list(c(score, list(index = index, models = run$models))))
   most <- if (identical(tuner$blend, 1)) 1 else max(fewest_kept_runs, setdiff(tuner$blend, Inf))
-  kept <- utils::head(ranked_trials(scores, tuner$plan$settings), most)
-  tuner$ended <- list(scores = scores, best = runs[match(kept, vapply(runs, `[[`, 0, "index"))])
+  ranked <- order(metric_sign(tuner$plan$settings) * vapply(runs, `[[`, 0, "value"),
+                  vapply(runs, `[[`, 0, "index"))
+  tuner$ended <- list(scores = replace(tuner$ended$scores, index, list(score)),
+                      best = runs[ranked[seq_along(ranked) <= most]])
 }
 
 # `costs` are the trials' shares of the progress bar.
