@@ -1,7 +1,7 @@
-# Choosing the shares of a blend, by its score on the rows that the folds held out.
+# Choosing how many of the best trials to average, by their score on the rows that the folds held
+# out. They get equal shares: shares fitted to those rows did worse on new ones.
 
-# A share is a whole number of at most this many parts.
-blend_steps <- 10
+default_blend <- 6
 
 # Gives a function of the fold's raw scores, of the joined rows, and the fold's weight in a mean.
 fold_scorer <- function(plan, call) {
@@ -25,35 +25,26 @@ held_out_scores <- function(run, plans, runtime) {
   }, run$models, plans)
 }
 
-# Starts from the best run, and adds in each step the one that helps most, even if it is already in:
-# the ensemble selection of Caruana and others. Gives the `shares` and `value` of the best step.
-# `runs` are sorted from the best, and at most `most` of them get a share.
-choose_shares <- function(runs, most, plans, call) {
-  best <- list(shares = as.double(seq_along(runs) == 1), value = runs[[1]]$value)
-  if (min(most, length(runs)) == 1) return(best)
-  sign <- metric_sign(plans[[1]]$settings)
+# The score of the average of the first run, of the first two, and so on.
+blend_values <- function(runs, plans, call) {
+  if (length(runs) == 1) return(runs[[1]]$value)
   scorers <- lapply(plans, fold_scorer, call)
   weights <- vapply(scorers, `[[`, 0, "weight")
-  value_of <- function(totals, parts) {
-    values <- Map(function(scorer, total) scorer$score(total / parts), scorers, totals)
-    weighted_sum(values, weights / sum(weights))
+  totals <- list(0)
+  values <- numeric(length(runs))
+  for (count in seq_along(runs)) {
+    totals <- Map(`+`, totals, held_out_scores(runs[[count]], plans, call$runtime))
+    by_fold <- Map(function(scorer, total) scorer$score(total / count), scorers, totals)
+    values[count] <- weighted_sum(by_fold, weights / sum(weights))
   }
-  scores <- lapply(runs, held_out_scores, plans, call$runtime)
-  counts <- best$shares
-  totals <- scores[[1]]
-  best$value <- value_of(totals, 1)
-  for (parts in 2:blend_steps) {
-    allowed <- which(counts > 0 | sum(counts > 0) < most)
-    values <- vapply(scores[allowed], function(own) value_of(Map(`+`, totals, own), parts), 0)
-    chosen <- order(sign * values)[1]
-    counts[allowed[chosen]] <- counts[allowed[chosen]] + 1
-    totals <- Map(`+`, totals, scores[[allowed[chosen]]])
-    if (is_clear_gain(sign * values[chosen], sign * best$value)) {
-      best <- list(shares = counts / parts, value = values[chosen])
-    }
-  }
-  best
+  values
 }
 
-# Each further model slows prediction, which a gain in the fifth digit does not pay for.
-is_clear_gain <- function(value, before) isTRUE(value < before - 1e-4 * abs(before))
+# Lower `values` are better. The first trial won partly by luck, so the values favour small blends:
+# this takes the largest that keeps half of the best gain. Each further model slows prediction, which
+# a gain in the fifth digit does not pay for.
+blend_size <- function(values) {
+  gains <- values[1] - values
+  best <- max(0, gains, na.rm = TRUE)
+  if (isTRUE(best > 1e-4 * abs(values[1]))) max(which(gains >= best / 2)) else 1
+}

@@ -11,9 +11,10 @@ final_rounds <- function(run, plan, folds, call) {
   min(ceiling(signif(run$trees * growth * slowing, 9)), call$given[["trees"]])
 }
 
-plan_final <- function(run, tuner) {
+# Members of a blend that draw different rows and columns cancel more of each other's errors.
+plan_final <- function(run, rank, tuner) {
   trial <- tuner$trials[[run$index]]
-  call <- with_given(tuner$call, trial)
+  call <- with_given(tuner$call, c(trial, seed = tuner$plan$settings$seed + (rank - 1)))
   plans <- base_plans(tuner, trial)
   call$given$trees <- as.double(final_rounds(run, replanned(plans$whole, call), plans$folds, call))
   call$given$stop_iter <- NULL
@@ -56,13 +57,13 @@ tuning_table <- function(tuner, shares) {
 final_model <- function(tuner, most) {
   call <- tuner$call
   call$given$callback <- NULL
-  runs <- blendable_runs(tuner$ended$best)
+  runs <- blendable_runs(tuner$ended$best[seq_along(tuner$ended$best) <= most])
   folds <- base_plans(tuner, tuner$trials[[runs[[1]]$index]])$folds
-  chosen <- choose_shares(runs, most, folds, call)
-  used <- utils::head(order(-chosen$shares), sum(chosen$shares > 0))
-  runs <- runs[used]
-  shares <- chosen$shares[used]
-  models <- train_whole(lapply(runs, plan_final, tuner), call)
+  values <- blend_values(runs, folds, call)
+  size <- blend_size(metric_sign(tuner$plan$settings) * values)
+  runs <- runs[seq_len(size)]
+  shares <- rep(1 / size, size)
+  models <- train_whole(Map(plan_final, runs, seq_len(size), list(tuner)), call)
   model <- if (length(runs) == 1) models[[1]] else blended(models, shares)
   if (may_calibrate(tuner$plan, call)) {
     model <- calibrated(model, blend_calibration(runs, shares, folds, call$runtime))
@@ -70,6 +71,6 @@ final_model <- function(tuner, most) {
   all_shares <- replace(numeric(length(tuner$trials)), vapply(runs, `[[`, 0, "index"), shares)
   model$tuning <- tuning_table(tuner, all_shares)
   model$search <- list(folds = length(folds),
-                       value = if (length(runs) == 1) runs[[1]]$value else chosen$value)
+                       value = if (size == 1) runs[[1]]$value else values[size])
   model
 }

@@ -1,9 +1,7 @@
 # Cross-validating trials in batches. A trial is a named list of settings. A `tuner` is an
 # environment that holds the job and what is known so far, which therefore outlasts an interrupt.
 
-# Only this many of the best trials keep their folds' models, and so can be blended.
-fewest_kept_runs <- 15
-
+# Only the `blend` best trials keep their folds' models.
 new_tuner <- function(input, call, plan, splits, part, blend) {
   list2env(list(input = input, call = call, plan = plan, splits = splits, part = part,
                 blend = blend, plans_by_bins = list(), trials = list(),
@@ -75,11 +73,10 @@ record_run <- function(tuner, index, run) {
   score <- list(trees = trees, value = run$history$value[row],
                 sd = if (length(run$models) > 1) run$history$sd[row] else NA_real_)
   runs <- c(tuner$ended$best, list(c(score, list(index = index, models = run$models))))
-  most <- if (identical(tuner$blend, 1)) 1 else max(fewest_kept_runs, setdiff(tuner$blend, Inf))
   ranked <- order(metric_sign(tuner$plan$settings) * vapply(runs, `[[`, 0, "value"),
                   vapply(runs, `[[`, 0, "index"))
   tuner$ended <- list(scores = replace(tuner$ended$scores, index, list(score)),
-                      best = runs[ranked[seq_along(ranked) <= most]])
+                      best = runs[ranked[seq_along(ranked) <= tuner$blend]])
 }
 
 # `costs` are the trials' shares of the progress bar.

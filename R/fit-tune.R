@@ -29,7 +29,7 @@
 #'   yourself, duplicated rows are held out together, and so are `groups`. For a time series, give
 #'   folds that test only on later rows.
 #' @param blend The most trials to average. `1` takes the best alone. By default it is as many as
-#'   help, up to ten; see Blends.
+#'   help, up to six; see Blends.
 #'
 #' @section The search:
 #' The first trial has the defaults of `gbt_train()`. Nearly half are then drawn at random, and as
@@ -49,6 +49,9 @@
 #' gave `trees` or fit quantiles. Under `"auto"`, quantiles are calibrated on the held-out rows.
 #'
 #' @section Blends:
+#' The best few trials are blended if their average beats the best one on the held-out rows. The best
+#' is fitted with `seed`, the next with `seed + 1`, and so on.
+#'
 #' A blend averages the raw scores of several models, so it keeps `monotone` and `interactions`. It
 #' holds the trees of them all, and takes as long to predict as they would together. Use it as any
 #' model, but it has no learning curve, and refuses `init` and `trees =`, as its rounds are in no
@@ -66,9 +69,9 @@
 #' * `trees`: its best round, or its last if you gave `trees` without `stop_iter`;
 #' * `value`, `sd`: the mean of the first metric over the folds at that round, and its spread
 #'   between them, which is `NA` for one fold;
-#' * `share`: its part in the model. The shares add up to 1.
+#' * `share`: its part in the model. Blended trials have equal shares, which add up to 1.
 #'
-#' A blend's `settings` are those of the trial with the largest share, but `trees` is the total.
+#' A blend's `settings` are those of the best trial, but `trees` is the total.
 #' @seealso [plot.gbt()] draws which settings mattered.
 #' @examples
 #' fit <- gbt_tune(mpg ~ ., mtcars, trials = 10, seed = 1)
@@ -105,7 +108,7 @@ check_search <- function(grid, trials, blend, call, has_trials) {
   }
   trials <- check_number(trials, "trials", count_rule(1, 1e5))
   rows <- if (!is.null(grid)) grid_trials(grid, call$given)
-  if (!is.null(blend)) blend <- check_number(blend, "blend", count_rule(unlimited = TRUE))
+  blend <- check_number(blend %||% default_blend, "blend", count_rule(unlimited = TRUE))
   search <- list(grid = rows, trials = if (is.null(rows)) trials else length(rows), blend = blend)
   if (has_trials && search$trials != trials) {
     abort("`trials` is ", plain_number(trials), ", but `grid` has ", counted(length(rows), "row"),
@@ -132,10 +135,10 @@ tune <- function(input, call, search, folds) {
     if (is.null(search$grid)) search_own(tuner, search$trials, scale) else
       search_grid(tuner, search$grid)
     tuner$advance(NA)
-    final_model(tuner, search$blend %||% Inf)
+    final_model(tuner, search$blend)
   })
   if (!is.null(model)) return(model)
-  if (call$verbose) cli::cli_alert_info("Fitting the best trial so far. Interrupt again to give up.")
+  if (call$verbose) cli::cli_alert_info("Fitting the best trial so far. Interrupt again to stop.")
   model <- final_model(tuner, 1)
   warn("Tuning was interrupted after ", nrow(model$tuning), " of ", counted(search$trials, "trial"),
        ". This model is the best of those, fitted on all the rows.")

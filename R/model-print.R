@@ -82,11 +82,9 @@ print.gbt <- function(x, ...) {
 tuning_summary <- function(model) {
   tuning <- model$tuning
   if (is.null(tuning)) return(NULL)
-  used <- utils::head(order(-tuning$share), sum(tuning$share > 0))
-  winners <- rownames(tuning)[used]
-  if (length(used) > 1) winners <- sprintf("%s (%.0f%%)", winners, 100 * tuning$share[used])
+  winners <- rownames(tuning)[tuning$share > 0]
   c(Tuning = paste(counted(nrow(tuning), "trial"), "on", counted(model$search$folds, "fold")),
-    Chosen = paste(if (length(used) > 1) "a blend of trials" else "trial", listed(winners)),
+    Chosen = paste(if (length(winners) > 1) "a blend of trials" else "trial", listed(winners)),
     `Tuned score` = paste0("validation ", names(model$settings$metric)[1], " ",
                            signif(model$search$value, 5), if (nrow(tuning) > 1) {
                              paste0("; trial ", rownames(tuning)[1], " had ",

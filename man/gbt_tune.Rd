@@ -27,7 +27,7 @@ yourself, duplicated rows are held out together, and so are \code{groups}. For a
 folds that test only on later rows.}
 
 \item{blend}{The most trials to average. \code{1} takes the best alone. By default it is as many as
-help, up to ten; see Blends.}
+help, up to six; see Blends.}
 }
 \value{
 A model, as from \code{gbt_train()}. With one \code{seed} it is the same on any device and number
@@ -37,10 +37,10 @@ of threads. Its \code{tuning} is a data frame with a row for each trial:
 \item \code{trees}: its best round, or its last if you gave \code{trees} without \code{stop_iter};
 \item \code{value}, \code{sd}: the mean of the first metric over the folds at that round, and its spread
 between them, which is \code{NA} for one fold;
-\item \code{share}: its part in the model. The shares add up to 1.
+\item \code{share}: its part in the model. Blended trials have equal shares, which add up to 1.
 }
 
-A blend's \code{settings} are those of the trial with the largest share, but \code{trees} is the total.
+A blend's \code{settings} are those of the best trial, but \code{trees} is the total.
 }
 \description{
 Cross-validates many settings, and returns a model of all the rows. That is the best trial's, or
@@ -75,6 +75,9 @@ gave \code{trees} or fit quantiles. Under \code{"auto"}, quantiles are calibrate
 }
 
 \section{Blends}{
+
+The best few trials are blended if their average beats the best one on the held-out rows. The best
+is fitted with \code{seed}, the next with \code{seed + 1}, and so on.
 
 A blend averages the raw scores of several models, so it keeps \code{monotone} and \code{interactions}. It
 holds the trees of them all, and takes as long to predict as they would together. Use it as any

@@ -30,8 +30,9 @@ fits <- c(fits, list(
 fits$calibrated <- gbt_train(data$x, pmax(exp(data$number) - 5, 0), quantiles = c(0.1, 0.9),
                              trees = 5, tree_depth = 2, validation = 0.4, stop_iter = 5, seed = 1,
                              verbose = FALSE)
-fits$blend <- gbt_tune(data$x, data$classes, grid = data.frame(mtry = 2:4), trees = 3,
-                       tree_depth = 2, learn_rate = 1, seed = 1, verbose = FALSE)
+fits$blend <- gbt_tune(data$x, data$classes, grid = data.frame(mtry = 2:4), trees = 12,
+                       tree_depth = 3, learn_rate = 1, seed = 1, verbose = FALSE)
+stopifnot(!is.null(fits$blend$blend))
 for (loss in c("absolute", "huber", "expectile", "poisson", "tweedie")) {
   fits[[loss]] <- small(size, loss = loss)
 }

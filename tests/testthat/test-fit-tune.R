@@ -80,7 +80,7 @@ test_that("the search finds shallow trees for an additive outcome, and beats the
     noisy <- signs[, 1] + signs[, 2] + runif(1200)
     train <- 1:300
     error <- function(fit) sqrt(mean((predict(fit, signs[-train, ]) - noisy[-train])^2))
-    fit <- quick_tune(signs[train, ], noisy[train], trials = 16)
+    fit <- quick_tune(signs[train, ], noisy[train], trials = 16, min_child_weight = 1)
     c(depth = fit$tuning$tree_depth[which.min(fit$tuning$value)],
       ratio = error(fit) / error(gbt_train(signs[train, ], noisy[train], seed = 1)))
   }, numeric(2))
@@ -172,7 +172,7 @@ test_that("a dials grid, a formula, a gbt_data and a sparse matrix are taken", {
   binned <- gbt_data(x, y)
   fit <- tuned_blend(binned, NULL)
   expect_equal(predict(fit, binned),
-               averaged(lapply(each_trial(gbt_train, x, y), predict, x), fit))
+               averaged(lapply(members_of(fit, x, y), predict, x), fit))
   expect_refusal(quick_tune(binned, NULL, grid = data.frame(max_bins = 9)), "In row 1 of `grid`")
   skip_if_not_installed("dials")
   grid <- dials::grid_regular(dials::tree_depth(c(1, 3)), dials::sample_prop(c(0.5, 1)), levels = 2)

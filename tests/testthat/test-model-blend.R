@@ -3,7 +3,7 @@ x <- data$x
 y <- data$number
 size <- abs(y) + 0.1
 blend <- tuned_blend(x, y)
-members <- each_trial(gbt_train, x, y)
+members <- members_of(blend, x, y)
 
 test_on_devices("a blend averages its trials' raw scores, for every outcome", function(device) {
   skip_if_not_installed("survival")
@@ -21,8 +21,7 @@ test_on_devices("a blend averages its trials' raw scores, for every outcome", fu
     fit <- do.call(tuned_blend, c(list(x), case, device = device))
     link <- function(fit) unlist(predict(fit, x, "link", offset = case$offset))
     expect_gt(sum(fit$tuning$share > 0), 1)
-    expect_equal(link(fit), averaged(lapply(do.call(each_trial, c(gbt_train, list(x), case)), link),
-                                     fit))
+    expect_equal(link(fit), averaged(lapply(do.call(members_of, c(list(fit, x), case)), link), fit))
   }
 })
 
@@ -55,6 +54,15 @@ test_that("`blend` limits the trials, and one that would not help is left out", 
   expect_length(predict(alone, x, trees = 3), 240)
 })
 
+test_that("a blend is the largest that keeps half of the best gain", {
+  expect_equal(blend_size(c(10, 8, 8.5, 9.5, 11)), 3)
+  expect_equal(blend_size(-c(0.8, 0.79, 0.9, 0.81)), 3)
+  expect_equal(blend_size(c(10, 9.9999, 11)), 1)
+  expect_equal(blend_size(c(0, 0)), 1)
+  expect_equal(blend_size(c(10, NaN, 9, Inf)), 3)
+  expect_equal(blend_size(c(NaN, 1)), 1)
+})
+
 test_that("trials whose trees are laid out differently are not blended", {
   grid <- cbind(unlike_trials, leaves = c("vector", "scalar", "vector"), parallel_trees = c(1, 1, 2))
   fit <- quick_tune(x, data$targets, grid = grid, trees = 12, learn_rate = 0.6)
@@ -71,7 +79,7 @@ test_on_devices("a blend's explanations are its trials', averaged", function(dev
   )
   for (explain in explanations) expect_equal(explain(blend), averaged(lapply(members, explain), blend))
   expect_setequal(gbt_importance(blend, "permutation", x, y)$variable, names(x))
-  expect_equal(dim(predict(blend, x, "leaf", strict_shape = TRUE)), c(240, 24, 1, 1, 1))
+  expect_equal(dim(predict(blend, x, "leaf", strict_shape = TRUE)), c(240, 36, 1, 1, 1))
   expect_output(print(summary(blend)), "a blend of trials.*Share of the gain")
 })
 
@@ -90,7 +98,7 @@ test_that("a blend is saved and exported like any model", {
 })
 
 test_that("a blend refuses what needs an order of rounds", {
-  expect_refusal(predict(blend, x, trees = 5), "A blend takes no `trees`: it averages 2 models")
+  expect_refusal(predict(blend, x, trees = 5), "A blend takes no `trees`: it averages 3 models")
   expect_refusal(gbt_shap(blend, x, trees = 5), "A blend takes no `trees`")
   expect_refusal(gbt_train(x, y, init = blend), "`init` cannot be a blend")
   expect_refusal(plot(blend, metric = "rmse"), "A blend has no learning curve")
