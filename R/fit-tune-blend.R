@@ -41,8 +41,8 @@ blend_values <- function(runs, plans, call) {
 }
 
 # Lower `values` are better. The first trial won partly by luck, so the values favour small blends:
-# this takes the largest that keeps half of the best gain. Each further model slows prediction, which
-# a gain in the fifth digit does not pay for.
+# this takes the largest that keeps half of the best gain. Each further model slows prediction,
+# which a gain in the fifth digit does not pay for.
 blend_size <- function(values) {
   gains <- values[1] - values
   best <- max(0, gains, na.rm = TRUE)

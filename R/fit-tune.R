@@ -49,8 +49,8 @@
 #' gave `trees` or fit quantiles. Under `"auto"`, quantiles are calibrated on the held-out rows.
 #'
 #' @section Blends:
-#' The best few trials are blended if their average beats the best one on the held-out rows. The best
-#' is fitted with `seed`, the next with `seed + 1`, and so on.
+#' The best few trials are blended if their average beats the best one on the held-out rows. The
+#' best is fitted with `seed`, the next with `seed + 1`, and so on.
 #'
 #' A blend averages the raw scores of several models, so it keeps `monotone` and `interactions`. It
 #' holds the trees of them all, and takes as long to predict as they would together. Use it as any

@@ -7,8 +7,8 @@ varied_settings <- function(tuning) {
   if (length(varied) > 0) varied else tuning["trees"]
 }
 
-# Each setting's share of the gain in a small model of the trials' ranks. Unlike one setting's means,
-# that allows for the others, and a few very bad trials cannot decide it.
+# Each setting's share of the gain in a small model of the trials' ranks. Unlike one setting's
+# means, that allows for the others, and a few very bad trials cannot decide it.
 setting_importance <- function(settings, values) {
   x <- list2DF(lapply(settings, function(column) if (is.numeric(column)) column else paste(column)))
   fit <- gbt_train(x, rank(values), preset = "xgboost", trees = 30, learn_rate = 0.1,
@@ -29,8 +29,8 @@ plot_tuning <- function(model, ..., main = NULL) {
                 oma = c(2, 0, if (is.null(main)) 0 else 2, 0), mgp = c(2.6, 0.7, 0))
   for (name in shown) {
     title <- sprintf("%s: %.0f%%", name, 100 * importance[[name]])
-    plot_trials(settings[[name]], tuning, list(main = title, ylab = names(model$settings$metric)[1]),
-                ...)
+    labels <- list(main = title, ylab = names(model$settings$metric)[1])
+    plot_trials(settings[[name]], tuning, labels, ...)
   }
   graphics::mtext("Each dot is a trial; orange ones are in the model. The line joins medians.", 1,
                   0.5, outer = TRUE, cex = 0.8)

@@ -76,8 +76,8 @@ gave \code{trees} or fit quantiles. Under \code{"auto"}, quantiles are calibrate
 
 \section{Blends}{
 
-The best few trials are blended if their average beats the best one on the held-out rows. The best
-is fitted with \code{seed}, the next with \code{seed + 1}, and so on.
+The best few trials are blended if their average beats the best one on the held-out rows. The
+best is fitted with \code{seed}, the next with \code{seed + 1}, and so on.
 
 A blend averages the raw scores of several models, so it keeps \code{monotone} and \code{interactions}. It
 holds the trees of them all, and takes as long to predict as they would together. Use it as any

@@ -13,8 +13,8 @@ tuned_blend <- function(x, y, ...) {
 # What `fit` gives for each of `unlike_trials`, under the settings of tuned_blend().
 each_trial <- function(fit, x, y, ..., seeds = c(1, 1, 1)) {
   lapply(seq_len(nrow(unlike_trials)), function(row) {
-    do.call(fit, c(list(x, y, ..., trees = 12, learn_rate = 0.6, seed = seeds[row], verbose = FALSE),
-                   unlike_trials[row, ]))
+    shared <- list(x, y, ..., trees = 12, learn_rate = 0.6, seed = seeds[row], verbose = FALSE)
+    do.call(fit, c(shared, unlike_trials[row, ]))
   })
 }
 

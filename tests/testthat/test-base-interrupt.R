@@ -20,7 +20,8 @@ test_on_devices("Ctrl-C stops a fit and frees everything", function(device) {
 
 test_on_devices("an R error during a fit frees everything", function(device) {
   request <- fit_request(data$x, data$number, device)
-  expect_error(train_request_alone(request, after_rounds = function(scores) stop("from R")), "from R")
+  expect_error(train_request_alone(request, after_rounds = function(scores) stop("from R")),
+               "from R")
   expect_nothing_held()
 })
 

@@ -54,7 +54,7 @@ scheduled_folds <- function(plans, ...) {
   fits
 }
 
-test_on_devices("a fit that is paused to make room goes on as if it had not been", function(device) {
+test_on_devices("a fit paused to make room goes on as if it had not been", function(device) {
   host_losses <- list(cox = list(y = losses_tried$aft$y, loss = "cox"))
   for (loss in c(losses_tried[c("huber", "poisson", "multinomial")], host_losses)) {
     plans <- lapply(1:4, function(fold) {

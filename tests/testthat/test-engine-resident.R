@@ -26,7 +26,9 @@ test_that("a resident fit is the CPU's on data of awkward shapes", {
   need_cuda()
   withr::local_seed(3)
   uniform <- function(rows, columns) matrix(runif(rows * columns), rows)
-  fit <- function(x, y, ..., trees = 2) expect_resident_fit(list(x, y, ..., trees = trees, seed = 1))
+  fit <- function(x, y, ..., trees = 2) {
+    expect_resident_fit(list(x, y, ..., trees = trees, seed = 1))
+  }
   wide <- uniform(2500, 70)
   fit(wide, rowSums(wide[, c(1, 40, 70)]), tree_depth = 3)
   fit(wide[, 1:3], rowSums(wide), tree_depth = 12, preset = "xgboost")

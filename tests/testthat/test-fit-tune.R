@@ -64,9 +64,9 @@ test_on_devices("the search starts at the defaults, and reports true scores", fu
   expect_equal(tuning[12, settings[-1]], tuning[best_quick, settings[-1]], ignore_attr = TRUE)
   for (row in c(5, 12)) {
     is_control <- settings %in% names(formals(gbt_control))
+    control <- do.call(gbt_control, tuning[row, settings[is_control]])
     cv <- do.call(gbt_cv, c(list(x, y, trees = tuning$trees[row], folds = 3, seed = 1),
-                            tuning[row, settings[!is_control]],
-                            list(control = do.call(gbt_control, tuning[row, settings[is_control]]))))
+                            tuning[row, settings[!is_control]], list(control = control)))
     expect_identical(scores_of(fit, row), cv_score(cv, tuning$trees[row]))
   }
   expect_identical(quick_tune(x, y, trials = 12, device = "cpu", threads = 1), fit)
@@ -196,7 +196,8 @@ test_that("a bad grid or argument is an error before any training", {
   refused("must be a vector", grid = data.frame(l2 = I(list(1, 2))))
   refused("two columns called `l2`", grid = data.frame(l2 = 1, l2 = 2, check.names = FALSE))
   refused("`mtry` is given", grid = data.frame(mtry_prop = 1), mtry = 2)
-  refused("`max_bins` is given", grid = data.frame(max_bins = 9), control = gbt_control(max_bins = 8))
+  refused("`max_bins` is given", grid = data.frame(max_bins = 9),
+          control = gbt_control(max_bins = 8))
   refused("`trials` is 5, but `grid` has 1 row", grid = data.frame(l2 = 1), trials = 5)
   refused("`trials` must be", trials = 0)
   refused("`blend` must be", blend = TRUE)

@@ -46,7 +46,9 @@ test_that("a blend's score is that of its trials' averaged out-of-fold predictio
 })
 
 test_that("`blend` limits the trials, and one that would not help is left out", {
-  used <- function(most) sum(quick_tune(x, y, trials = 20, trees = 12, blend = most)$tuning$share > 0)
+  used <- function(most) {
+    sum(quick_tune(x, y, trials = 20, trees = 12, blend = most)$tuning$share > 0)
+  }
   expect_gt(used(NULL), 2)
   expect_equal(used(2), 2)
   alone <- quick_tune(x, y, grid = data.frame(trees = c(1, 10)), learn_rate = 0.1)
@@ -64,7 +66,8 @@ test_that("a blend is the largest that keeps half of the best gain", {
 })
 
 test_that("trials whose trees are laid out differently are not blended", {
-  grid <- cbind(unlike_trials, leaves = c("vector", "scalar", "vector"), parallel_trees = c(1, 1, 2))
+  grid <- cbind(unlike_trials, leaves = c("vector", "scalar", "vector"),
+                parallel_trees = c(1, 1, 2))
   fit <- quick_tune(x, data$targets, grid = grid, trees = 12, learn_rate = 0.6)
   expect_equal(fit$tuning$share, as.double(fit$tuning$value == min(fit$tuning$value)))
 })
@@ -77,7 +80,9 @@ test_on_devices("a blend's explanations are its trials', averaged", function(dev
     function(fit) gbt_partial(fit, x, "smooth", device = device)$prediction,
     function(fit) with(gbt_importance(fit), importance[order(variable)])
   )
-  for (explain in explanations) expect_equal(explain(blend), averaged(lapply(members, explain), blend))
+  for (explain in explanations) {
+    expect_equal(explain(blend), averaged(lapply(members, explain), blend))
+  }
   expect_setequal(gbt_importance(blend, "permutation", x, y)$variable, names(x))
   expect_equal(dim(predict(blend, x, "leaf", strict_shape = TRUE)), c(240, 36, 1, 1, 1))
   expect_output(print(summary(blend)), "a blend of trials.*Share of the gain")
