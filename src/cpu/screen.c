@@ -101,6 +101,9 @@ void screen_node(Screen *screen, const SearchRule *rule, const CumulativeHist *t
   for (int32_t i = 0; i < KNOWN_SPLITS; i++) screen->known[i] = (LeftPair){0, 0};
 }
 
+// Sums of noise keys overflow by design.
+KERNEL int32_t wrapping_sum(int32_t a, int32_t b) { return (int32_t)((uint32_t)a + (uint32_t)b); }
+
 KERNEL void sum_by_bin(const Screen *screen, const uint64_t *restrict pairs, int32_t bins) {
   LaneSums *restrict sums = screen->sums;
   const uint8_t *restrict cells = screen->bins[0];
@@ -114,7 +117,7 @@ KERNEL void sum_by_bin(const Screen *screen, const uint64_t *restrict pairs, int
   LaneSums running = {{0}};
   for (int32_t bin = 0; bin < bins; bin++) {
     FOR_LANES(lane) {
-      running.g[lane] += (int32_t)(sums[bin].pairs[lane] >> 32);
+      running.g[lane] = wrapping_sum(running.g[lane], (int32_t)(sums[bin].pairs[lane] >> 32));
       running.h[lane] += (int32_t)sums[bin].pairs[lane];
     }
     sums[bin] = running;
@@ -136,7 +139,7 @@ KERNEL void sum_by_row(const Screen *screen, const uint64_t *restrict pairs) {
       int32_t g = (int32_t)(pairs[i] >> 32), h = (int32_t)pairs[i];
       FOR_LANES(lane) {
         int32_t is_left = -(bins[i + 1][lane] <= bins[candidate][lane]);
-        left.g[lane] += is_left & g;
+        left.g[lane] = wrapping_sum(left.g[lane], is_left & g);
         left.h[lane] += is_left & h;
       }
     }
