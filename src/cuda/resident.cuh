@@ -1,5 +1,6 @@
 // A fit that stays on the GPU, as its kernel sees it. Some blocks, from one to the whole device,
 // take it through whole rounds, with a barrier between the phases of each. A launch has many fits.
+// Functions that are not inlined are static: nvcc would give them host stubs that call exit().
 #ifndef GBT_CUDA_RESIDENT_CUH
 #define GBT_CUDA_RESIDENT_CUH
 

@@ -72,7 +72,7 @@ __device__ inline void flush_chunk(const Fit &fit, const Chunk &chunk, const int
   }
 }
 
-__device__ __noinline__ void build_histograms(const Fit &fit, int32_t depth) {
+static __device__ __noinline__ void build_histograms(const Fit &fit, int32_t depth) {
   constexpr int32_t FEWEST_CHUNK_ROWS = 512;
   const int32_t groups = divide_up(fit.feature_count, WARP), parts = groups * fit.pairs;
   // Below the root, at most half of the rows are built.
@@ -100,7 +100,7 @@ __device__ __noinline__ void build_histograms(const Fit &fit, int32_t depth) {
 
 // Stores the histogram of each built node's sibling, if its children may need it. The search
 // subtracts for itself, so it need not wait for this.
-__device__ __noinline__ void subtract_histograms(const Fit &fit, int32_t depth) {
+static __device__ __noinline__ void subtract_histograms(const Fit &fit, int32_t depth) {
   if (depth == 0 || !fit.has_room_below(depth)) return;
   for (int32_t build = 0, builds = fit.builds_at(depth); build < builds; build++) {
     int32_t id = fit.built_nodes[build];

@@ -7,7 +7,7 @@
 namespace gbt::resident {
 
 // Each block sums its rows by leaf, and its leaves by ancestor, for as many channels as fit.
-__device__ __noinline__ void sum_nodes(const Fit &fit, int32_t nodes) {
+static __device__ __noinline__ void sum_nodes(const Fit &fit, int32_t nodes) {
   if (!block_has_rows(fit.training_rows())) return;
   auto *sums = shared_memory<int64_t>();
   const uint16_t *positions = fit.positions;
@@ -40,7 +40,7 @@ __device__ __noinline__ void sum_nodes(const Fit &fit, int32_t nodes) {
   }
 }
 
-__device__ __noinline__ void fit_leaves(const Fit &fit, int32_t nodes) {
+static __device__ __noinline__ void fit_leaves(const Fit &fit, int32_t nodes) {
   const LeafRule rule = fit.leaf_rule;
   const TreeShape shape = fit.shape;
   FOR_SHARE(i, 1LL * nodes * shape.outputs) {
@@ -75,7 +75,7 @@ __device__ inline int64_t recorded_word(const Fit &fit, int32_t id, int32_t word
 }
 
 // Word by word, so that writes cross the bus together. Gives the words that it takes.
-__device__ __noinline__ int64_t record_tree(const Fit &fit, int32_t nodes, int64_t *record) {
+static __device__ __noinline__ int64_t record_tree(const Fit &fit, int32_t nodes, int64_t *record) {
   int64_t node_words = WORDS_OF(RecordedNode) + fit.node_words;
   if (global_thread() == 0) record[0] = nodes;
   // The last threads start, as the first fit the leaves.
@@ -86,7 +86,7 @@ __device__ __noinline__ int64_t record_tree(const Fit &fit, int32_t nodes, int64
 }
 
 // A thread takes the rows whose scores it reads in the other phases, so no barrier need follow.
-__device__ __noinline__ void add_leaves(const Fit &fit, int32_t first_output) {
+static __device__ __noinline__ void add_leaves(const Fit &fit, int32_t first_output) {
   const int32_t outputs = fit.shape.outputs;
   for (int32_t set = 0; set < SETS; set++) {
     const uint16_t *positions = fit.positions + set * fit.training_rows();

@@ -47,7 +47,7 @@ __device__ inline void reserve_lists(const Fit &fit, Level level, int32_t *count
 // Takes the rows into the nodes of `level`. The order within a list is arbitrary, which integer
 // sums allow. Each stage issues all of a thread's loads before the next uses them.
 template <bool IS_ROOT>
-__device__ __noinline__ void route_rows(const Fit &fit, const Tree tree, const Level level) {
+static __device__ __noinline__ void route_rows(const Fit &fit, const Tree tree, const Level level) {
   auto *places = shared_memory<int32_t>();
   const int64_t training_rows = fit.training_rows(), stride = fit.feature_count;
   const int64_t all_rows = training_rows + fit.sets[VALIDATION_SET].count;

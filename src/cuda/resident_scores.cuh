@@ -20,7 +20,7 @@ __device__ inline void start_scores(const Fit &fit) {
 }
 
 template <LossKind KIND>
-__device__ __noinline__ void write_gradients(const Fit &fit) {
+static __device__ __noinline__ void write_gradients(const Fit &fit) {
   const LossInput &input = fit.sets[TRAINING_SET].input;
   const MutableView &gradients = fit.gradients;
   FOR_SHARE(row, fit.training_rows()) {
@@ -54,7 +54,7 @@ __device__ inline void count_exponents(const Fit &fit) {
   }
 }
 
-__device__ __noinline__ void compute_gradients(const Fit &fit) {
+static __device__ __noinline__ void compute_gradients(const Fit &fit) {
   if (!block_has_rows(fit.training_rows())) return;
 #define WRITE_GRADIENTS(name, start, spread) \
   if (fit.sets[TRAINING_SET].input.objective.kind == LOSS_##name) write_gradients<LOSS_##name>(fit);
@@ -69,8 +69,8 @@ __device__ inline int32_t top_exponent(const Fit &fit, int32_t planes) {
   return top;
 }
 
-__device__ __noinline__ void scale_planes(const Fit &fit, double gradient_scale,
-                                          Channel *recorded) {
+static __device__ __noinline__ void scale_planes(const Fit &fit, double gradient_scale,
+                                                 Channel *recorded) {
   FOR_SHARE(plane, fit.planes.channels) {
     Exponents exponents = {fit.exponent_counts + plane * EXPONENTS, fit.top_exponents[plane]};
     recorded[plane] = fit.plane_channels[plane] = scaled_channel(
@@ -87,8 +87,8 @@ __device__ inline void clear_exponents(const Fit &fit) {
 enum class Pass { scale, sum };
 
 template <LossKind KIND>
-__device__ __noinline__ void measure_as(const Rows &set, Measure measure, Pass pass,
-                                        MeasureSum *sum) {
+static __device__ __noinline__ void measure_as(const Rows &set, Measure measure, Pass pass,
+                                               MeasureSum *sum) {
   const LossInput &input = set.input;
   double scale = pass == Pass::sum ? sum_scale(sum->top_exponent, set.count) : 0;
   int32_t top = 0;
@@ -111,8 +111,8 @@ __device__ __noinline__ void measure_as(const Rows &set, Measure measure, Pass p
   if (own_lane() == 0 && top > 0) atomicMax(&sum->top_exponent, top);
 }
 
-__device__ __noinline__ void measure_set(const Rows &set, Measure measure, Pass pass,
-                                         MeasureSum *sum) {
+static __device__ __noinline__ void measure_set(const Rows &set, Measure measure, Pass pass,
+                                                MeasureSum *sum) {
   if (!block_has_rows(set.count)) return;
 #define MEASURE_AS(name, start, spread) \
   if (measure.loss == LOSS_##name) measure_as<LOSS_##name>(set, measure, pass, sum);

@@ -141,8 +141,8 @@ __device__ inline Split search_feature(const Fit &fit, const SearchRule &rule, c
 }
 
 template <bool IS_PLAIN>
-__device__ __noinline__ void search_level(const Fit &fit, const Tree tree, const Level level,
-                                          char *overflow) {
+static __device__ __noinline__ void search_level(const Fit &fit, const Tree tree, const Level level,
+                                                 char *overflow) {
   const Settings &settings = fit.settings;
   const SearchRule rule = {scaled_penalty(fit.leaf_rule.penalty, tree.gradient_scale),
                            IS_PLAIN ? TreeShape{1, 2} : fit.shape,
@@ -212,7 +212,8 @@ __device__ inline void split_node(const Fit &fit, int32_t id, int32_t depth, con
 }
 
 // A warp picks a node's best split, which the lane that holds it makes.
-__device__ __noinline__ void split_level(const Fit &fit, const Tree tree, const Level level) {
+static __device__ __noinline__ void split_level(const Fit &fit, const Tree tree,
+                                                const Level level) {
   const int32_t mtry = fit.column_draw.mtry;
   for (int32_t id = level.first + fit_warp(); id < level.end; id += fit_warps()) {
     if (!fit.is_searched(fit.nodes[id])) continue;
