@@ -188,6 +188,26 @@ static int32_t quantile_cuts(const Values *values, BinShares shares, double *cut
   return count;
 }
 
+// Even bins would leave all of a long tail in one. So a row that is among the last TAIL_BINS bins'
+// worth counts for more, in inverse proportion to the rows beyond it. Bins then shrink by a steady
+// ratio toward each end, down to about FEWEST_IN_TAIL rows. Only the order of the values matters.
+static void favour_tails(const Values *values, int32_t bins) {
+  enum { TAIL_BINS = 2, FEWEST_IN_TAIL = 4, TAIL_FLOOR = TAIL_BINS * FEWEST_IN_TAIL };
+  enum { AMPLE_BINS = 128, ROW_WEIGHT = 64 };
+  BinShares shares = share_bins(values, bins);
+  // Few bins have less to spare.
+  int64_t tail = TAIL_BINS * (int64_t)shares.light_rows / max_i64(shares.light_bins, AMPLE_BINS);
+  int64_t below = 0, above = 0;
+  for (int64_t i = 0; i < values->count; i++) above += (int64_t)values->frequency[i];
+  for (int64_t i = 0; i < values->count && tail > TAIL_FLOOR; i++) {
+    int64_t rows = (int64_t)values->frequency[i];
+    above -= rows;
+    int64_t beyond = max_i64(min_i64(below, above) + rows / 2, TAIL_FLOOR);
+    values->frequency[i] *= beyond < tail ? (uint64_t)(ROW_WEIGHT * tail / beyond) : ROW_WEIGHT;
+    below += rows;
+  }
+}
+
 static bool has_few_light_rows(const Values *values, int32_t bins) {
   return values->count <= bins ||
          share_bins(values, bins).light_rows < (uint64_t)FEWEST_PER_BIN * (uint64_t)bins;
@@ -203,6 +223,7 @@ static void cut_column(void *context, int64_t task, int32_t thread) {
   if (!values.is_complete && has_few_light_rows(&values, search->max_bins))
     add_rare_values(search, column, &search->firsts[thread], &values);
   if (values.count > search->max_bins) {
+    favour_tails(&values, search->max_bins);
     search->counts[column] = quantile_cuts(&values, share_bins(&values, search->max_bins), cuts);
     return;
   }

@@ -13,11 +13,12 @@ test_that("a value too rare for the sample still gets its bin", {
   expect_equal(bins_of(column(x))$cuts[[1]], c(0:19 + 0.5, 60))
 })
 
-test_that("many values fill the bins evenly, and a frequent one takes only its own", {
+test_that("many values fill the middle bins evenly, and a frequent one takes only its own", {
   withr::local_seed(1)
   x <- rexp(20000)
   counts <- tabulate(findInterval(x, bins_of(column(x), max_bins = 50)$cuts[[1]]) + 1)
-  expect_equal(counts, rep(400, 50), tolerance = 0.01)
+  expect_length(counts, 50)
+  expect_equal(counts[5:46], rep(counts[25], 42), tolerance = 0.01)
   x[1:15000] <- 1
   counts <- tabulate(findInterval(x, bins_of(column(x), max_bins = 50)$cuts[[1]]) + 1)
   expect_length(counts, 50)
@@ -26,6 +27,20 @@ test_that("many values fill the bins evenly, and a frequent one takes only its o
 })
 
 rows_in_bins <- function(x, cuts) tabulate(findInterval(x, cuts) + 1, length(cuts) + 1)
+
+test_that("bins shrink toward both ends, whatever the units", {
+  withr::local_seed(6)
+  x <- rt(30000, 2)
+  counts <- rows_in_bins(x, bins_of(column(x))$cuts[[1]])
+  expect_length(counts, 255)
+  for (inward in list(counts, rev(counts))) {
+    expect_true(inward[1] %in% 3:6)
+    expect_false(is.unsorted(inward[1:8]))
+    expect_lt(max(inward[2:9] / inward[1:8]), 2)
+  }
+  expect_lt(max(counts), 1.1 * 30000 / 255)
+  expect_identical(rows_in_bins(asinh(x), bins_of(column(asinh(x)))$cuts[[1]]), counts)
+})
 
 test_that("values that are rare beside a mass share its bins, in any order of rows", {
   withr::local_seed(2)

@@ -63,7 +63,7 @@ test_that("forests have their pinned hash, and every pair of features is among t
   parts <- lapply(baselines, function(result) {
     c(result[[1]][c("ensemble", "points", "oob_error", "importance")], result[2])
   })
-  expect_identical(hash_of(parts), "3ab0a1efac6ce2cd35ba05f0c3a8289d")
+  expect_identical(hash_of(parts), "2a5d32d43e2df803102aec7abb0db7d1")
   key <- function(names) paste(sort(names[1:2]), collapse = " ")
   expect_setequal(vapply(cases, key, ""), vapply(pairs, key, ""))
 })

@@ -3,12 +3,12 @@ data <- mixed_data(90000)
 
 # Every device must give these. They change only with the algorithm.
 pinned <- c(
-  squared = "be5043d446423876f4fc04cfcabfaef3",
-  targets_scalar = "dd00380c4d22d5389f6d45a6b6a6ef07",
-  targets_vector = "885a94d32da6564d331268040f954d7d",
-  logistic = "5df12bea99994aa64d6fa3a8c3015522",
-  classes_scalar = "b692a402a9a50c72027e443e70f4a249",
-  classes_vector = "86fdc74c857289fa43d231f6897ea10b"
+  squared = "2761a223333b1d2af742ff7a264092b7",
+  targets_scalar = "213481ac68d4f44c7b18451524cd0fe1",
+  targets_vector = "19b7ba268424423e091eaced9b91efe9",
+  logistic = "f90b53d4ec4c974184199de2140d9913",
+  classes_scalar = "4b88b90e3b8181d8b02260edcc19dbad",
+  classes_vector = "c0cf43b93ca6a4adae4023cf87932f87"
 )
 
 fit_and_predict <- function(task, ...) {
