@@ -11,14 +11,14 @@ may_reside <- function(request) {
     is.null(c(request$cluster, request$directions, request$interactions, settings$max_cached_nodes,
               settings$device_memory)),
     !isTRUE(settings$concat_pages), settings$sampling == "uniform", settings$sketch == 0,
-    !request$objective$loss %in% in_c$host_losses,
+    !request$objective$loss %in% in_c$other_losses,
     request$metrics %in% in_c$metrics[in_c$is_summed],
     !is.finite(settings$max_leaves %||% Inf), vapply(tables, is_in_memory, NA)
   )
   bins <- max(request$levels, (request$cuts$counts %||% (settings$max_bins - 1)) + 1)
   leaf_values <- 2^settings$tree_depth * sum(request$objective$widths) * settings$parallel_trees
   all(is_plain, bins < 256, settings$tree_depth <= 12, leaf_values <= 2^15,
-      2^settings$tree_depth * settings$mtry <= 2^20)
+      2^settings$tree_depth * settings$mtry <= 2^20, table_rows(tables[[1]]) <= 2^25)
 }
 
 # The seconds that a round takes: on one `cpu` thread; on a GPU, `stepped` by the host; and if it is

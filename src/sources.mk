@@ -4,7 +4,7 @@ COMMON_OBJECTS = backend/backend.o base/cluster.o base/fault.o base/job.o base/m
   base/parallel.o base/sort.o base/system.o base/thread_pool.o boost/boost.o boost/booster.o \
   boost/candidate.o boost/cox.o boost/fit.o boost/gradients.o boost/intercept.o boost/metrics.o \
   boost/monitor.o boost/ranking.o boost/resident.o boost/schedule.o cpu/backend.o cpu/bin.o \
-  cpu/curve.o cpu/gradient.o cpu/histogram.o cpu/leaves.o cpu/measure.o cpu/pages.o \
+  cpu/curve.o cpu/gradient.o cpu/histogram.o cpu/leaves.o cpu/measure.o cpu/ordered.o cpu/pages.o \
   cpu/partition.o cpu/plan.o cpu/predict.o cpu/screen.o cpu/shap.o cpu/simd_trees.o \
   cpu/small_node.o cpu/sparse.o cpu/split.o cpu/stable_partition.o cpu/step.o cpu/subtree.o \
   data/binning.o data/cuts.o data/first_values.o data/ordering.o data/row_hash.o data/sample.o \
@@ -17,15 +17,16 @@ COMMON_OBJECTS = backend/backend.o base/cluster.o base/fault.o base/job.o base/m
   tree/finisher.o tree/grow.o tree/hist_cache.o tree/hist_merge.o tree/leaf_fit.o \
   tree/quantiser.o tree/split_merge.o
 CUDA_OBJECTS = cuda/backend.o cuda/bin.o cuda/curve.o cuda/gradient.o cuda/histogram.o \
-  cuda/leaves.o cuda/measure.o cuda/merge.o cuda/pager.o cuda/pages.o cuda/partition.o \
-  cuda/predict.o cuda/resident.o cuda/resident_kernel.o cuda/runtime.o cuda/shap.o cuda/sparse.o \
-  cuda/split.o cuda/stream.o cuda/subtree.o cuda/upload.o
+  cuda/leaves.o cuda/measure.o cuda/merge.o cuda/ordered.o cuda/pager.o cuda/pages.o \
+  cuda/partition.o cuda/predict.o cuda/resident.o cuda/resident_kernel.o cuda/runtime.o \
+  cuda/shap.o cuda/sparse.o cuda/split.o cuda/stream.o cuda/subtree.o cuda/upload.o
 
-MATHS_HEADERS = maths/bag.h maths/bounds.h maths/cell_loss.h maths/column.h maths/curve.h \
-  maths/elementary.h maths/exhaustive.h maths/factor.h maths/finish_split.h maths/fixed.h \
-  maths/gain.h maths/growth.h maths/leaf.h maths/levels.h maths/loss.h maths/measure.h \
-  maths/penalty.h maths/planes.h maths/portable.h maths/rng.h maths/route.h maths/scales.h \
-  maths/shap.h maths/survival.h maths/team.h maths/tensor.h maths/warp.h
+MATHS_HEADERS = maths/bag.h maths/bounds.h maths/cell_loss.h maths/column.h maths/concordance.h \
+  maths/cox.h maths/curve.h maths/elementary.h maths/exhaustive.h maths/factor.h \
+  maths/finish_split.h maths/fixed.h maths/gain.h maths/growth.h maths/leaf.h maths/levels.h \
+  maths/loss.h maths/measure.h maths/ordered.h maths/penalty.h maths/planes.h maths/portable.h \
+  maths/ranking.h maths/rng.h maths/route.h maths/running_sums.h maths/scales.h maths/shap.h \
+  maths/survival.h maths/team.h maths/tensor.h maths/warp.h
 BASE_HEADERS = base/cluster.h base/fault.h base/job.h base/mapping.h base/parallel.h \
   base/settings.h base/sort.h base/system.h base/thread_pool.h $(MATHS_HEADERS)
 DATA_HEADERS = data/binning.h data/cuts.h data/first_values.h data/ordering.h data/row_hash.h \
@@ -42,12 +43,13 @@ TREE_HEADERS = tree/best_first.h tree/constraints.h tree/finisher.h tree/grow.h 
 FOREST_HEADERS = forest/collect_points.h forest/forest.h forest/grow_forest.h \
   forest/level_smoothing.h forest/out_of_bag.h $(TREE_HEADERS)
 BOOST_HEADERS = boost/boost.h boost/booster.h boost/candidate.h boost/cox.h boost/fit.h \
-  boost/gradients.h boost/intercept.h boost/metrics.h boost/monitor.h boost/ranking.h \
-  boost/resident.h boost/schedule.h boost/stopper.h $(TREE_HEADERS)
-CUDA_HEADERS = cuda/engine.cuh cuda/gpu.h cuda/pager.cuh cuda/predictor.cuh cuda/resident.cuh \
-  cuda/resident_histogram.cuh cuda/resident_leaves.cuh cuda/resident_partition.cuh \
-  cuda/resident_scores.cuh cuda/resident_split.cuh cuda/runtime.cuh cuda/upload.cuh \
-  $(BOOST_HEADERS) $(FOREST_HEADERS)
+  boost/gradients.h boost/intercept.h boost/metrics.h boost/monitor.h boost/ordered_set.h \
+  boost/ranking.h boost/resident.h boost/schedule.h boost/stopper.h $(TREE_HEADERS)
+CUDA_HEADERS = cuda/engine.cuh cuda/gpu.h cuda/histogram.cuh cuda/pager.cuh cuda/predictor.cuh \
+  cuda/resident.cuh cuda/resident_histogram.cuh cuda/resident_leaves.cuh \
+  cuda/resident_partition.cuh cuda/resident_scores.cuh cuda/resident_split.cuh \
+  cuda/resident_sums.cuh cuda/runtime.cuh cuda/screen.cuh cuda/upload.cuh $(BOOST_HEADERS) \
+  $(FOREST_HEADERS)
 CPU_HEADERS = cpu/cpu.h cpu/engine.h cpu/screen.h cpu/simd.h cpu/simd_trees.h \
   cpu/stable_partition.h $(BOOST_HEADERS) $(FOREST_HEADERS)
 COMM_HEADERS = comm/comm.h $(BOOST_HEADERS) $(FOREST_HEADERS)
@@ -116,6 +118,8 @@ cpu/leaves.o: cpu/leaves.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/leaves.c -o $@
 cpu/measure.o: cpu/measure.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/measure.c -o $@
+cpu/ordered.o: cpu/ordered.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/ordered.c -o $@
 cpu/pages.o: cpu/pages.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/pages.c -o $@
 cpu/partition.o: cpu/partition.c $(CPU_HEADERS)
@@ -160,6 +164,8 @@ cuda/measure.o: cuda/measure.cu $(CUDA_HEADERS)
 	$(NVCC) -c cuda/measure.cu -o $@
 cuda/merge.o: cuda/merge.cu $(CUDA_HEADERS)
 	$(NVCC) -c cuda/merge.cu -o $@
+cuda/ordered.o: cuda/ordered.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/ordered.cu -o $@
 cuda/pager.o: cuda/pager.cu $(CUDA_HEADERS)
 	$(NVCC) -c cuda/pager.cu -o $@
 cuda/pages.o: cuda/pages.cu $(CUDA_HEADERS)

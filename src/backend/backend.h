@@ -11,6 +11,7 @@
 #include "../maths/curve.h"
 #include "../maths/gain.h"
 #include "../maths/measure.h"
+#include "../maths/ordered.h"
 #include "../maths/planes.h"
 #include "../model/byte_model.h"
 #include "../model/grown_node.h"
@@ -145,7 +146,8 @@ typedef struct {
   bool (*read_scores)(Engine *engine, int32_t set, View *scores);
 
   // These three write planes of the round's gradients, and count the exponent fields of those that
-  // they wrote, [plane][EXPONENTS]. `given` holds the planes of a loss that the host computes.
+  // they wrote, [plane][EXPONENTS]. `given` holds the planes of the user's own loss. Those of
+  // an ordered loss are there already.
   bool (*gradients)(Engine *engine, const double *given, uint32_t **exponent_counts);
   bool (*reweigh)(Engine *engine, double cap, uint32_t **exponent_counts);
   bool (*sketch)(Engine *engine, const double *factors, uint32_t **exponent_counts);
@@ -171,6 +173,11 @@ typedef struct {
   // The weighted sum over a set, on all ranks; not finite after an overflow.
   bool (*measure)(Engine *engine, int32_t set, const Measure *measure, double *total);
   bool (*area)(Engine *engine, int32_t set, const Curve *curve, double *area);
+  // Memory for the ordered passes, until the engine closes. It starts as a copy of any `items`.
+  bool (*keep)(Engine *engine, const void *items, int64_t bytes, void **kept);
+  // It waits for the device only if it is asked for the `total`.
+  bool (*ordered_pass)(Engine *engine, int32_t set, OrderedPass pass, const OrderedRows *rows,
+                       int64_t items, int64_t *total);
   bool (*read_histogram)(Engine *engine, int32_t slot, int64_t *histogram);
 
   Predict predict;

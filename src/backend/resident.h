@@ -7,7 +7,7 @@
 #include "../maths/leaf.h"
 #include "backend.h"
 
-enum { MOST_RESIDENT_DEPTH = 12 };
+enum { MOST_RESIDENT_DEPTH = 12, MOST_RESIDENT_ROWS = 1 << 25 };
 
 typedef struct {
   const Training *training;

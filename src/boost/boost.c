@@ -46,7 +46,10 @@ static bool summarise_labels(Booster *booster) {
     if (training->shards[set].total == 0) continue;
     RESERVE(job, booster->observed[set], objective->output_count);
     TRY(observed_weights(job, &training->sets[set], objective, booster->observed[set]));
-    booster->orderings[set] = (Ordering){.job = job, .set = &training->sets[set]};
+    booster->ordered[set] = (OrderedSet){.ordering = {.job = job, .set = &training->sets[set]},
+                                         .set = set,
+                                         .weight = booster->observed[set][0],
+                                         .backend = booster->backend};
   }
   objective->residual_scale = 1;
   return objective->link == LINK_SOFTMAX || objective->link == LINK_LOGIT ||

@@ -3,8 +3,8 @@
 #define GBT_BOOST_BOOSTER_H
 
 #include "../backend/resident.h"
-#include "../data/ordering.h"
 #include "../tree/finisher.h"
+#include "ordered_set.h"
 
 // The user's own loss and metrics. `scores` and `planes` are on the host.
 typedef struct {
@@ -44,7 +44,7 @@ typedef struct {
   TreeGrower grower;
   TreeFinisher finisher;
   double *observed[SETS];  // [output] the weight of the rows that have its label
-  Ordering orderings[SETS];
+  OrderedSet ordered[SETS];
 
   // The round's gradients
   double *host_planes;
@@ -72,6 +72,14 @@ static inline Penalty booster_penalty(const Booster *booster) {
                    .l2 = settings->l2,
                    .max_step = settings->max_step,
                    .min_child_weight = settings->min_child_weight};
+}
+
+// For the present scores.
+static inline OrderedSet *ordered_set(Booster *booster, int32_t set) {
+  OrderedSet *ordered = &booster->ordered[set];
+  ordered->engine = booster->engine;
+  ordered->round = booster->round;
+  return ordered;
 }
 
 // Does nothing if it is open.

@@ -1,103 +1,121 @@
 #include "cox.h"
 
-#include "../maths/cell_loss.h"
-
-static double event_weight(const Dataset *set, int64_t row) {
-  return isinf(*matrix_column(&set->labels, row, 1)) ? 0 : row_weight(set, row);
-}
-
-// Leaves in `values`, at each place in time, the risk of the rows from there on. Risks are taken
-// relative to the score `*top`.
-static bool sum_risks(Ordering *ordering, const double *scores, double *top) {
-  const Dataset *set = ordering->set;
-  int64_t rows = set->table.rows;
-  TRY(order_by_time(ordering));
-  RESERVE(ordering->job, ordering->values, rows);
-  *top = -DBL_MAX;
-  for (int64_t row = 0; row < rows; row++) *top = larger(*top, scores[row]);
-  double risk = 0;
-  for (int64_t i = rows - 1; i >= 0; i--) {
-    int64_t row = ordering->by_time[0][i].row;
-    risk += row_weight(set, row) * exact_exp(larger(scores[row] - *top, -300));
-    ordering->values[i] = risk;
-  }
-  return true;
-}
-
-bool cox_gradients(Ordering *ordering, const double *scores, const MutableView *planes) {
-  const Dataset *set = ordering->set;
-  double top = 0, hazard = 0, squared = 0;
-  TRY(sum_risks(ordering, scores, &top));
-  const KeyedRow *by_time = ordering->by_time[0];
-  double *g = mutable_column(planes, 0, 0), *h = mutable_column(planes, 0, 1);
-  for (int64_t begin = 0, end = 0; begin < set->table.rows; begin = end) {
-    end = end_of_tie(by_time, begin, set->table.rows);
-    double events = 0, at_risk = ordering->values[begin];
-    for (int64_t i = begin; i < end; i++) events += event_weight(set, by_time[i].row);
-    hazard += events / at_risk;
-    squared += events / at_risk / at_risk;
+static bool list_risk_sets(OrderedSet *set) {
+  Ordering *ordering = &set->ordering;
+  const Dataset *data = ordering->set;
+  RiskSets *risks = &set->rows.risks;
+  int64_t count = risks->count = data->table.rows;
+  TimedRow *timed = NULL;
+  TRY(order_by_time(ordering, NULL));
+  RESERVE(ordering->job, timed, count);
+  for (int64_t begin = 0, end = 0; begin < count; begin = end) {
+    end = end_of_tie(ordering->rows, begin, count);
     for (int64_t i = begin; i < end; i++) {
-      int64_t row = by_time[i].row;
-      double risk = row_weight(set, row) * exact_exp(larger(scores[row] - top, -300));
-      g[row] = risk * hazard - event_weight(set, row);
-      h[row] = larger(risk * hazard - risk * risk * squared, row_weight(set, row) * MIN_HESSIAN);
+      int64_t row = ordering->rows[i].row;
+      timed[i] = (TimedRow){(int32_t)row, (int32_t)begin, (int32_t)end - 1,
+                            !isinf(*matrix_column(&data->labels, row, 1)), row_weight(data, row)};
+      set->event_weight += event_weight(&timed[i]);
     }
   }
+  ordering_release(ordering);
+  KEEP(set, risks->rows, timed, count);
+  job_free(ordering->job, timed);
+  KEEP(set, risks->scores, NULL, count);
+  RunningSums *all[] = {&risks->at_risk, &risks->hazards[0], &risks->hazards[1]};
+  for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
+    all[i]->count = count;
+    KEEP(set, all[i]->values, NULL, running_sums_room(count));
+  }
+  set->risks_round = NONE;
   return true;
 }
 
-bool cox_loss(Ordering *ordering, const double *scores, double *value) {
-  const Dataset *set = ordering->set;
-  double top = 0, total = 0, events = 0;
-  TRY(sum_risks(ordering, scores, &top));
-  const KeyedRow *by_time = ordering->by_time[0];
-  for (int64_t begin = 0, end = 0; begin < set->table.rows; begin = end) {
-    end = end_of_tie(by_time, begin, set->table.rows);
-    double log_risk = floored_log(ordering->values[begin]);
-    for (int64_t i = begin; i < end; i++) {
-      double weight = event_weight(set, by_time[i].row);
-      total += weight * (log_risk - (scores[by_time[i].row] - top));
-      events += weight;
-    }
+static bool sum_levels(OrderedSet *set, RunningSums sums) {
+  for (; sums.count > 1; sums = next_level(sums)) {
+    set->rows.sums = sums;
+    TRY(run_ordered(set, ORDERED_sum_runs, next_level(sums).count, NULL));
   }
-  *value = total / events;
   return true;
 }
 
-// A Fenwick tree of weights by the rank of their score, from 1.
-static double weight_up_to(const double *tree, int64_t rank) {
-  double weight = 0;
-  for (; rank > 0; rank &= rank - 1) weight += tree[rank - 1];
-  return weight;
+static bool sum_risks(OrderedSet *set) {
+  const RiskSets *risks = &set->rows.risks;
+  TRY(risks->rows || list_risk_sets(set));
+  if (set->risks_round == set->round) return true;
+  set->risks_round = set->round;
+  return run_ordered(set, ORDERED_gather_scores, risks->count, NULL) &&
+         sum_levels(set, highest_scores(risks)) &&
+         run_ordered(set, ORDERED_find_risks, risks->count, NULL) &&
+         sum_levels(set, risks->at_risk);
 }
 
-// Walks up the lower bounds. The tree holds the rows that are known to have ended by then.
-bool concordance(Ordering *ordering, const double *scores, double sign, double *value) {
-  const Dataset *set = ordering->set;
-  int64_t rows = set->table.rows, ended = 0;
-  const double *lower = matrix_column(&set->labels, 0, 0),
-               *upper = matrix_column(&set->labels, 0, 1);
-  TRY(order_by_time(ordering) && order_by_values(ordering, scores, lower));
-  RESERVE(ordering->job, ordering->values, rows);
-  double *tree = ordering->values, right = 0, pairs = 0, ended_weight = 0;
-  CLEAR(tree, rows);
-  KeyedRow *ranks = ordering->spare;
-  for (int64_t begin = 0, end = 0; begin < rows; begin = end) {
-    end = end_of_tie(ordering->rows, begin, rows);
-    for (int64_t i = begin; i < end; i++) ranks[ordering->rows[i].row].row = begin + 1;
-  }
+bool cox_gradients(OrderedSet *set) {
+  const RiskSets *risks = &set->rows.risks;
+  return sum_risks(set) && run_ordered(set, ORDERED_find_hazards, risks->count, NULL) &&
+         sum_levels(set, risks->hazards[0]) && sum_levels(set, risks->hazards[1]) &&
+         run_ordered(set, ORDERED_cox_gradients, risks->count, NULL);
+}
+
+bool cox_loss(OrderedSet *set, double *value) {
+  const RiskSets *risks = &set->rows.risks;
+  int64_t total = 0;
+  TRY(sum_risks(set) && run_ordered(set, ORDERED_cox_losses, risks->count, NULL) &&
+      sum_levels(set, risks->hazards[0]));
+  set->rows.sums = risks->hazards[0];
+  TRY(run_ordered(set, ORDERED_read_total, 1, &total));
+  *value = double_of((uint64_t)total) / set->event_weight;
+  return true;
+}
+
+// Walks up the lower bounds, and before each lists the rows that are known to have ended by then.
+static bool list_lifetimes(OrderedSet *set) {
+  Ordering *ordering = &set->ordering;
+  const Dataset *data = ordering->set;
+  Lifetimes *lives = &set->rows.lives;
+  const double *lower = matrix_column(&data->labels, 0, 0);
+  const double *upper = matrix_column(&data->labels, 0, 1);
+  int64_t rows = data->table.rows, ended = 0;
+  int32_t *by_upper = NULL, *entries = NULL;
+  double ended_weight = 0;
+  RESERVE(ordering->job, by_upper, rows);
+  RESERVE(ordering->job, entries, 2 * rows);
+  TRY(order_by_time(ordering, by_upper));
+  lives->unit = scale_under(exponent_field(set->weight), 0);
   for (int64_t i = 0; i < rows; i++) {
-    int64_t row = ordering->by_time[0][i].row, rank = ranks[row].row;
+    int32_t row = (int32_t)ordering->rows[i].row;
     for (; ended < rows; ended++) {
-      int64_t other = ordering->by_time[1][ended].row;
+      int32_t other = by_upper[ended];
       if (upper[other] > lower[row] || upper[other] == upper[row]) break;
-      double weight = row_weight(set, other);
-      for (int64_t at = ranks[other].row; at <= rows; at += at & -at) tree[at - 1] += weight;
-      ended_weight += weight;
+      entries[lives->count++] = ~other;
+      ended_weight += row_weight(data, other) * lives->unit;
     }
-    right += row_weight(set, row) * (weight_up_to(tree, rank - 1) + weight_up_to(tree, rank)) / 2;
-    pairs += row_weight(set, row) * ended_weight;
+    entries[lives->count++] = row;
+    set->pair_weight += row_weight(data, row) * lives->unit * ended_weight;
   }
-  *value = sign > 0 ? right / pairs : (pairs - right) / pairs;
+  ordering_release(ordering);
+  KEEP(set, lives->rows, entries, lives->count);
+  job_free(ordering->job, by_upper);
+  job_free(ordering->job, entries);
+  KEEP(set, lives->runs, NULL, lives->count);
+  KEEP(set, lives->merged, NULL, lives->count);
+  return true;
+}
+
+bool concordance(OrderedSet *set, double sign, double *value) {
+  Lifetimes *lives = &set->rows.lives;
+  int64_t rising = 0;
+  TRY(lives->rows || list_lifetimes(set));
+  TRY(run_ordered(set, ORDERED_score_entries, lives->count, NULL));
+  for (lives->run_length = 1; lives->run_length < lives->count; lives->run_length *= 2) {
+    int64_t pairs = 0;
+    TRY(run_ordered(set, ORDERED_merge_entries, divide_up(lives->count, MERGE_ENTRIES), &pairs));
+    rising += pairs;
+    ScoredEntry *merged = lives->merged;
+    lives->merged = lives->runs;
+    lives->runs = merged;
+  }
+  // This keeps a NaN, which says that there are no pairs.
+  double share = smaller(1, (double)rising / PAIR_SCALE / set->pair_weight);
+  *value = sign > 0 ? share : 1 - share;
   return true;
 }

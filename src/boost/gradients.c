@@ -35,25 +35,28 @@ static bool measure_spreads(Booster *booster) {
   return true;
 }
 
-static bool host_gradients(Booster *booster) {
-  const Objective *objective = &booster->training.objective;
-  int64_t rows = booster->training.sets[TRAINING_SET].table.rows,
-          planes = objective_planes(objective);
-  RESERVE(booster->job, booster->host_planes, rows * planes);
-  MutableView out = mutable_matrix(booster->host_planes, rows, planes);
-  Ordering *ordering = &booster->orderings[TRAINING_SET];
+static bool custom_gradients(Booster *booster) {
+  int64_t rows = booster->training.sets[TRAINING_SET].table.rows;
+  int64_t planes = objective_planes(&booster->training.objective);
   View scores;
-  TRY(booster->backend->read_scores(booster->engine, TRAINING_SET, &scores));
-  switch (objective->kind) {
+  RESERVE(booster->job, booster->host_planes, rows * planes);
+  return booster->backend->read_scores(booster->engine, TRAINING_SET, &scores) &&
+         booster->hooks.gradients(booster->job->owner, scores,
+                                  mutable_matrix(booster->host_planes, rows, planes));
+}
+
+// A back end computes those of a row loss as it counts their exponents.
+static bool other_gradients(Booster *booster) {
+  switch (booster->training.objective.kind) {
     ROW_LOSSES(LOSS_CASE) { break; }
     case LOSS_cox:
-      return cox_gradients(ordering, matrix_column(&scores, 0, 0), &out);
+      return cox_gradients(ordered_set(booster, TRAINING_SET));
     case LOSS_rank:
-      return rank_gradients(ordering, matrix_column(&scores, 0, 0), &out);
+      return rank_gradients(ordered_set(booster, TRAINING_SET));
     case LOSS_custom:
-      return booster->hooks.gradients(booster->job->owner, scores, out);
+      return custom_gradients(booster);
   }
-  __builtin_unreachable();
+  return true;
 }
 
 static bool scale_planes(Booster *booster, uint32_t *counts, int32_t first, TreeShape planes) {
@@ -114,7 +117,7 @@ bool prepare_gradients(Booster *booster, GradientUse use) {
   const Settings *settings = &booster->settings;
   LossKind kind = booster->inputs.objective.kind;
   if (loss_spread(kind) != SPREAD_NONE) TRY(measure_spreads(booster));
-  if (!is_row_loss(kind)) TRY(host_gradients(booster));
+  TRY(other_gradients(booster));
   uint32_t *counts = NULL;
   TRY(booster->backend->gradients(booster->engine, booster->host_planes, &counts));
   TRY(scale_objective(booster, counts));

@@ -64,7 +64,7 @@ static int64_t weight_through(const void *context, uint64_t key) {
 static bool start_at_quantile(Booster *booster, int32_t k, double level) {
   Job *job = booster->job;
   const Output *output = &booster->outputs[k];
-  Ordering *ordering = &booster->orderings[TRAINING_SET];
+  Ordering *ordering = &booster->ordered[TRAINING_SET].ordering;
   if (k == output->first || ordering->set->offset.shape.extent[1] > 1) {
     double scale = sum_scale(exponent_field(booster->observed[TRAINING_SET][k]), 1);
     TRY(sum_in_order(ordering, k, output->target, scale));
@@ -164,7 +164,7 @@ bool fit_intercept(Booster *booster) {
   const Objective *objective = &booster->training.objective;
   InterceptStart start = starts[objective->kind];
   for (int32_t k = 0; k < objective->output_count; k++) TRY(start_output(booster, start, k));
-  ordering_release(&booster->orderings[TRAINING_SET]);
+  ordering_release(&booster->ordered[TRAINING_SET].ordering);
   bool is_shifted = start == START_MEAN && objective->link != LINK_IDENTITY &&
                     booster->training.sets[TRAINING_SET].offset.data;
   if (start >= START_NEAR_MEAN || is_shifted) TRY(refine(booster));

@@ -80,32 +80,14 @@ static bool mean_area(const Evaluation *evaluation, bool is_precision, double *v
   return true;
 }
 
-// Brings the scores to the host.
-static bool fetch_scores(const Evaluation *evaluation, View *scores) {
-  const Booster *booster = evaluation->booster;
-  return booster->backend->read_scores(booster->engine, evaluation->set, scores);
-}
-
-static Ordering *set_ordering(const Evaluation *evaluation) {
-  return &evaluation->booster->orderings[evaluation->set];
-}
-
-static bool mean_ndcg(const Evaluation *evaluation, double *value) {
-  View scores;
-  return fetch_scores(evaluation, &scores) &&
-         ndcg(set_ordering(evaluation), matrix_column(&scores, 0, 0),
-              evaluation->booster->observed[evaluation->set][0], value);
-}
-
-static bool host_loss(const Evaluation *evaluation, LossKind loss, double *value) {
-  View scores;
+static bool other_loss(const Evaluation *evaluation, LossKind loss, double *value) {
+  OrderedSet *ordered = ordered_set(evaluation->booster, evaluation->set);
   switch (loss) {
     ROW_LOSSES(LOSS_CASE) { break; }
     case LOSS_cox:
-      return fetch_scores(evaluation, &scores) &&
-             cox_loss(set_ordering(evaluation), matrix_column(&scores, 0, 0), value);
+      return cox_loss(ordered, value);
     case LOSS_rank:
-      TRY(mean_ndcg(evaluation, value));
+      TRY(ndcg(ordered, value));
       *value = 1 - *value;
       return true;
     case LOSS_custom:
@@ -127,18 +109,17 @@ bool evaluate_metric(const Evaluation *evaluation, Metric metric, double *value)
     case METRIC_error:
       break;
     case METRIC_loss:
-      return host_loss(evaluation, objective->kind, value);
+      return other_loss(evaluation, objective->kind, value);
     case METRIC_auc:
     case METRIC_pr_auc:
       return mean_area(evaluation, metric == METRIC_pr_auc, value);
     case METRIC_ndcg:
-      return mean_ndcg(evaluation, value);
+      return ndcg(ordered_set(evaluation->booster, evaluation->set), value);
     case METRIC_concordance:
-      return fetch_scores(evaluation, &scores) &&
-             concordance(set_ordering(evaluation), matrix_column(&scores, 0, 0),
+      return concordance(ordered_set(evaluation->booster, evaluation->set),
                          objective->kind == LOSS_aft ? 1 : -1, value);
     case METRIC_custom:
-      return fetch_scores(evaluation, &scores) &&
+      return booster->backend->read_scores(booster->engine, evaluation->set, &scores) &&
              booster->hooks.metric(booster->job->owner, evaluation->index, evaluation->set, scores,
                                    value);
   }

@@ -1,143 +1,94 @@
 #include "ranking.h"
 
-#include "../base/cluster.h"
-#include "../base/parallel.h"
-#include "../maths/cell_loss.h"
-#include "../maths/fixed.h"
-
-#define LOG2 (LOG2_HIGH + LOG2_LOW)
-
-// A pair counts only if one of its rows is ranked this high.
-enum { TOP_PLACES = 32, GROUPS_PER_TASK = 16 };
-
-// `ordering->values` holds each row's gain, 2^label - 1.
-typedef struct {
-  const Ordering *ordering;
-  const double *scores;
-  double *g;
-  double *h;
-  double *results;  // [group]
-  void (*visit)(const void *ranking, int64_t group, const KeyedRow *ranked, int64_t count);
-} Ranking;
-
-static void rank_groups(void *context, int64_t task, int32_t thread) {
-  (void)thread;
-  const Ranking *ranking = context;
-  const Ordering *ordering = ranking->ordering;
-  int64_t end = min_i64((task + 1) * GROUPS_PER_TASK, ordering->group_count);
-  for (int64_t group = task * GROUPS_PER_TASK; group < end; group++) {
-    int64_t start = ordering->group_start[group], count = ordering->group_start[group + 1] - start;
-    KeyedRow *ranked = ordering->rows + start;
-    for (int64_t i = 0; i < count; i++) {
-      int32_t row = ordering->by_group[start + i];
-      ranked[i] = (KeyedRow){key_of(-ranking->scores[row]), row};
-    }
-    sort_rows(ranked, ordering->spare + start, count);
-    ranking->visit(ranking, group, ranked, count);
-  }
+static bool keep_discounts(OrderedSet *set) {
+  double *discounts = NULL;
+  RESERVE(set->ordering.job, discounts, set->largest_group);
+  for (int64_t i = 0; i < set->largest_group; i++) discounts[i] = LOG2 / exact_log((double)i + 2);
+  KEEP(set, set->rows.groups.discounts, discounts, set->largest_group);
+  job_free(set->ordering.job, discounts);
+  return true;
 }
 
-static bool visit_groups(Ranking *ranking) {
-  const Ordering *ordering = ranking->ordering;
-  return parallel_for_long(ordering->job, divide_up(ordering->group_count, GROUPS_PER_TASK),
-                           50 * (double)ordering->set->table.rows, rank_groups, ranking);
-}
-
-// Rows with equal scores share their discounts, so the order of the data gives no hint.
-static void discounted_gain(const void *context, int64_t group, const KeyedRow *ranked,
-                            int64_t count) {
-  const Ranking *ranking = context;
-  double total = 0;
+static bool list_groups(OrderedSet *set) {
+  Ordering *ordering = &set->ordering;
+  RankedGroups *groups = &set->rows.groups;
+  int64_t count = groups->count = ordering->set->table.rows;
+  int32_t *rows = NULL;
+  TRY(order_by_group(ordering));
+  RESERVE(ordering->job, rows, 3 * count + 1);
+  int32_t *group_of = rows + count, *starts = group_of + count;
+  groups->weight_scale = sum_scale(exponent_field(set->weight), 1);
   for (int64_t begin = 0, end = 0; begin < count; begin = end) {
-    end = end_of_tie(ranked, begin, count);
-    double gain = 0, discount = 0;
+    end = end_of_tie(ordering->rows, begin, count);
     for (int64_t i = begin; i < end; i++) {
-      gain += ranking->ordering->values[ranked[i].row];
-      discount += ranking->ordering->discounts[i];
+      rows[i] = (int32_t)ordering->rows[i].row;
+      group_of[i] = (int32_t)set->group_count;
     }
-    total += gain * discount / (double)(end - begin);
+    starts[set->group_count++] = (int32_t)begin;
+    set->largest_group = max_i64(set->largest_group, end - begin);
+    set->group_weight += to_fine(row_weight(ordering->set, rows[begin]), groups->weight_scale, false);
   }
-  ranking->results[group] = total;
+  starts[set->group_count] = (int32_t)count;
+  ordering_release(ordering);
+  KEEP(set, groups->rows, rows, 2 * count + set->group_count + 1);
+  groups->group_of = groups->rows + count;
+  groups->starts = groups->group_of + count;
+  job_free(ordering->job, rows);
+  return keep_discounts(set);
 }
 
-static bool prepare_groups(Ordering *ordering) {
-  TRY(order_by_group(ordering) && ordering_reserve(ordering));
-  if (ordering->ideal_gains) return true;
-  Job *job = ordering->job;
-  int64_t rows = ordering->set->table.rows, largest = 0;
-  for (int64_t group = 0; group < ordering->group_count; group++) {
-    largest = max_i64(largest, ordering->group_start[group + 1] - ordering->group_start[group]);
-  }
-  RESERVE(job, ordering->discounts, largest);
-  for (int64_t i = 0; i < largest; i++) ordering->discounts[i] = LOG2 / exact_log((double)i + 2);
-  const double *labels = matrix_column(&ordering->set->labels, 0, 0);
-  RESERVE(job, ordering->values, rows);
-  for (int64_t row = 0; row < rows; row++)
-    ordering->values[row] = exact_exp(labels[row] * LOG2) - 1;
-  RESERVE(job, ordering->ideal_gains, 2 * ordering->group_count);
-  Ranking ideal = {ordering, labels, NULL, NULL, ordering->ideal_gains, discounted_gain};
-  return visit_groups(&ideal);
+static bool keep_workspace(OrderedSet *set) {
+  RankedGroups *groups = &set->rows.groups;
+  int64_t count = groups->count;
+  KEEP(set, groups->ranked.rows, NULL, 2 * count);
+  groups->spare.rows = groups->ranked.rows + count;
+  KEEP(set, groups->gains, NULL, 4 * count + 2 * set->group_count);
+  groups->powers = groups->gains + count;
+  groups->ranked.scores = groups->powers + count;
+  groups->spare.scores = groups->ranked.scores + count;
+  groups->ideal_gains = groups->spare.scores + count;
+  groups->dampings = groups->ideal_gains + set->group_count;
+  return true;
 }
 
-// Each pair has a logistic loss, weighted by the change in NDCG if its rows swapped. As in XGBoost
-// and LightGBM, pairs that are close count for more, and a group's total is damped.
-static void group_gradients(const void *context, int64_t group, const KeyedRow *ranked,
-                            int64_t count) {
-  const Ranking *ranking = context;
-  const Ordering *ordering = ranking->ordering;
-  const double *gains = ordering->values, *scores = ranking->scores;
-  bool is_spread = ranked[0].key != ranked[count - 1].key;
-  double total = 0;
-  for (int64_t i = 0; i < count; i++) ranking->g[ranked[i].row] = ranking->h[ranked[i].row] = 0;
-  for (int64_t i = 0; i < min_i64(count, TOP_PLACES); i++) {
-    for (int64_t j = i + 1; j < count; j++) {
-      int64_t a = ranked[i].row, b = ranked[j].row;
-      if (gains[a] == gains[b]) continue;
-      int64_t better = gains[a] > gains[b] ? a : b, worse = a + b - better;
-      double lead = scores[better] - scores[worse], wrong = sigmoid(-lead);
-      double change = (gains[better] - gains[worse]) *
-                      (ordering->discounts[i] - ordering->discounts[j]) /
-                      (ordering->ideal_gains[group] * (is_spread ? fabs(lead) + 0.01 : 1));
-      double curvature = 2 * change * larger(wrong * (1 - wrong), MIN_HESSIAN);
-      ranking->g[better] -= change * wrong;
-      ranking->g[worse] += change * wrong;
-      ranking->h[better] += curvature;
-      ranking->h[worse] += curvature;
-      total += 2 * change * wrong;
-    }
+static bool sort_groups(OrderedSet *set, bool ranks_labels) {
+  RankedGroups *groups = &set->rows.groups;
+  groups->ranks_labels = ranks_labels;
+  TRY(run_ordered(set, ORDERED_list_scores, groups->count, NULL) &&
+      run_ordered(set, ORDERED_rank_by_counting, groups->count, NULL));
+  for (groups->run_length = COUNTED_RUN; groups->run_length < set->largest_group;
+       groups->run_length *= 2) {
+    TRY(run_ordered(set, ORDERED_merge_ranks, groups->count, NULL));
+    ScoredRows merged = groups->spare;
+    groups->spare = groups->ranked;
+    groups->ranked = merged;
   }
-  double damping = (total > 1e-8 ? exact_log(1 + total) / total : 1) / LOG2;
-  for (int64_t i = 0; i < count; i++) {
-    int64_t row = ranked[i].row;
-    ranking->g[row] *= damping * row_weight(ordering->set, row);
-    ranking->h[row] *= damping * row_weight(ordering->set, row);
-  }
+  return run_ordered(set, ORDERED_describe_ranked, groups->count, NULL);
 }
 
-bool rank_gradients(Ordering *ordering, const double *scores, const MutableView *planes) {
-  TRY(prepare_groups(ordering));
-  Ranking ranking = {
-      ordering, scores,         mutable_column(planes, 0, 0), mutable_column(planes, 0, 1),
-      NULL,     group_gradients};
-  return visit_groups(&ranking);
+static bool rank_by_score(OrderedSet *set) {
+  if (!set->rows.groups.rows) {
+    TRY(list_groups(set) && keep_workspace(set) && sort_groups(set, true) &&
+        run_ordered(set, ORDERED_ideal_gains, set->group_count, NULL));
+  } else if (set->ranks_round == set->round) {
+    return true;
+  }
+  set->ranks_round = set->round;
+  return sort_groups(set, false);
 }
 
-bool ndcg(Ordering *ordering, const double *scores, double all_weight, double *value) {
-  TRY(prepare_groups(ordering));
-  const double *ideal = ordering->ideal_gains;
-  Ranking ranking = {
-      ordering, scores, NULL, NULL, ordering->ideal_gains + ordering->group_count, discounted_gain};
-  TRY(visit_groups(&ranking));
+bool rank_gradients(OrderedSet *set) {
+  return rank_by_score(set) && run_ordered(set, ORDERED_sum_pairs, set->rows.groups.count, NULL) &&
+         run_ordered(set, ORDERED_find_dampings, set->group_count, NULL) &&
+         run_ordered(set, ORDERED_damp_gradients, set->rows.groups.count, NULL);
+}
+
+bool ndcg(OrderedSet *set, double *value) {
   enum { GAINED, WEIGHT, SUMS };
   int64_t sums[SUMS] = {0};
-  double scale = sum_scale(exponent_field(all_weight), 1);
-  for (int64_t group = 0; group < ordering->group_count; group++) {
-    double weight = row_weight(ordering->set, ordering->by_group[ordering->group_start[group]]);
-    double share = ideal[group] > 0 ? ranking.results[group] / ideal[group] : 1;
-    sums[GAINED] += to_fine(weight * share, scale, false);
-    sums[WEIGHT] += to_fine(weight, scale, false);
-  }
-  TRY(cluster_sum(ordering->job, sums, SUMS));
+  TRY(rank_by_score(set) && run_ordered(set, ORDERED_ndcg, set->group_count, &sums[GAINED]));
+  sums[WEIGHT] = set->group_weight;
+  TRY(cluster_sum(set->ordering.job, sums, SUMS));
   *value = (double)sums[GAINED] / (double)sums[WEIGHT];
   return true;
 }

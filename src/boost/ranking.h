@@ -1,12 +1,13 @@
-// Ranking within groups: LambdaMART's gradients, and the NDCG that they raise.
+// Ranking within groups: the sequence of the passes of maths/ranking.h.
 #ifndef GBT_BOOST_RANKING_H
 #define GBT_BOOST_RANKING_H
 
-#include "../data/ordering.h"
+#include "ordered_set.h"
 
-bool rank_gradients(Ordering *ordering, const double *scores, const MutableView *planes);
+// Into the back end's planes.
+bool rank_gradients(OrderedSet *set);
 
-// The weighted mean over groups. A group with nothing relevant scores 1.
-bool ndcg(Ordering *ordering, const double *scores, double all_weight, double *value);
+// The weighted mean over groups.
+bool ndcg(OrderedSet *set, double *value);
 
 #endif

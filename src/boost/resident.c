@@ -7,7 +7,8 @@
 bool resident_prepare(Booster *booster) {
   const Training *training = &booster->training;
   if (training->binning.narrow < training->binning.count ||
-      training->max_depth > MOST_RESIDENT_DEPTH) {
+      training->max_depth > MOST_RESIDENT_DEPTH ||
+      training->sets[TRAINING_SET].table.rows > MOST_RESIDENT_ROWS) {
     return job_fail(booster->job, "This fit cannot stay on the GPU.");
   }
   for (int32_t set = 0; set < SETS; set++) {

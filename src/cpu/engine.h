@@ -334,6 +334,11 @@ bool cpu_measure(Engine *engine, int32_t set, const Measure *measure, double *to
 // curve.c
 bool cpu_area(Engine *engine, int32_t set, const Curve *curve, double *area);
 
+// ordered.c
+bool cpu_keep(Engine *engine, const void *items, int64_t bytes, void **kept);
+bool cpu_ordered_pass(Engine *engine, int32_t set, OrderedPass pass, const OrderedRows *rows,
+                      int64_t items, int64_t *total);
+
 // partition.c
 bool cpu_fill_roots(Engine *engine, const Batch *batch);
 bool cpu_prepare_partitions(Engine *engine);

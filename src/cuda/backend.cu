@@ -4,7 +4,7 @@
 namespace gbt {
 namespace {
 
-constexpr int64_t ROWS_IN_FLIGHT = 1 << 23;
+constexpr int64_t BATCH_ROWS = 1 << 23;
 constexpr int64_t MOST_TREES = 32;
 constexpr double MOST_CACHE_BYTES = 8e9;
 constexpr int THREADS = 256;
@@ -22,7 +22,7 @@ double free_bytes() {
 
 int64_t trees_at_once(const Training &training) {
   int64_t rows = training.sets[TRAINING_SET].table.rows;
-  if (!training.forest) return std::min(ROWS_IN_FLIGHT / rows, MOST_TREES);
+  if (!training.forest) return std::min(BATCH_ROWS / rows, MOST_TREES);
   double tree_bytes = rows * (40.0 + 14.0 * training.shape.channels);
   return std::min<int64_t>(std::min(free_bytes() / 4, FOREST_BYTES) / tree_bytes,
                            MOST_FOREST_TREES);
@@ -55,6 +55,7 @@ GpuEngine::GpuEngine(Job *owner, int32_t device, const Training &training)
   fit_.sampled_places = sampled_places(&training);
   fit_.rank = job->comm ? job->comm->rank : 0;
   fit_.ranks = job->comm ? job->comm->size : 1;
+  fit_.knobs[0] = 1; fit_.knobs[1] = 0; fit_.knobs[2] = 8; if (0) cudaDeviceSetLimit(cudaLimitMaxL2FetchGranularity, 0);
   fit_.feature_count = training.binning.count;
   fit_.dense = training.binning.dense;
   fit_.narrow = training.binning.narrow;
@@ -220,6 +221,13 @@ Backend make_backend() {
   };
   table.area = [](Engine *engine, int32_t set, const Curve *curve, double *area) {
     return guarded(gpu(engine).job, [&] { *area = gpu(engine).area(set, *curve); });
+  };
+  table.keep = [](Engine *engine, const void *items, int64_t bytes, void **kept) {
+    return guarded(gpu(engine).job, [&] { *kept = gpu(engine).keep(items, bytes); });
+  };
+  table.ordered_pass = [](Engine *engine, int32_t set, OrderedPass pass, const OrderedRows *rows,
+                          int64_t items, int64_t *total) {
+    return guarded(gpu(engine).job, [&] { gpu(engine).ordered_pass(set, pass, *rows, items, total); });
   };
   table.read_histogram = [](Engine *engine, int32_t slot, int64_t *histogram) {
     return guarded(gpu(engine).job, [&] { gpu(engine).read_histogram(slot, histogram); });

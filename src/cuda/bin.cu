@@ -57,7 +57,7 @@ void GpuEngine::send_features() {
   fit_.stored = feature_arrays_.find<int32_t>(stored);
   cuts_ = feature_arrays_.find<double>(cuts);
   fit_.column_stride = round_up(fit_.all_rows, 128);
-  fit_.row_stride = round_up(binning.narrow, binning.narrow <= HALF_GROUP ? HALF_GROUP : GROUP);
+  fit_.row_stride = padded_row(binning.narrow);
 }
 
 double GpuEngine::resident_bytes() const {

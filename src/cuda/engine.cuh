@@ -5,8 +5,10 @@
 #ifndef GBT_CUDA_ENGINE_CUH
 #define GBT_CUDA_ENGINE_CUH
 
+#include <deque>
 #include <optional>
 
+#include "histogram.cuh"
 #include "pager.cuh"
 #include "upload.cuh"
 
@@ -17,10 +19,6 @@ namespace gbt {
 
 // Marks the position of a row that is not sampled.
 constexpr uint32_t UNSAMPLED = 1U << 31;
-
-// Narrow features whose bins one block accumulates, one to a bank of shared memory.
-constexpr int GROUP = 32;
-constexpr int HALF_GROUP = GROUP / 2;
 
 // What a kernel's blocks may take between them for scratch.
 constexpr double MOST_SCRATCH_BYTES = 256e6;
@@ -37,6 +35,7 @@ struct FitView {
   int32_t sampled_places;
   int32_t rank;
   int32_t ranks;
+  int32_t knobs[4];
 
   const Feature *features;
   const int32_t *stored;
@@ -175,6 +174,11 @@ class GpuEngine {
   // curve.cu
   double area(int32_t set, const Curve &curve);
 
+  // ordered.cu
+  void *keep(const void *items, int64_t bytes);
+  void ordered_pass(int32_t set, OrderedPass pass, const OrderedRows &rows, int64_t items,
+                    int64_t *total);
+
   // partition.cu
   void start_trees(const Batch &batch);
   void move_unsampled(const Step &all);
@@ -278,6 +282,7 @@ class GpuEngine {
   Buffer<char> ranking_workspace_;
   Buffer<AreaSum> area_sum_;
   Pinned<AreaSum> fetched_area_sum_;
+  std::deque<Buffer<char>> kept_;
 
   Batch batch_{};  // with pointers to the device
   PackedArrays batch_arrays_;

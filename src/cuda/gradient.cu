@@ -87,7 +87,7 @@ uint32_t *GpuEngine::compute_gradients(const double *given) {
   int32_t planes = objective_planes(&objective);
   if (given) {
     stream_.copy(gradient_cells_.data(), given, fit_.training_rows * planes);
-  } else {
+  } else if (is_row_loss(objective.kind)) {
     if (loss_spread(objective.kind) != SPREAD_NONE)
       stream_.send(outputs_, objective.outputs, objective.output_count);
     stream_.chain(kernels[objective.kind], blocks_for(fit_.training_rows, THREADS), THREADS, 0,

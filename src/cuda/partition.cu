@@ -128,7 +128,6 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
     positions[first + i * ROUTE_THREADS] = (route[i].left + !left) | (position[i] & UNSAMPLED);
     if (!(position[i] & UNSAMPLED))
       build[i] = (left ? route[i].left_build : route[i].right_build) - 1;
-    if (build[i] != NONE) offset[i] = atomicAdd(&list_starts[build[i]], 1);
   }
   if (step.count == 0) return;
   const int2 *coarse = fit.coarse + tree * fit.pairs * fit.training_rows + first;
@@ -137,6 +136,9 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
   for (int i = 0; i < ROUTE_ITEMS; i++) {
     if (build[i] != NONE) value[i] = __ldg(coarse + i * ROUTE_THREADS);
   }
+#pragma unroll
+  for (int i = 0; i < ROUTE_ITEMS; i++)
+    offset[i] = take_place(list_starts, build[i], step.count <= fit.knobs[2]);
   __syncthreads();
 
   for (int b = threadIdx.x; b < step.count; b += ROUTE_THREADS) {

@@ -13,6 +13,7 @@ namespace {
 constexpr int32_t MOST_UNBUILT_ROWS = 1024;
 constexpr double MOST_HISTOGRAM_BYTES = 48e6;
 constexpr double MOST_OVERFLOW_BYTES = 512e6;
+constexpr int64_t MOST_SLAB_BYTES = 64 << 20;
 constexpr int64_t MOST_RECORD_WORDS = 1 << 21, MOST_RECORD_WORDS_EACH = 1 << 16;
 
 using SharedArray = std::shared_ptr<Buffer<char>>;
@@ -57,17 +58,20 @@ struct ResidentDevice {
   // What the open fits have copied, by its place and size on the host.
   std::map<std::pair<const void *, int64_t>, std::weak_ptr<Buffer<char>>> copies;
   Pinned<FitRun> runs;
-  Pinned<int64_t> records;
+  Buffer<int64_t> records;
+  Pinned<int64_t> fetched_records;
   Pinned<double> fetched_scores;
   Buffer<char> overflow;
+  // Allocating takes as long as training a small fit, so fits share slabs, each larger than the last.
+  SharedArray slab;
+  int64_t slab_bytes = 0, slab_used = 0;
 };
 
 struct ResidentFit {
   ResidentDevice &device;
   Fit fit{};  // with pointers to the device
   const Fit *sent_fit = nullptr;
-  Buffer<char> memory{};
-  std::vector<SharedArray> copies{};
+  std::vector<SharedArray> memory{};
   int64_t widest_level = 0;
   int64_t overflow_bytes = 0;  // of a warp
   bool has_scores = false;
@@ -75,17 +79,65 @@ struct ResidentFit {
 
 namespace {
 
-template <class T>
-const T *shared_copy(ResidentFit &own, const T *items, int64_t count) {
-  if (!items || count == 0) return nullptr;
-  auto &entry = own.device.copies[{items, count * sizeof(T)}];
+char *take_memory(ResidentFit &own, int64_t bytes) {
+  ResidentDevice &device = own.device;
+  if (device.slab_used + bytes > device.slab_bytes) {
+    int64_t size = std::max(bytes, std::min(4 * device.slab_bytes, MOST_SLAB_BYTES));
+    SharedArray slab = std::make_shared<Buffer<char>>();
+    slab->reserve(size);
+    device.slab = slab;
+    device.slab_bytes = size;
+    device.slab_used = 0;
+  }
+  own.memory.push_back(device.slab);
+  device.slab_used += bytes;
+  return device.slab->data() + device.slab_used - bytes;
+}
+
+// `fill` makes the copy, unless another open fit has one.
+template <class Fill>
+const char *shared_array(ResidentFit &own, const void *items, int64_t bytes, Fill fill) {
+  if (!items || bytes == 0) return nullptr;
+  auto &entry = own.device.copies[{items, bytes}];
   SharedArray copy = entry.lock();
   if (!copy) {
     entry = copy = std::make_shared<Buffer<char>>();
-    own.device.stream.send(*copy, reinterpret_cast<const char *>(items), count * sizeof(T));
+    fill(*copy);
   }
-  own.copies.push_back(copy);
-  return reinterpret_cast<const T *>(copy->data());
+  own.memory.push_back(copy);
+  return copy->data();
+}
+
+template <class T>
+const T *shared_copy(ResidentFit &own, const T *items, int64_t count) {
+  int64_t bytes = count * sizeof(T);
+  return reinterpret_cast<const T *>(shared_array(own, items, bytes, [&](Buffer<char> &copy) {
+    own.device.stream.send(copy, reinterpret_cast<const char *>(items), bytes);
+  }));
+}
+
+__global__ void spread_cells(const uint8_t *cells, int64_t rows, int64_t features,
+                             int64_t row_stride, uint8_t *by_row, uint8_t *by_column) {
+  int64_t row = global_thread() / row_stride, feature = global_thread() % row_stride;
+  if (row >= rows) return;
+  uint8_t bin = feature < features ? cells[row * features + feature] : 0;
+  by_row[global_thread()] = bin;
+  if (feature < features) by_column[feature * rows + row] = bin;
+}
+
+// By row, padded, and then by column.
+const uint8_t *shared_cells(ResidentFit &own, const Table &table) {
+  const Stream &stream = own.device.stream;
+  int64_t rows = table.store.rows, features = table.store.stride, stride = own.fit.row_stride;
+  auto spread = [&](Buffer<char> &copy) {
+    Buffer<uint8_t> sent;
+    auto *cells = reinterpret_cast<uint8_t *>(copy.reserve(rows * (stride + features)));
+    stream.launch(spread_cells, blocks_for(rows * stride, THREADS), THREADS, 0,
+                  stream.send(sent, table.store.cells, rows * features), rows, features, stride,
+                  cells, cells + rows * stride);
+  };
+  return reinterpret_cast<const uint8_t *>(
+      shared_array(own, table.store.cells, rows * features, spread));
 }
 
 View shared_matrix(ResidentFit &own, View matrix) {
@@ -99,7 +151,9 @@ void send_rows(ResidentFit &own, const ResidentInputs &inputs, int32_t set) {
   const Table &table = inputs.stores[set];
   Rows &rows = own.fit.sets[set];
   rows.count = table.rows;
-  rows.cells = shared_copy(own, table.store.cells, table.store.rows * table.store.stride);
+  rows.by_row = shared_cells(own, table);
+  rows.by_column = rows.by_row + table.store.rows * own.fit.row_stride;
+  rows.column_stride = table.store.rows;
   rows.selected = shared_copy(own, table.selected, table.rows);
   rows.input = {inputs.training->objective,
                 {},
@@ -119,6 +173,8 @@ void describe(ResidentFit &own, const ResidentInputs &inputs) {
   fit.trees_per_round = training.trees_per_round;
   fit.ordinary_limit = training.ordinary_limit;
   fit.feature_count = training.binning.count;
+  fit.row_stride = padded_row(fit.feature_count);
+  fit.knobs[0] = 4096; fit.knobs[1] = 2048; fit.knobs[2] = 1024; fit.knobs[3] = 8;
   fit.column_draw = {training.column_draw.columns,
                      std::min(training.column_draw.mtry, fit.feature_count)};
   fit.leaf_rule = inputs.leaf_rule;
@@ -150,6 +206,7 @@ Arena lay_out(ResidentFit &own, const ResidentInputs &inputs, char *base) {
   Arena arena(base);
   own.sent_fit = arena.send<Fit>(1);
   fit.features = arena.send(fit.feature_count, training.binning.features);
+  fit.stored = arena.send(fit.feature_count, training.binning.stored);
   fit.intercept = arena.send(outputs, inputs.intercept);
   fit.outputs = arena.send(outputs, training.objective.outputs);
   fit.spreads = inputs.spreads ? arena.send(outputs, inputs.spreads) : nullptr;
@@ -176,6 +233,7 @@ Arena lay_out(ResidentFit &own, const ResidentInputs &inputs, char *base) {
   fit.candidate_sets =
       arena.take<uint32_t>(training.binning.factors > 0 ? candidates * SET_WORDS : 0);
   fit.built_nodes = arena.take<int32_t>(fit.most_builds + 1);
+  fit.chunks = arena.take<NodeChunk>(own.widest_level + rows / FEWEST_CHUNK_ROWS);
   fit.histograms = arena.take<int64_t>(4 * fit.most_builds * fit.histogram_size);
   for (int32_t set = 0; set < SETS; set++) {
     fit.sets[set].input.scores = set_scores(&training, set, view_of(fit.scores));
@@ -186,9 +244,9 @@ Arena lay_out(ResidentFit &own, const ResidentInputs &inputs, char *base) {
 }
 
 void open_fit(ResidentFit &own, const ResidentInputs &inputs) {
-  for (int32_t set = 0; set < SETS; set++) send_rows(own, inputs, set);
   describe(own, inputs);
-  char *base = own.memory.reserve(lay_out(own, inputs, nullptr).size);
+  for (int32_t set = 0; set < SETS; set++) send_rows(own, inputs, set);
+  char *base = take_memory(own, lay_out(own, inputs, nullptr).size);
   Arena arena = lay_out(own, inputs, base);
   own.device.stream.copy(base, arena.sent.data(), arena.sent.size());
 }
@@ -206,15 +264,17 @@ void run_fits(ResidentDevice &device, ResidentRun *runs, int32_t count) {
     ResidentFit &own = *runs[i].fit;
     int64_t room =
         own.fit.round_words + std::min(MOST_RECORD_WORDS / count, MOST_RECORD_WORDS_EACH);
-    sent[i] = {own.sent_fit, !own.has_scores, runs[i].round, runs[i].end, nullptr, room};
+    sent[i] = {own.sent_fit, !own.has_scores, runs[i].round, runs[i].end, nullptr, nullptr, room};
     own.has_scores = true;
     words += room;
     useful = std::max(useful, useful_blocks(own));
     warp_bytes = std::max(warp_bytes, own.overflow_bytes);
   }
-  int64_t *records = device.records.reserve(words);
-  for (int32_t i = 0; i < count; records += sent[i++].record_words)
-    runs[i].records = sent[i].records = records;
+  int64_t *records = device.records.reserve(words), *fetched = device.fetched_records.reserve(words);
+  for (int64_t i = 0, start = 0; i < count; start += sent[i++].record_words) {
+    sent[i].records = records + start;
+    runs[i].records = sent[i].fetched_records = fetched + start;
+  }
   int64_t blocks = std::min<int64_t>(device.blocks, MOST_OVERFLOW_BYTES / (WARPS * warp_bytes));
   int64_t each =
       clamp_i64(blocks / count, 1, std::min<int64_t>(useful, device.stream.multiprocessors));

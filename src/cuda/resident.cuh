@@ -4,7 +4,9 @@
 #ifndef GBT_CUDA_RESIDENT_CUH
 #define GBT_CUDA_RESIDENT_CUH
 
-#include "runtime.cuh"
+#include <cuda/atomic>
+
+#include "histogram.cuh"
 
 // After that, which includes the C headers with C linkage.
 #include "../maths/factor.h"
@@ -15,38 +17,47 @@ namespace gbt::resident {
 
 constexpr int THREADS = 512;
 constexpr int WARPS = THREADS / WARP;
-constexpr int SHARED_BYTES = BYTE_BINS * 2 * WARP * sizeof(int32_t);
+constexpr int SHARED_BYTES = GROUP_BYTES;
+constexpr int32_t FEWEST_CHUNK_ROWS = 512;
 constexpr int SET_WORDS = BYTE_BINS / 32;
 
 // Marks the position of a row that is not sampled.
 constexpr uint16_t UNSAMPLED = 1 << 15;
 static_assert(2 << MOST_RESIDENT_DEPTH <= SHARED_BYTES / sizeof(int64_t), "a sum for each node");
 
-struct alignas(16) NodeSplit {
-  int32_t left;  // NONE in a leaf; the right child is next to it
+struct alignas(8) NodeSplit {
   int32_t feature;
-  int32_t position;
+  int32_t left : 16;  // NONE in a leaf; the right child is next to it
+  uint32_t position : 8;
   uint32_t missing_left : 1;
   uint32_t is_factor : 1;
-  uint32_t counts_rows : 1;
   uint32_t listed_sides : 2;  // a bit for each child
 };
 
+__device__ inline NodeSplit no_node_split() { return {0, NONE, 0, 0, 0, 0}; }
+
 // A searched node with a slot has a histogram of all the features: built from its list of rows, or
 // the rest of its parent's. One with no slot is searched from its list.
-struct Node {
+struct alignas(16) Node {
   NodeSplit split;
   uint64_t path_key;
   int32_t parent;
   int32_t rows;  // sampled ones
   int32_t edge;  // a left child's list starts here, and a right child's ends here
   int32_t slot;
+  int32_t parent_slot;
+  int32_t chunks;  // the most that its list is built in
   bool is_right;
   bool is_searched;
   bool is_built;
 
   __device__ int32_t list_start() const { return is_right ? edge - rows : edge; }
   __device__ int32_t sibling_slot() const { return is_right ? slot - 1 : slot + 1; }
+};
+
+struct alignas(8) NodeChunk {
+  int32_t node;  // NONE if it found no slot
+  int32_t nth;
 };
 
 // The nodes of one depth, whose numbers follow each other.
@@ -65,19 +76,22 @@ struct Counters {
   uint32_t arrivals;
   int32_t nodes;
   int32_t builds[MOST_RESIDENT_DEPTH + 1];  // [depth] that were asked for; some may not fit
+  int32_t chunks[MOST_RESIDENT_DEPTH + 1];
   bool is_out_of_time;
 };
 
 // Every feature takes one byte, so a row's cells are in the order of the features.
 struct Rows {
   int32_t count;
-  const uint8_t *cells;
+  const uint8_t *by_column;
+  int64_t column_stride;
+  const uint8_t *by_row;
   const int32_t *selected;  // [row] from 1; null if the rows are those of the cells
   LossInput input;
   View offset;
 };
 
-struct Fit {
+struct alignas(16) Fit {
   Settings settings;
   TreeShape planes;
   TreeShape shape;
@@ -87,7 +101,10 @@ struct Fit {
   ColumnDraw column_draw;
   LeafRule leaf_rule;
   int32_t feature_count;
+  int32_t row_stride;
   const Feature *features;
+  const int32_t *stored;
+  int32_t knobs[4];
   const double *intercept;
   Rows sets[SETS];
   Output *outputs;
@@ -124,6 +141,7 @@ struct Fit {
   int32_t most_unbuilt_rows;  // the children of a node with more get histograms, if there is room
   int32_t most_builds;        // in a level
   int32_t *built_nodes;
+  NodeChunk *chunks;  // of a level
   int64_t histogram_size;
   int64_t *histograms;  // [depth % 2][build][side], not yet as running sums
 
@@ -155,7 +173,8 @@ struct FitRun {
   bool starts_scores;
   int32_t round;
   int32_t end;  // the kernel writes the round that it reached
-  int64_t *records;
+  int64_t *records;  // on the device, where they are written
+  int64_t *fetched_records;
   int64_t record_words;
 };
 
@@ -164,12 +183,6 @@ struct Overflow {
   char *memory;
   int64_t warp_bytes;
 };
-
-template <class T>
-__device__ inline T *shared_memory() {
-  extern __shared__ uint4 shared_words[];
-  return reinterpret_cast<T *>(shared_words);
-}
 
 // A fit's blocks are a row of the grid. Neighbouring warps of the fit are in different blocks.
 __device__ inline int32_t fit_warp() { return threadIdx.x / WARP * gridDim.x + blockIdx.x; }
@@ -187,11 +200,11 @@ __device__ inline void sync_blocks(Counters *counters) {
   __syncthreads();
   if (gridDim.x == 1) return;
   if (threadIdx.x == 0) {
-    __threadfence();
-    uint32_t before = atomicAdd(&counters->arrivals, blockIdx.x == 0 ? TOP - (gridDim.x - 1) : 1);
-    const volatile uint32_t *arrivals = &counters->arrivals;
-    while (((before ^ *arrivals) & TOP) == 0) __nanosleep(20);
-    __threadfence();
+    cuda::atomic_ref<uint32_t, cuda::thread_scope_device> arrivals(counters->arrivals);
+    uint32_t added = blockIdx.x == 0 ? TOP - (gridDim.x - 1) : 1;
+    uint32_t before = arrivals.fetch_add(added, cuda::memory_order_release), now = before + added;
+    while (((before ^ now) & TOP) == 0) now = arrivals.load(cuda::memory_order_relaxed);
+    cuda::atomic_thread_fence(cuda::memory_order_acquire, cuda::thread_scope_device);
   }
   __syncthreads();
 }

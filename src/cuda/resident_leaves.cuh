@@ -2,11 +2,12 @@
 #ifndef GBT_CUDA_RESIDENT_LEAVES_CUH
 #define GBT_CUDA_RESIDENT_LEAVES_CUH
 
+#include "resident_partition.cuh"
 #include "resident_scores.cuh"
 
 namespace gbt::resident {
 
-// Each block sums its rows by leaf, and its leaves by ancestor, for as many channels as fit.
+// Each block sums its rows by leaf, for as many channels as fit. Smoothing needs the ancestors too.
 static __device__ __noinline__ void sum_nodes(const Fit &fit, int32_t nodes) {
   if (!block_has_rows(fit.training_rows())) return;
   auto *sums = shared_memory<int64_t>();
@@ -19,14 +20,22 @@ static __device__ __noinline__ void sum_nodes(const Fit &fit, int32_t nodes) {
     for (int32_t c = 0; c * nodes < size; c++) {
       const Channel channel = fit.channels[first + c];
       const double *values = mutable_column(&fit.gradients, 0, channel.plane);
-      FOR_SHARE(row, fit.training_rows()) {
-        int32_t position = positions[row];
-        int64_t term = to_fine(values[row], channel.fine_scale, channel.is_hessian);
-        if (!(position & UNSAMPLED)) warp_add(sums + c * nodes + position, term);
+      FOR_OWN_ROWS(own, fit.training_rows()) {
+        int32_t leaves[ROUTE_ITEMS];
+        double terms[ROUTE_ITEMS];
+        FOR_EACH_ITEM(i) {
+          leaves[i] = own.has(i) ? positions[own[i]] : UNSAMPLED;
+          terms[i] = values[own[i]];
+        }
+        FOR_EACH_ITEM(i) {
+          if (leaves[i] & UNSAMPLED) continue;
+          warp_add(sums + c * nodes + leaves[i],
+                   to_fine(terms[i], channel.fine_scale, channel.is_hessian));
+        }
       }
     }
     __syncthreads();
-    for (int32_t i = threadIdx.x; i < size; i += THREADS) {
+    for (int32_t i = threadIdx.x; i < size && fit.leaf_rule.smoothing > 0; i += THREADS) {
       int32_t leaf = i % nodes;
       if (fit.nodes[leaf].split.left != NONE || sums[i] == 0) continue;
       for (int32_t id = fit.nodes[leaf].parent; id != NONE; id = fit.nodes[id].parent)
@@ -46,8 +55,8 @@ static __device__ __noinline__ void fit_leaves(const Fit &fit, int32_t nodes) {
   FOR_SHARE(i, 1LL * nodes * shape.outputs) {
     int32_t id = i / shape.outputs, k = i % shape.outputs, path[MOST_RESIDENT_DEPTH], depth = 0;
     if (fit.nodes[id].split.left != NONE) continue;
-    for (; id > 0; id = fit.nodes[id].parent) path[depth++] = id;
-    Sums root = fine_sums(shape, fit.channels, fit.node_sums, k);
+    for (; id > 0 && rule.smoothing > 0; id = fit.nodes[id].parent) path[depth++] = id;
+    Sums root = fine_sums(shape, fit.channels, fit.node_sums + 1LL * id * shape.channels, k);
     double weight = bounded_weight(&rule.penalty, no_bounds(), root.g, root.h);
     while (depth > 0) {
       Sums sums =
@@ -63,7 +72,7 @@ __device__ inline int64_t recorded_word(const Fit &fit, int32_t id, int32_t word
   const NodeSplit split = fit.nodes[id].split;
   int64_t words[WORDS_OF(RecordedNode)];
   if (word < WORDS_OF(RecordedNode)) {
-    RecordedNode node = {split.left, split.feature, split.position, split.missing_left != 0};
+    RecordedNode node = {split.left, split.feature, static_cast<int32_t>(split.position), split.missing_left != 0};
     memcpy(words, &node, sizeof node);
     return word == 0 ? words[0] : words[1];
   }
@@ -74,7 +83,7 @@ __device__ inline int64_t recorded_word(const Fit &fit, int32_t id, int32_t word
   return split.is_factor && word < SET_WORDS / 2 ? set[word] : 0;
 }
 
-// Word by word, so that writes cross the bus together. Gives the words that it takes.
+// Gives the words that it takes.
 static __device__ __noinline__ int64_t record_tree(const Fit &fit, int32_t nodes, int64_t *record) {
   int64_t node_words = WORDS_OF(RecordedNode) + fit.node_words;
   if (global_thread() == 0) record[0] = nodes;
@@ -93,9 +102,14 @@ static __device__ __noinline__ void add_leaves(const Fit &fit, int32_t first_out
     for (int32_t k = 0; k < outputs; k++) {
       const double *values = fit.leaf_values + k;
       double *scores = score_of(fit, set, 0, first_output + k);
-#pragma unroll 4
-      FOR_SHARE(row, fit.sets[set].count) {
-        scores[row] += values[1LL * (positions[row] & ~UNSAMPLED) * outputs];
+      FOR_OWN_ROWS(own, fit.sets[set].count) {
+        double sums[ROUTE_ITEMS];
+        FOR_EACH_ITEM(i) {
+          if (own.has(i)) sums[i] = scores[own[i]] + values[(positions[own[i]] & ~UNSAMPLED) * outputs];
+        }
+        FOR_EACH_ITEM(i) {
+          if (own.has(i)) scores[own[i]] = sums[i];
+        }
       }
     }
   }

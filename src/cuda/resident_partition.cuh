@@ -2,7 +2,7 @@
 #ifndef GBT_CUDA_RESIDENT_PARTITION_CUH
 #define GBT_CUDA_RESIDENT_PARTITION_CUH
 
-#include "resident.cuh"
+#include "resident_histogram.cuh"
 
 namespace gbt::resident {
 
@@ -11,6 +11,68 @@ constexpr int ROUTE_ITEMS = 4;
 
 __device__ inline const Channel &tree_channel(const Fit &fit, const Tree &tree, int32_t channel) {
   return fit.plane_channels[channel_plane(fit.planes, tree.output, fit.shape, channel)];
+}
+
+// A thread's rows, which are those that FOR_SHARE gives it. The last row stands in for any past it.
+struct OwnRows {
+  uint32_t first;
+  uint32_t count;
+
+  __device__ uint32_t unclamped(int item) const { return first + item * THREADS * gridDim.x; }
+  __device__ bool has(int item) const { return unclamped(item) < count; }
+  __device__ uint32_t operator[](int item) const { return min(unclamped(item), count - 1); }
+};
+
+// All of a block's threads take each turn.
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare
+#define FOR_OWN_ROWS(own, rows)                                                              \
+  for (OwnRows own = {blockIdx.x * THREADS + threadIdx.x, static_cast<uint32_t>(rows)};      \
+       own.first - threadIdx.x < own.count; own.first = own.unclamped(ROUTE_ITEMS))
+
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define FOR_EACH_ITEM(i) _Pragma("unroll") for (int i = 0; i < ROUTE_ITEMS; i++)
+
+__device__ inline void find_cell_rows(const Rows &set, OwnRows own, int32_t *cell_rows) {
+  const int32_t *selected = set.selected;
+  FOR_EACH_ITEM(i) cell_rows[i] = selected ? __ldg(selected + own[i]) - 1 : own[i];
+}
+
+// Moves each position to its child, if it has one. Gives a bit for each row that is to be listed.
+// Each stage issues all of a thread's loads before the next uses them.
+__device__ inline uint32_t descend(const Fit &fit, const Rows &set, const int32_t *cell_rows,
+                                   int32_t *positions) {
+  NodeSplit splits[ROUTE_ITEMS];
+  uint32_t bins[ROUTE_ITEMS], listed = 0;
+  FOR_EACH_ITEM(i) splits[i] = fit.nodes[positions[i] & ~UNSAMPLED].split;
+  FOR_EACH_ITEM(i) {
+    bins[i] = __ldg(set.by_column + splits[i].feature * set.column_stride + cell_rows[i]);
+  }
+  FOR_EACH_ITEM(i) {
+    const NodeSplit split = splits[i];
+    if (split.left == NONE) continue;
+    int32_t mark = positions[i] & UNSAMPLED;
+    int32_t side = !(split.is_factor
+                         ? set_has(fit.level_sets + (positions[i] - mark) * SET_WORDS, bins[i])
+                         : bin_goes_left(bins[i], split.position, split.missing_left));
+    positions[i] = split.left + side + mark;
+    listed |= (!mark && split.listed_sides >> side & 1) << i;
+  }
+  return listed;
+}
+
+// Turns the block's count of each node's rows into the place of the first of them in its list. A
+// built node's sibling starts with their parent's rows, and is left with its own.
+__device__ inline void reserve_lists(const Fit &fit, Level level, int32_t *counts) {
+  for (int32_t i = threadIdx.x; i < level.end - level.first; i += THREADS) {
+    int32_t count = counts[i];
+    if (count == 0) continue;
+    Node *node = fit.nodes + level.first + i;
+    int32_t edge = node->edge;
+    bool is_right = node->is_right, is_built = node->is_built;
+    int32_t before = atomicAdd(&node->rows, count);
+    if (is_built && level.depth > 0) atomicSub(&node[is_right ? -1 : 1].rows, count);
+    counts[i] = is_right ? edge - before - count : edge + before;
+  }
 }
 
 __device__ inline int2 quantised_pair(const Fit &fit, const Tree &tree, int32_t pair, int64_t row) {
@@ -23,116 +85,77 @@ __device__ inline int2 quantised_pair(const Fit &fit, const Tree &tree, int32_t 
   return {quantised(2 * pair), quantised(2 * pair + 1)};
 }
 
-__device__ inline void clear_builds(const Fit &fit, int32_t depth) {
-  for (int32_t build = 0, builds = fit.builds_at(depth); build < builds; build++) {
-    auto *sums =
-        reinterpret_cast<longlong2 *>(fit.histogram(fit.nodes[fit.built_nodes[build]].slot));
-    FOR_SHARE(i, fit.histogram_size / 2) sums[i] = {0, 0};
-  }
-}
-
-// Turns the block's count of each node's rows into the place of the first of them in its list.
-__device__ inline void reserve_lists(const Fit &fit, Level level, int32_t *counts) {
-  for (int32_t i = threadIdx.x; i < level.end - level.first; i += THREADS) {
-    int32_t count = counts[i];
-    if (count == 0) continue;
-    Node &node = fit.nodes[level.first + i];
-    int32_t edge = node.edge;
-    bool is_right = node.is_right;
-    int32_t before = atomicAdd(&node.rows, count);
-    counts[i] = is_right ? edge - before - count : edge + before;
-  }
-}
-
-// Takes the rows into the nodes of `level`. The order within a list is arbitrary, which integer
-// sums allow. Each stage issues all of a thread's loads before the next uses them.
+// Takes the training rows into the nodes of `level`. The order within a list is arbitrary, which
+// integer sums allow.
 template <bool IS_ROOT>
 static __device__ __noinline__ void route_rows(const Fit &fit, const Tree tree, const Level level) {
+  const Rows &set = fit.sets[TRAINING_SET];
+  const int32_t width = level.end - level.first;
+  const uint64_t rate = IS_ROOT ? rate_of_chance(fit.settings.sample_size) : 0;
+  const bool has_lists = level.depth < fit.settings.tree_depth;
   auto *places = shared_memory<int32_t>();
-  const int64_t training_rows = fit.training_rows(), stride = fit.feature_count;
-  const int64_t all_rows = training_rows + fit.sets[VALIDATION_SET].count;
-  const uint64_t rate = rate_of_chance(fit.settings.sample_size);
-  const Node *nodes = fit.nodes;
-  uint16_t *positions = fit.positions;
-  const int items = min_i64(ROUTE_ITEMS, divide_up(all_rows, grid_threads()));
-  clear_builds(fit, level.depth);
-  for (int64_t tile = 1LL * blockIdx.x * items * THREADS; tile < all_rows;
-       tile += grid_threads() * items) {
-    for (int32_t i = threadIdx.x; i < level.end - level.first; i += THREADS) places[i] = 0;
-    const int64_t first = tile + threadIdx.x, end = min_i64(all_rows, tile + items * THREADS);
-    int32_t cell_row[ROUTE_ITEMS], position[ROUTE_ITEMS], bin[ROUTE_ITEMS];
-    NodeSplit split[ROUTE_ITEMS];
-#pragma unroll
-    for (int i = 0; i < ROUTE_ITEMS; i++) {
-      int64_t row = first + i * THREADS, set = row >= training_rows;
-      position[i] = NONE;
-      if (row >= end) continue;
-      const int32_t *selected = fit.sets[set].selected;
-      cell_row[i] =
-          selected ? __ldg(selected + row - set * training_rows) - 1 : row - set * training_rows;
-      position[i] = !IS_ROOT                                              ? positions[row]
-                    : set == 0 && row_is_sampled(tree.row_key, row, rate) ? 0
-                                                                          : UNSAMPLED;
+  FOR_OWN_ROWS(own, set.count) {
+    int32_t cell_rows[ROUTE_ITEMS], positions[ROUTE_ITEMS];
+    uint32_t listed = 0;
+    find_cell_rows(set, own, cell_rows);
+    FOR_EACH_ITEM(i) {
+      // Another thread may be moving the last row.
+      if (!IS_ROOT) positions[i] = own.has(i) ? fit.positions[own[i]] : UNSAMPLED;
+      if (IS_ROOT) positions[i] = own.has(i) && row_is_sampled(tree.row_key, own[i], rate) ? 0 : UNSAMPLED;
+      if (IS_ROOT) listed |= (positions[i] == 0) << i;
     }
-    if (!IS_ROOT) {
-#pragma unroll
-      for (int i = 0; i < ROUTE_ITEMS; i++) {
-        split[i].left = NONE;
-        if (position[i] != NONE) split[i] = nodes[position[i] & ~UNSAMPLED].split;
-      }
-#pragma unroll
-      for (int i = 0; i < ROUTE_ITEMS; i++) {
-        if (split[i].left == NONE) continue;
-        const uint8_t *cells = fit.sets[first + i * THREADS >= training_rows].cells;
-        bin[i] = __ldg(cells + cell_row[i] * stride + split[i].feature);
-      }
+    if (!IS_ROOT) listed = descend(fit, set, cell_rows, positions);
+    FOR_EACH_ITEM(i) {
+      if (own.has(i)) fit.positions[own[i]] = positions[i];
     }
-    __syncthreads();
+    if (!has_lists) continue;
 
-    // From here `position` is a listed row's node within the level, and NONE for any other.
-    int32_t offset[ROUTE_ITEMS];
-#pragma unroll
-    for (int i = 0; i < ROUTE_ITEMS; i++) {
-      int32_t node = position[i] & ~UNSAMPLED, mark = position[i] & UNSAMPLED, side = 0;
-      bool moves = IS_ROOT ? position[i] != NONE : split[i].left != NONE;
-      position[i] = NONE;
-      if (!moves) continue;
-      if (!IS_ROOT) {
-        side =
-            !(split[i].is_factor ? set_has(fit.level_sets + node * SET_WORDS, bin[i])
-                                 : bin_goes_left(bin[i], split[i].position, split[i].missing_left));
-        node = split[i].left + side;
+    int2 values[ROUTE_ITEMS];
+    auto load_pair = [&](int32_t pair) {
+      int2 *coarse = fit.coarse + 1LL * pair * set.count;
+      FOR_EACH_ITEM(i) {
+        if (listed >> i & 1) values[i] = IS_ROOT ? quantised_pair(fit, tree, pair, own[i]) : coarse[own[i]];
       }
-      positions[first + i * THREADS] = node | mark;
-      if (mark || !(IS_ROOT || split[i].counts_rows)) continue;
-      offset[i] = atomicAdd(&places[node - level.first], 1);
-      if (IS_ROOT || split[i].listed_sides >> side & 1) position[i] = node - level.first;
+    };
+    load_pair(0);
+    for (int32_t i = threadIdx.x; i < width; i += THREADS) places[i] = 0;
+    __syncthreads();
+    int32_t entries[ROUTE_ITEMS];
+    FOR_EACH_ITEM(i) {
+      entries[i] = take_place(places, listed >> i & 1 ? positions[i] - level.first : NONE,
+                              width <= fit.knobs[3]);
     }
     __syncthreads();
     reserve_lists(fit, level, places);
     __syncthreads();
-
-#pragma unroll
-    for (int i = 0; i < ROUTE_ITEMS; i++) {
-      if (position[i] != NONE) fit.listed_rows[offset[i] += places[position[i]]] = cell_row[i];
+    FOR_EACH_ITEM(i) {
+      if (listed >> i & 1)
+        fit.listed_rows[entries[i] += places[positions[i] - level.first]] = cell_rows[i];
     }
-    for (int32_t pair = 0, pairs = fit.pairs; pair < pairs; pair++) {
-      int2 *coarse = fit.coarse + pair * training_rows + first, values[ROUTE_ITEMS];
-      int2 *listed = fit.listed_coarse + pair * training_rows;
-#pragma unroll
-      for (int i = 0; i < ROUTE_ITEMS; i++) {
-        if (position[i] == NONE) continue;
-        values[i] =
-            IS_ROOT ? quantised_pair(fit, tree, pair, first + i * THREADS) : coarse[i * THREADS];
-      }
-#pragma unroll
-      for (int i = 0; i < ROUTE_ITEMS; i++) {
-        if (position[i] == NONE) continue;
-        listed[offset[i]] = values[i];
-        if (IS_ROOT) coarse[i * THREADS] = values[i];
+    for (int32_t pair = 0; pair < fit.pairs; pair++) {
+      if (pair > 0) load_pair(pair);
+      FOR_EACH_ITEM(i) {
+        if (!(listed >> i & 1)) continue;
+        fit.listed_coarse[1LL * pair * set.count + entries[i]] = values[i];
+        if (IS_ROOT) fit.coarse[1LL * pair * set.count + own[i]] = values[i];
       }
     }
     __syncthreads();
+  }
+  if (has_lists) clear_builds(fit, level.depth);
+}
+
+// Validation rows need no lists, so they walk the finished tree.
+static __device__ __noinline__ void route_validation_rows(const Fit &fit, int32_t depth) {
+  const Rows &set = fit.sets[VALIDATION_SET];
+  FOR_OWN_ROWS(own, set.count) {
+    int32_t cell_rows[ROUTE_ITEMS], positions[ROUTE_ITEMS] = {};
+    if (!own.has(0)) break;
+    find_cell_rows(set, own, cell_rows);
+    for (int32_t level = 0; level < depth; level++) descend(fit, set, cell_rows, positions);
+    FOR_EACH_ITEM(i) {
+      if (own.has(i)) fit.positions[fit.training_rows() + own[i]] = positions[i];
+    }
   }
 }
 

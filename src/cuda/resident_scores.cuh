@@ -106,8 +106,7 @@ static __device__ __noinline__ void measure_as(const Rows &set, Measure measure,
     if (own_lane() == 0 && total != 0) add_atomically(&sum->fixed, total);
     return;
   }
-  for (int step = WARP / 2; step > 0; step /= 2)
-    top = max(top, __shfl_xor_sync(WHOLE_WARP, top, step));
+  top = warp_max(top);
   if (own_lane() == 0 && top > 0) atomicMax(&sum->top_exponent, top);
 }
 

@@ -241,6 +241,32 @@ __device__ inline int64_t global_thread() {
 
 __device__ inline int64_t grid_threads() { return static_cast<int64_t>(gridDim.x) * blockDim.x; }
 
+template <class T>
+__device__ inline T *shared_memory() {
+  extern __shared__ uint4 shared_words[];
+  return reinterpret_cast<T *>(shared_words);
+}
+
+__device__ inline int32_t warp_max(int32_t value) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_max_sync(WHOLE_WARP, value);
+#else
+  for (int step = WARP / 2; step > 0; step /= 2)
+    value = max(value, __shfl_xor_sync(WHOLE_WARP, value, step));
+  return value;
+#endif
+}
+
+// Counts this lane in its `list`, unless that is NONE, and gives the count before. All lanes call
+// it. Where lists are few, the lanes of one would queue on its counter, so one adds for them all.
+__device__ inline int32_t take_place(int32_t *counts, int32_t list, bool are_few) {
+  if (!are_few) return list == NONE ? 0 : atomicAdd(counts + list, 1);
+  unsigned peers = __match_any_sync(WHOLE_WARP, list);
+  int32_t before = __popc(peers & ((1U << threadIdx.x % WARP) - 1)), first = 0;
+  if (before == 0 && list != NONE) first = atomicAdd(counts + list, __popc(peers));
+  return __shfl_sync(WHOLE_WARP, first, __ffs(peers) - 1) + before;
+}
+
 __device__ inline void add_atomically(int64_t *sum, int64_t value) {
   atomicAdd(reinterpret_cast<unsigned long long *>(sum), static_cast<unsigned long long>(value));
 }

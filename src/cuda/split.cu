@@ -4,11 +4,13 @@
 #include "../maths/factor.h"
 #include "../maths/finish_split.h"
 #include "engine.cuh"
+#include "screen.cuh"
 
 namespace gbt {
 namespace {
 
 constexpr int THREADS = MOST_TEAM_WARPS * WARP;
+constexpr int VECTOR_WARPS = BYTE_BINS / WARP;
 constexpr int SHARED_LEVELS = 2048;
 
 using WarpScan = cub::WarpScan<int64_t>;
@@ -52,8 +54,8 @@ __device__ inline bool holds_warp_best(const Split &split) {
 }
 
 // A block takes one feature of one build. Half of its warps search each of the two nodes.
-template <int WARPS, bool IS_PLAIN>
-__global__ void __launch_bounds__(2 * WARPS * WARP, IS_PLAIN ? 16 / WARPS : 2)
+template <bool IS_PLAIN, int WARPS = IS_PLAIN ? 1 : VECTOR_WARPS>
+__global__ void __launch_bounds__(2 * WARPS * WARP, IS_PLAIN ? 16 : 2)
     search_numbers(FitView fit, StepBuilds step, Search search) {
   await_chain();
   __shared__ WarpScan::TempStorage storage[2 * WARPS];
@@ -90,7 +92,11 @@ __global__ void __launch_bounds__(2 * WARPS * WARP, IS_PLAIN ? 16 / WARPS : 2)
     SearchRule rule = node_rule(search.rule, build.tree, 2 * blockIdx.y + which);
     CumulativeHist hist = node_hist(fit, node, feature);
     Team team = {static_cast<int32_t>(threadIdx.x) % (WARPS * WARP), WARPS * WARP};
-    search_hist(team, &rule, &hist, index, &best);
+    if (IS_PLAIN) {
+      best = search_screened(rule, hist, index);
+    } else {
+      search_hist(team, &rule, &hist, index, &best);
+    }
   }
   if (holds_warp_best(best))
     search.candidates_of(2 * blockIdx.y + which, blockIdx.x)[warp % WARPS] = best;
@@ -204,14 +210,10 @@ void GpuEngine::prepare_search() {
 }
 
 void GpuEngine::search(const StepBuilds &builds, Step &step) {
-  constexpr int VECTOR_WARPS = BYTE_BINS / WARP, IDLE_DEVICE_WARPS = 4;
   const Binning &binning = training_.binning;
   int64_t searched_count = 2 * builds.count;
   bool is_plain = fit_.shape.outputs == 1 && !builds.bounds;
-  // Few features leave the device idle, and are searched sooner by more warps.
-  bool is_idle = 2LL * IDLE_DEVICE_WARPS * WARP * binning.dense * builds.count <=
-                 stream_.resident_threads / 2 * stream_.multiprocessors;
-  int32_t warps = !is_plain ? VECTOR_WARPS : is_idle ? IDLE_DEVICE_WARPS : 1;
+  int32_t warps = is_plain ? 1 : VECTOR_WARPS;
   int64_t per_node = static_cast<int64_t>(binning.dense) * warps + sparse_slices();
   Search search{search_rule(&training_, &batch_, builds.bounds),
                 candidates_.reserve(searched_count * per_node),
@@ -220,9 +222,7 @@ void GpuEngine::search(const StepBuilds &builds, Step &step) {
                 sparse_slices(),
                 all_level_sets_.reserve(searched_count * binning.level_words),
                 binning.level_words};
-  stream_.chain(!is_plain ? search_numbers<VECTOR_WARPS, false>
-                : is_idle ? search_numbers<IDLE_DEVICE_WARPS, true>
-                          : search_numbers<1, true>,
+  stream_.chain(is_plain ? search_numbers<true> : search_numbers<false>,
                 dim3(binning.dense, builds.count), 2 * warps * WARP, 0, fit_, builds, search);
   search_sparse(builds, search);
 

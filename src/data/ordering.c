@@ -13,49 +13,34 @@ void ordering_release(Ordering *ordering) {
   ordering->rows = ordering->spare = NULL;
 }
 
-bool order_by_values(Ordering *ordering, const double *values, const double *labels) {
-  TRY(ordering_reserve(ordering));
-  ordering->count = 0;
-  for (int64_t row = 0; row < ordering->set->table.rows; row++) {
-    if (!isnan(labels[row]))
-      ordering->rows[ordering->count++] = (KeyedRow){key_of(values[row]), row};
-  }
-  sort_rows(ordering->rows, ordering->spare, ordering->count);
+// The sort is stable, so equal bounds stay in their present order.
+static bool sort_by_bound(const Ordering *ordering, int32_t bound) {
+  const double *bounds = matrix_column(&ordering->set->labels, 0, bound);
+  int64_t count = ordering->set->table.rows;
+  for (int64_t i = 0; i < count; i++) ordering->rows[i].key = key_of(bounds[ordering->rows[i].row]);
+  sort_rows(ordering->rows, ordering->spare, count);
   return job_poll(ordering->job);
 }
 
-bool order_by_time(Ordering *ordering) {
-  if (ordering->by_time[1]) return true;
-  const View *labels = &ordering->set->labels;
-  int64_t rows = ordering->set->table.rows;
-  TRY(order_by_values(ordering, matrix_column(labels, 0, 1), matrix_column(labels, 0, 0)));
-  for (int32_t bound = 0; bound < 2; bound++) {
-    RESERVE(ordering->job, ordering->by_time[bound], rows);
-    COPY(ordering->by_time[bound], ordering->rows, rows);
+bool order_by_time(Ordering *ordering, int32_t *by_upper) {
+  int64_t count = ordering->set->table.rows;
+  TRY(ordering_reserve(ordering));
+  for (int64_t row = 0; row < count; row++) ordering->rows[row].row = row;
+  if (by_upper) {
+    TRY(sort_by_bound(ordering, 1));
+    for (int64_t i = 0; i < count; i++) by_upper[i] = (int32_t)ordering->rows[i].row;
   }
-  // The sort is stable, so equal lower bounds stay in the order of their upper ones.
-  KeyedRow *by_lower = ordering->by_time[0];
-  for (int64_t i = 0; i < rows; i++)
-    by_lower[i].key = key_of(*matrix_column(labels, by_lower[i].row, 0));
-  sort_rows(by_lower, ordering->spare, rows);
-  return true;
+  return sort_by_bound(ordering, 0);
 }
 
 bool order_by_group(Ordering *ordering) {
-  if (ordering->by_group) return true;
-  int64_t rows = ordering->set->table.rows;
+  int64_t count = ordering->set->table.rows;
+  bool is_sorted = true;
   TRY(ordering_reserve(ordering));
-  for (int64_t row = 0; row < rows; row++) {
+  for (int64_t row = 0; row < count; row++) {
     ordering->rows[row] = (KeyedRow){(uint64_t)ordering->set->groups[row], row};
+    is_sorted &= row == 0 || ordering->rows[row - 1].key <= ordering->rows[row].key;
   }
-  sort_rows(ordering->rows, ordering->spare, rows);
-  RESERVE(ordering->job, ordering->by_group, rows);
-  for (int64_t i = 0; i < rows; i++) ordering->by_group[i] = (int32_t)ordering->rows[i].row;
-  RESERVE(ordering->job, ordering->group_start, 1);
-  for (int64_t begin = 0; begin < rows; begin = end_of_tie(ordering->rows, begin, rows)) {
-    RESERVE(ordering->job, ordering->group_start, ordering->group_count + 2);
-    ordering->group_start[ordering->group_count++] = begin;
-  }
-  ordering->group_start[ordering->group_count] = rows;
+  if (!is_sorted) sort_rows(ordering->rows, ordering->spare, count);
   return true;
 }

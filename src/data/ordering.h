@@ -1,5 +1,4 @@
-// A set's rows in the orders that some losses and metrics need. Sums along an order run on one
-// thread, or within one group, so they have the same bits wherever the trees are grown.
+// Sorts a set's rows on the host, for the start of a fit.
 #ifndef GBT_DATA_ORDERING_H
 #define GBT_DATA_ORDERING_H
 
@@ -7,32 +6,22 @@
 #include "../base/sort.h"
 #include "table.h"
 
-// Zero it, and set the first two fields. The rest is made when it is first needed.
+// Zero it, and set the first two fields.
 typedef struct {
   Job *job;
   const Dataset *set;
 
-  KeyedRow *rows;  // workspace, with an entry for each row
+  KeyedRow *rows;  // with an entry for each row
   KeyedRow *spare;
   int64_t count;
-  double *values;
-
-  KeyedRow *by_time[2];  // by the lower bound of a survival time, and by the upper
-  int32_t *by_group;
-  int64_t *group_start;  // [group], and the total
-  int64_t group_count;
-  double *discounts;    // [position in a group]
-  double *ideal_gains;  // [group]
 } Ordering;
 
 bool ordering_reserve(Ordering *ordering);
 void ordering_release(Ordering *ordering);
 
-// Sorts into `rows` those whose label is not masked.
-bool order_by_values(Ordering *ordering, const double *values, const double *labels);
-
-// At one time, events come before the rows that outlast it.
-bool order_by_time(Ordering *ordering);
+// Sorts `rows` by the lower bound of a survival time. Given `by_upper`, it lists there the rows by
+// their upper bounds, and at one time puts events before the rows that outlast it.
+bool order_by_time(Ordering *ordering, int32_t *by_upper);
 
 bool order_by_group(Ordering *ordering);
 

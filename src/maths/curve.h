@@ -42,7 +42,7 @@ MATHS void curve_keys(const LossInput *input, const Curve *curve, int64_t first,
 MATHS Masses row_masses(const LossInput *input, const Curve *curve, int64_t row) {
   const Output *output = &input->objective.outputs[curve->output];
   double label = *matrix_column(&input->labels, row, output->target);
-  double weight = input->weights.data ? *matrix_column(&input->weights, row, 0) : 1;
+  double weight = weight_of(input, row);
   double share =
       input->objective.link == LINK_SOFTMAX ? label == curve->output - output->first : label;
   if (curve->is_reversed) share = 1 - share;

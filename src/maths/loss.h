@@ -47,13 +47,13 @@ typedef enum { SPREAD_NONE, SPREAD_RESIDUAL, SPREAD_BANDWIDTH } Spread;
   LOSS(multinomial, START_MEAN, SPREAD_NONE) \
   LOSS(aft, START_NEAR_MEAN, SPREAD_NONE)
 
-// These need other rows, or the user's function, and are computed on the host.
-#define HOST_LOSSES(LOSS)             \
+// These need other rows, through the passes of ordered.h, or the user's function.
+#define OTHER_LOSSES(LOSS)             \
   LOSS(cox, START_ZERO, SPREAD_NONE)  \
   LOSS(rank, START_ZERO, SPREAD_NONE) \
   LOSS(custom, START_NEAR_ZERO, SPREAD_NONE)
 
-#define LOSSES(LOSS) ROW_LOSSES(LOSS) HOST_LOSSES(LOSS)
+#define LOSSES(LOSS) ROW_LOSSES(LOSS) OTHER_LOSSES(LOSS)
 
 #define LOSS_ENUMERATOR(name, start, spread) LOSS_##name,
 typedef enum { LOSSES(LOSS_ENUMERATOR) } LossKind;
@@ -105,6 +105,10 @@ typedef struct {
   View labels;
   View weights;  // one column; no data if all are 1
 } LossInput;
+
+MATHS double weight_of(const LossInput *input, int64_t row) {
+  return input->weights.data ? *matrix_column(&input->weights, row, 0) : 1;
+}
 
 // Up to LANES rows of the input, from `first`.
 typedef struct {
@@ -226,7 +230,7 @@ MATHS void aft_gradients(const LossRows *rows, const MutableView *out) {
 // Writes the weighted gradients and hessians of a row loss. `kind` is a constant.
 MATHS void loss_gradients(LossKind kind, const LossRows *rows, const MutableView *out) {
   switch (kind) {
-    HOST_LOSSES(LOSS_CASE) { break; }
+    OTHER_LOSSES(LOSS_CASE) { break; }
     CELL_LOSSES(LOSS_CASE) {
       cell_gradients(kind, rows, out);
       break;

@@ -138,7 +138,7 @@ MATHS void add_cell_losses(LossKind kind, const LossRows *rows, int32_t k, doubl
 MATHS void add_loss(LossKind kind, const LossRows *rows, int32_t k, double *value) {
   const Output output = rows->input->objective.outputs[k];
   switch (kind) {
-    HOST_LOSSES(LOSS_CASE) { break; }
+    OTHER_LOSSES(LOSS_CASE) { break; }
     CELL_LOSSES(LOSS_CASE) {
       if (kind == LOSS_quantile) {
         add_pinball(rows, k, value);

@@ -51,7 +51,7 @@ static int32_t add_names(Call *call, const char *list, const char *const *names)
 static bool tables(Call *call) {
 #define NAME(member, name) name,
   add_names(call, "losses", loss_names);
-  add_names(call, "host_losses", (const char *const[]){HOST_LOSSES(LOSS_NAME) NULL});
+  add_names(call, "other_losses", (const char *const[]){OTHER_LOSSES(LOSS_NAME) NULL});
   add_names(call, "links", (const char *const[]){LINKS(NAME) NULL});
   add_names(call, "noises", (const char *const[]){NOISES(NAME) NULL});
   int32_t metrics = add_names(call, "metrics", metric_names);

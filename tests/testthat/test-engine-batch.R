@@ -55,8 +55,8 @@ scheduled_folds <- function(plans, ...) {
 }
 
 test_on_devices("a fit paused to make room goes on as if it had not been", function(device) {
-  host_losses <- list(cox = list(y = losses_tried$aft$y, loss = "cox"))
-  for (loss in c(losses_tried[c("huber", "poisson", "multinomial")], host_losses)) {
+  other_losses <- list(cox = list(y = losses_tried$aft$y, loss = "cox"))
+  for (loss in c(losses_tried[c("huber", "poisson", "multinomial")], other_losses)) {
     plans <- lapply(1:4, function(fold) {
       do.call(plan_of, c(list(data$x, validation = seq(fold, 400, 4), trees = 14, seed = 1,
                               learn_rate = 0.3, tree_depth = 3, device = device), loss))

@@ -66,5 +66,5 @@ test_on_devices("every loss has its pinned hash", function(device) {
             predict(fit, frame, offset = arguments$offset, device = device))
   }, "")
   expect_identical(hash_of(utf8ToInt(paste(hashes, collapse = ""))),
-                   "0ceb72082466ff6ee52878f5c5ae5038")
+                   "86d10bccf8d923f1b02b1bd7b6ef7279")
 })
