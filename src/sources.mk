@@ -10,7 +10,7 @@ COMMON_OBJECTS = backend/backend.o base/cluster.o base/fault.o base/job.o base/m
   data/binning.o data/cuts.o data/first_values.o data/ordering.o data/row_hash.o data/sample.o \
   data/sparse.o data/store.o data/table.o forest/collect_points.o forest/forest.o \
   forest/grow_forest.o forest/level_smoothing.o forest/out_of_bag.o forest/permutation.o \
-  forest/quantile_levels.o init.o model/byte_model.o model/few_rows.o model/node_sums.o \
+  forest/quantile_levels.o init.o model/binned_model.o model/few_rows.o model/node_sums.o \
   model/outcome.o model/predictor.o model/shap.o model/voting.o r/cluster.o r/data.o r/floats.o \
   r/forest.o r/guard.o r/hooks.o r/info.o r/labels.o r/levels.o r/model.o r/predict.o r/probe.o \
   r/rows.o r/settings.o r/tables.o r/train.o r/view.o tree/best_first.o tree/constraints.o \
@@ -31,7 +31,7 @@ BASE_HEADERS = base/cluster.h base/fault.h base/job.h base/mapping.h base/parall
   base/settings.h base/sort.h base/system.h base/thread_pool.h $(MATHS_HEADERS)
 DATA_HEADERS = data/binning.h data/cuts.h data/first_values.h data/ordering.h data/row_hash.h \
   data/sample.h data/sparse.h data/store.h data/table.h $(BASE_HEADERS)
-MODEL_HEADERS = model/byte_model.h model/ensemble.h model/few_rows.h model/grown_node.h \
+MODEL_HEADERS = model/binned_model.h model/ensemble.h model/few_rows.h model/grown_node.h \
   model/node_sums.h model/outcome.h model/points.h model/predictor.h model/shap.h model/voting.h \
   $(DATA_HEADERS)
 BACKEND_HEADERS = backend/backend.h backend/resident.h backend/subtree_brute_force.h \
@@ -226,8 +226,8 @@ forest/quantile_levels.o: forest/quantile_levels.c $(FOREST_HEADERS)
 	$(COMPILE_C) -c forest/quantile_levels.c -o $@
 init.o: init.c $(R_HEADERS)
 	$(COMPILE_C) -c init.c -o $@
-model/byte_model.o: model/byte_model.c $(MODEL_HEADERS)
-	$(COMPILE_C) -c model/byte_model.c -o $@
+model/binned_model.o: model/binned_model.c $(MODEL_HEADERS)
+	$(COMPILE_C) -c model/binned_model.c -o $@
 model/few_rows.o: model/few_rows.c $(MODEL_HEADERS)
 	$(COMPILE_C) -c model/few_rows.c -o $@
 model/node_sums.o: model/node_sums.c $(MODEL_HEADERS)

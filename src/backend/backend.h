@@ -13,7 +13,7 @@
 #include "../maths/measure.h"
 #include "../maths/ordered.h"
 #include "../maths/planes.h"
-#include "../model/byte_model.h"
+#include "../model/binned_model.h"
 #include "../model/grown_node.h"
 #include "../model/shap.h"
 

@@ -4,11 +4,10 @@
 #include "simd_trees.h"
 
 enum {
-  ROWS_WORTH_BINNING = 512,
   TILE_ROWS = SIMD_TILE_ROWS,
   SHALLOW = 10,
   CACHED_NODES = 1 << 16,
-  TASK_CELLS = 1 << 19
+  TASK_BYTES = 1 << 19
 };
 
 typedef struct {
@@ -18,42 +17,53 @@ typedef struct {
   MutableView out;
   int64_t tile_rows;
   int64_t tiles;   // of a task
-  double *inputs;  // [thread][tile][input][row]
-  uint8_t *bins;   // the same, for SIMD trees
+  BinnedModel binned;
   SimdTrees simd_trees;
+  int64_t input_bytes;  // of a tile
+  int64_t tile_bytes;
+  char *memory;  // [thread][tile] its inputs, and then its byte columns
 } Prediction;
 
 typedef struct {
   int64_t first;
   int32_t count;
-  double *inputs;
-  uint8_t *bins;
+  void *inputs;  // [input][row]: doubles, or 16-bit bins
+  uint8_t *bytes;
   int64_t stride;
 } Tile;
 
-KERNEL void walk_in_lockstep(const Predictor *predictor, const PackedTree *tree, const Tile *tile,
-                             int32_t *node) {
-  for (int32_t depth = 0; depth < tree->depth; depth++) {
-    for (int32_t i = 0; i < tile->count; i++) {
-      const PackedNode *at = &predictor->nodes[node[i]];
-      node[i] = next_node(at, predictor->level_sets, tile->inputs[at->input * tile->stride + i]);
-    }
+// The callers make the tests of `binned` constants.
+KERNEL int32_t step_down(const Predictor *predictor, const BinnedModel *binned, const Tile *tile,
+                         int32_t node, int32_t row) {
+  if (binned) {
+    BinnedNode at = binned->nodes[node];
+    return next_binned_node(binned, node, at,
+                            ((const uint16_t *)tile->inputs)[at.input * TILE_ROWS + row]);
   }
+  const PackedNode *at = &predictor->nodes[node];
+  return next_node(at, predictor->level_sets,
+                   ((const double *)tile->inputs)[at->input * tile->stride + row]);
 }
 
-// Most rows stop far above a deep tree's last level, and drop out as they do.
-KERNEL void walk_listed(const Predictor *predictor, const Tile *tile, const int32_t *rows,
-                        int32_t count, int32_t *node) {
+// Takes the listed rows to their leaves. Most stop far above a deep tree's last level, and drop out
+// as they do.
+KERNEL void walk(const Predictor *predictor, const BinnedModel *binned, const PackedTree *tree,
+                 const Tile *tile, const int32_t *rows, int32_t count, int32_t *restrict node) {
+  if (count == tile->count && tree->depth <= SHALLOW) {
+    for (int32_t depth = 0; depth < tree->depth; depth++) {
+      for (int32_t i = 0; i < count; i++) node[i] = step_down(predictor, binned, tile, node[i], i);
+    }
+    return;
+  }
   int32_t walking[TILE_ROWS];
   COPY(walking, rows, count);
   for (int32_t kept = 0; count > 0; count = kept, kept = 0) {
     for (int32_t j = 0; j < count; j++) {
-      int32_t i = walking[j], from = node[i];
-      const PackedNode *at = &predictor->nodes[from];
-      node[i] = next_node(at, predictor->level_sets, tile->inputs[at->input * tile->stride + i]);
-      __builtin_prefetch(&predictor->nodes[node[i]]);
+      int32_t i = walking[j], from = node[i], to = step_down(predictor, binned, tile, from, i);
+      __builtin_prefetch(binned ? (void *)&binned->nodes[to] : (void *)&predictor->nodes[to]);
+      node[i] = to;
       walking[kept] = i;
-      kept += node[i] != from;
+      kept += to != from;
     }
   }
 }
@@ -63,17 +73,18 @@ KERNEL void add_tree(const Prediction *prediction, const Predictor *predictor, i
   const PackedTree tree = predictor->trees[index];
   const MutableView *out = &prediction->out;
   int32_t node[TILE_ROWS], rows[TILE_ROWS], count = 0;
-  for (int32_t i = 0; i < TILE_ROWS; i++) node[i] = tree.root, rows[i] = i;
-  bool is_listed = predictor->bag_rate > 0 || tree.depth > SHALLOW;
-  for (int32_t i = 0; i < tile->count && is_listed; i++) {
+  for (int32_t i = 0; i < tile->count; i++) {
+    node[i] = tree.root;
     rows[count] = i;
     count += !skips_row(predictor, &tree, prediction->table->skipped + tile->first + i);
   }
-  if (is_listed) {
-    walk_listed(predictor, tile, rows, count, node);
+  const BinnedModel binned = prediction->binned, numbers = {.nodes = binned.nodes};
+  if (!binned.nodes) {
+    walk(predictor, NULL, &tree, tile, rows, count, node);
+  } else if (binned.set_starts) {
+    walk(predictor, &binned, &tree, tile, rows, count, node);
   } else {
-    walk_in_lockstep(predictor, &tree, tile, node);
-    count = tile->count;
+    walk(predictor, &numbers, &tree, tile, rows, count, node);
   }
   if (out->type == ELEMENT_I32) {
     int64_t start[MAX_RANK] = {tile->first, index};
@@ -95,24 +106,28 @@ KERNEL void add_tree(const Prediction *prediction, const Predictor *predictor, i
 }
 
 KERNEL void bin_tile(const Prediction *prediction, const Tile *tile) {
-  const ByteModel *model = &prediction->simd_trees.bytes;
-  for (int64_t input = 0; input < prediction->predictor->input_count; input++) {
+  const Predictor *predictor = prediction->predictor;
+  const int32_t *first_columns = prediction->simd_trees.first_columns;
+  uint16_t *cells = tile->inputs;
+  for (int32_t input = 0; input < predictor->input_count; input++, cells += TILE_ROWS) {
+    double buffer[TILE_ROWS];
     uint32_t bins[TILE_ROWS];
-    find_bins(&model->features[input], model->cuts, tile->inputs + input * TILE_ROWS, TILE_ROWS,
-              bins);
-    for (int32_t i = 0; i < TILE_ROWS; i++) tile->bins[input * TILE_ROWS + i] = (uint8_t)bins[i];
+    const double *values =
+        table_read(prediction->table, predictor->inputs[input], tile->first, tile->count, buffer);
+    find_model_bins(&prediction->binned, input, values, tile->count, bins);
+    SIMD_LOOP
+    for (int32_t i = 0; i < tile->count; i++) cells[i] = (uint16_t)bins[i];
+    if (!prediction->simd_trees.trees) continue;
+    write_byte_columns(&prediction->binned.features[input], cells,
+                       first_columns[input + 1] - first_columns[input],
+                       tile->bytes + (int64_t)first_columns[input] * TILE_ROWS);
   }
 }
 
-KERNEL void add_simd_tree(const Prediction *prediction, const PackedTree *tree, const Tile *tile,
-                          Isa isa) {
-  const SimdSplit *splits = prediction->simd_trees.splits + tree->first_leaf;
+KERNEL void add_simd_tree(const Prediction *prediction, int32_t index, const Tile *tile, Isa isa) {
+  const PackedTree *tree = &prediction->predictor->trees[index];
   uint8_t leaves[TILE_ROWS];
-  if (isa == ISA_PORTABLE) {
-    find_leaves_16(splits, tree->leaves - 1, tile->bins, leaves);
-  } else {
-    find_leaves_32(splits, tree->leaves - 1, tile->bins, leaves);
-  }
+  find_simd_leaves(isa, &prediction->simd_trees, index, tile->bytes, leaves);
   int64_t width = prediction->predictor->width;
   const double *values = prediction->simd_trees.values + tree->first_leaf * width;
   for (int32_t k = 0; k < width; k++, values += tree->leaves) {
@@ -127,7 +142,7 @@ KERNEL void load_tile(const Prediction *prediction, const Tile *tile, bool is_er
   const Table *table = prediction->table;
   for (int32_t input = 0; input < prediction->predictor->input_count; input++) {
     int32_t column = prediction->predictor->inputs[input];
-    double *values = tile->inputs + input * tile->stride;
+    double *values = (double *)tile->inputs + input * tile->stride;
     if (table->columns[column].is_sparse) {
       table_spread(table, column, tile->first, tile->count, values, is_erasing);
     } else if (!is_erasing) {
@@ -138,9 +153,9 @@ KERNEL void load_tile(const Prediction *prediction, const Tile *tile, bool is_er
 
 KERNEL Tile nth_tile(const Prediction *prediction, int64_t task, int32_t thread, int64_t nth) {
   int64_t stride = prediction->tile_rows, first = (task * prediction->tiles + nth) * stride;
-  int64_t start = (thread * prediction->tiles + nth) * stride * prediction->predictor->input_count;
-  return (Tile){first, (int32_t)min_i64(stride, prediction->table->rows - first),
-                prediction->inputs + start, prediction->bins + start, stride};
+  char *memory = prediction->memory + (thread * prediction->tiles + nth) * prediction->tile_bytes;
+  return (Tile){first, (int32_t)min_i64(stride, prediction->table->rows - first), memory,
+                (uint8_t *)memory + prediction->input_bytes, stride};
 }
 
 KERNEL void predict_tiles(void *context, int64_t task, int32_t thread, Isa isa) {
@@ -150,8 +165,11 @@ KERNEL void predict_tiles(void *context, int64_t task, int32_t thread, Isa isa) 
   int64_t tiles = min_i64(prediction->tiles, all_tiles - task * prediction->tiles);
   for (int64_t nth = 0; nth < tiles; nth++) {
     Tile tile = nth_tile(prediction, task, thread, nth);
-    load_tile(prediction, &tile, false);
-    if (prediction->simd_trees.splits) bin_tile(prediction, &tile);
+    if (prediction->binned.nodes) {
+      bin_tile(prediction, &tile);
+    } else {
+      load_tile(prediction, &tile, false);
+    }
     for (int32_t k = 0; k < predictor.outputs && prediction->out.type == ELEMENT_F64; k++) {
       double *score = mutable_column(&prediction->out, tile.first, k);
       for (int32_t i = 0; i < tile.count; i++)
@@ -161,14 +179,14 @@ KERNEL void predict_tiles(void *context, int64_t task, int32_t thread, Isa isa) 
   for (int32_t tree = 0; tree < predictor.tree_count; tree++) {
     for (int64_t nth = 0; nth < tiles; nth++) {
       Tile tile = nth_tile(prediction, task, thread, nth);
-      if (is_simd_tree(&prediction->simd_trees, &predictor, tree)) {
-        add_simd_tree(prediction, &predictor.trees[tree], &tile, isa);
+      if (prediction->simd_trees.trees && prediction->simd_trees.trees[tree].tests != NONE) {
+        add_simd_tree(prediction, tree, &tile, isa);
       } else {
         add_tree(prediction, &predictor, tree, &tile);
       }
     }
   }
-  for (int64_t nth = 0; nth < tiles; nth++) {
+  for (int64_t nth = 0; nth < tiles && !prediction->binned.nodes; nth++) {
     Tile tile = nth_tile(prediction, task, thread, nth);
     load_tile(prediction, &tile, true);
   }
@@ -180,28 +198,30 @@ bool cpu_predict(Job *job, int32_t isa, const Predictor *predictor, const Datase
   const Table *table = &rows->table;
   Prediction prediction = {
       predictor, table, rows->offset, out, clamp_i64(table->rows, 1, TILE_ROWS), .tiles = 1};
-  // One SIMD tree saves about as much time as binning four inputs costs.
-  if (table->rows >= ROWS_WORTH_BINNING && predictor->tree_count >= predictor->input_count / 4 &&
-      out.type == ELEMENT_F64 && predictor->bag_rate == 0) {
-    TRY(simd_trees_create(job, predictor, &prediction.simd_trees));
-  }
   double steps = (double)table->rows * (8.0 * predictor->tree_count + predictor->input_count);
   parallel_throttle(job, steps);
+  if (is_worth_binning(predictor, table->rows))
+    TRY(binned_model_create(job, predictor, &prediction.binned));
+  if (prediction.binned.nodes && out.type == ELEMENT_F64 && predictor->bag_rate == 0)
+    TRY(simd_trees_create(job, predictor, &prediction.binned, &prediction.simd_trees));
+  const SimdTrees *simd_trees = &prediction.simd_trees;
   int64_t tiles = divide_up(table->rows, prediction.tile_rows);
+  int64_t columns = simd_trees->trees ? simd_trees->first_columns[predictor->input_count] : 0;
   // A tree that is one leaf still reads the first input.
-  int64_t tile_cells = prediction.tile_rows * max_i64(1, predictor->input_count);
+  prediction.input_bytes = prediction.tile_rows * max_i64(1, predictor->input_count) *
+                           (int64_t)(prediction.binned.nodes ? sizeof(uint16_t) : sizeof(double));
+  prediction.tile_bytes = prediction.input_bytes + columns * TILE_ROWS;
   if (predictor->node_count > CACHED_NODES) {
-    int64_t most = clamp_i64(TASK_CELLS / tile_cells, 1, TILE_ROWS);
+    int64_t most = clamp_i64(TASK_BYTES / prediction.tile_bytes, 1, TILE_ROWS);
     prediction.tiles = divide_up(tiles, round_up(divide_up(tiles, most), job->threads));
   }
-  int64_t cells = tile_cells * prediction.tiles * job->threads;
-  RESERVE(job, prediction.inputs, cells);
-  RESERVE(job, prediction.bins, cells);
-  CLEAR(prediction.inputs, cells);
+  int64_t bytes = prediction.tile_bytes * prediction.tiles * job->threads;
+  RESERVE(job, prediction.memory, bytes);
+  CLEAR(prediction.memory, bytes);
   TRY(parallel_for_long(job, divide_up(tiles, prediction.tiles), steps, predict_tiles_for[isa],
                         &prediction));
-  job_free(job, prediction.inputs);
-  job_free(job, prediction.bins);
-  simd_trees_free(job, &prediction.simd_trees);
+  job_free(job, prediction.memory);
+  binned_model_free(job, &prediction.binned);
+  simd_trees_free(job, simd_trees);
   return true;
 }

@@ -9,6 +9,7 @@ constexpr int THREADS = 256;
 constexpr int TREES_IN_FLIGHT = 4;
 constexpr int64_t CHUNK_CELLS = 1 << 24;
 constexpr int FEWEST_BLOCKS = 2;
+constexpr int64_t ROWS_PER_HOST_ROW = 100;
 
 // A row's scores. Most models have only the first, so it gets a register.
 class Scores {
@@ -69,80 +70,89 @@ __global__ void predict_rows(Predictor predictor, View inputs, View offset, int6
   if (!wants_leaves) scores.finish();
 }
 
-// A lane's bins lie four to a word, all in its own bank.
-__device__ inline uint32_t bin_offset(uint32_t input) {
-  return input / 4 * 4 * THREADS + input % 4;
+// A lane's bins are packed into words that all lie in its own bank.
+template <class Bin>
+__device__ inline Bin &shared_bin(uint32_t input) {
+  constexpr uint32_t IN_WORD = sizeof(uint32_t) / sizeof(Bin);
+  return shared_memory<Bin>()[(input / IN_WORD * THREADS + threadIdx.x) * IN_WORD + input % IN_WORD];
 }
 
 // A thread bins its row into shared memory, then walks several trees side by side.
-__device__ inline void predict_binned_row(const Predictor &predictor, const ByteModel &model,
+template <class Bin>
+__device__ inline void predict_binned_row(const Predictor &predictor, const BinnedModel &model,
                                           const View &inputs, const View &offset,
                                           const MutableView &out, int64_t row) {
-  extern __shared__ uint32_t shared[];
-  uint8_t *bins = reinterpret_cast<uint8_t *>(shared + threadIdx.x);
   for (int32_t input = 0; input < predictor.input_count; input++) {
     uint32_t bin;
-    find_bins(&model.features[input], model.cuts, matrix_column(&inputs, row, input), 1, &bin);
-    bins[bin_offset(input)] = bin;
+    find_model_bins(&model, input, matrix_column(&inputs, row, input), 1, &bin);
+    shared_bin<Bin>(input) = bin;
   }
   Scores scores(predictor, offset, out, row);
   for (int32_t first = 0; first < predictor.tree_count; first += TREES_IN_FLIGHT) {
-    const ByteNode *nodes[TREES_IN_FLIGHT];
-    ByteNode at[TREES_IN_FLIGHT];
-    int32_t depth = 0;
+    int32_t at[TREES_IN_FLIGHT], depth = 0;
 #pragma unroll
     for (int i = 0; i < TREES_IN_FLIGHT; i++) {
       const PackedTree &tree = predictor.trees[min(first + i, predictor.tree_count - 1)];
       depth = max(depth, tree.depth);
-      nodes[i] = model.nodes + tree.root;
-      at[i] = nodes[i][0];
+      at[i] = tree.root;
     }
-    for (; depth > 0; depth--) {
+    for (bool has_moved = true; depth > 0 && has_moved; depth--) {
+      has_moved = false;
 #pragma unroll
       for (int i = 0; i < TREES_IN_FLIGHT; i++) {
-        at[i] = nodes[i][at[i].left + byte_goes_right(at[i], bins[bin_offset(at[i].input)])];
+        const BinnedNode node = model.nodes[at[i]];
+        has_moved |= node.left != at[i];
+        at[i] = next_binned_node(&model, at[i], node, shared_bin<Bin>(node.input));
       }
     }
 #pragma unroll
     for (int i = 0; i < TREES_IN_FLIGHT; i++) {
       if (first + i >= predictor.tree_count) break;
-      const PackedTree &tree = predictor.trees[first + i];
-      scores.add(tree.output, tree.first_leaf + at[i].leaf);
+      scores.add(predictor.trees[first + i].output, leaf_number(&predictor.nodes[at[i]]));
     }
   }
   scores.finish();
 }
 
+template <class Bin>
 __global__ void __launch_bounds__(THREADS)
-    predict_bytes(Predictor predictor, ByteModel model, View inputs, View offset, MutableView out) {
+    predict_binned(Predictor predictor, BinnedModel model, View inputs, View offset,
+                   MutableView out) {
   for (int64_t row = global_thread(); row < inputs.shape.extent[0]; row += grid_threads()) {
-    predict_binned_row(predictor, model, inputs, offset, out, row);
+    predict_binned_row<Bin>(predictor, model, inputs, offset, out, row);
   }
 }
 
-// Has no nodes unless every tree suits `predict_bytes`.
-class DeviceBytes {
+// Has no nodes unless a block's bins fit in shared memory.
+class DeviceBinnedModel {
  public:
-  DeviceBytes(Job *job, const Stream &stream, const Predictor &predictor, bool is_wanted)
-      : shared_bytes(round_up(predictor.input_count + 1, 4) * THREADS) {
-    if (!is_wanted || !stream.has_shared_room(shared_bytes, FEWEST_BLOCKS)) return;
-    ByteModel host;
-    require(byte_model_create(job, &predictor, &host));
-    if (host.tree_count == predictor.tree_count) {
+  DeviceBinnedModel(Job *job, const Stream &stream, const Predictor &predictor, bool is_wanted) {
+    if (!is_wanted || !stream.has_shared_room(predictor.input_count * THREADS, FEWEST_BLOCKS)) return;
+    BinnedModel host;
+    require(binned_model_create(job, &predictor, &host));
+    bool has_bytes = host.most_bins <= BYTE_BINS;
+    kernel = has_bytes ? predict_binned<uint8_t> : predict_binned<uint16_t>;
+    shared_bytes = round_up(predictor.input_count * (has_bytes ? 1 : 2), 4) * THREADS;
+    if (host.nodes && stream.has_shared_room(shared_bytes, FEWEST_BLOCKS)) {
       model.nodes = stream.send(nodes_, host.nodes, predictor.node_count);
       model.features = stream.send(features_, host.features, predictor.input_count);
-      model.cuts = stream.send(cuts_, host.cuts, predictor.input_count * BYTE_CUTS);
+      model.cuts = stream.send(cuts_, host.cuts, host.cut_count);
+      model.sets = stream.send(sets_, host.sets, host.set_words);
+      if (host.set_starts)
+        model.set_starts = stream.send(set_starts_, host.set_starts, predictor.node_count);
     }
-    byte_model_free(job, &host);
+    binned_model_free(job, &host);
   }
 
-  ByteModel model{};
-  const int64_t shared_bytes;
+  BinnedModel model{};
+  decltype(&predict_binned<uint8_t>) kernel = nullptr;
+  int64_t shared_bytes = 0;
 
  private:
-  Buffer<ByteNode> nodes_;
+  Buffer<BinnedNode> nodes_;
   Buffer<Feature> features_;
   Buffer<double> cuts_;
+  Buffer<uint32_t> set_starts_, sets_;
 };
 
 // A chunk of rows on its way. The host uploads the next while this one's kernel runs.
@@ -168,8 +178,11 @@ void predict(Job *job, int32_t device, const Predictor &predictor, const Dataset
   const Table &table = data.table;
   if (shape_size(&out.shape) == 0) return;
   Stream stream(device);
-  DeviceBytes bytes(job, stream, predictor, out.type == ELEMENT_F64 && predictor.bag_rate == 0);
-  DevicePredictor sent(stream, predictor, !bytes.model.nodes, out.type == ELEMENT_F64);
+  // The device walks so fast that only many rows repay the host's binning of the model.
+  DeviceBinnedModel binned(job, stream, predictor,
+                           out.type == ELEMENT_F64 && predictor.bag_rate == 0 &&
+                               is_worth_binning(&predictor, table.rows / ROWS_PER_HOST_ROW));
+  DevicePredictor sent(stream, predictor, out.type == ELEMENT_F64);
   std::vector<int32_t> columns(predictor.inputs, predictor.inputs + predictor.input_count);
   int64_t inputs = columns.size(), outputs = out.shape.extent[1], size = element_size(out.type);
   int64_t chunk_rows = clamp_i64(CHUNK_CELLS / (inputs + outputs), 1, table.rows);
@@ -189,11 +202,11 @@ void predict(Job *job, int32_t device, const Predictor &predictor, const Dataset
     offset = uploader.send_matrix(offset, chunk.offset);
     check(cudaEventRecord(chunk.uploaded, stream));
     check(cudaStreamWaitEvent(chunk.stream, chunk.uploaded));
-    if (bytes.model.nodes) {
+    if (binned.model.nodes) {
       // A full device would hold up the kernels of the next upload.
       unsigned blocks = std::min<unsigned>(blocks_for(rows, THREADS), 3 * stream.multiprocessors);
-      chunk.stream.launch(predict_bytes, blocks, THREADS, bytes.shared_bytes, sent.model,
-                          bytes.model, view_of(values), offset, chunk.results);
+      chunk.stream.launch(binned.kernel, blocks, THREADS, binned.shared_bytes, sent.model,
+                          binned.model, view_of(values), offset, chunk.results);
     } else {
       chunk.stream.launch(predict_rows, blocks_for(rows, THREADS), THREADS, 0, sent.model,
                           view_of(values), offset, table.skipped + first, chunk.results);

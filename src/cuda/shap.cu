@@ -12,19 +12,22 @@ constexpr int FEWEST_BLOCKS = 4;
 // Stacks are in shared memory if they fit.
 template <bool IS_SHARED>
 __global__ void __launch_bounds__(THREADS)
-    explain_chunk(Predictor predictor, ShapPlan plan, View inputs, double *stacks,
+    explain_chunk(Predictor predictor, ShapPlan plan, View inputs, AtPoints *stacks,
                   MutableView out) {
-  extern __shared__ double shared[];
   int64_t row = global_thread(), rows = inputs.shape.extent[0], output = blockIdx.y;
   if (row >= rows) return;
-  ShapRows own{
-      1,
-      matrix_column(&inputs, row, 0),
-      rows,
-      IS_SHARED ? shared + threadIdx.x : stacks + output * plan.levels * SHAP_SLOTS * rows + row,
-      IS_SHARED ? THREADS : rows,
-      mutable_column(&out, row, output * shap_cells(&plan)),
-      rows};
+  // All the branches follow all the weights.
+  AtPoints *waiting = IS_SHARED ? shared_memory<AtPoints>() : stacks;
+  int64_t entries = plan.levels * (IS_SHARED ? THREADS : rows * gridDim.y);
+  int64_t first = IS_SHARED ? threadIdx.x : output * plan.levels * rows + row;
+  ShapRows own{1,
+               matrix_column(&inputs, row, 0),
+               rows,
+               waiting + first,
+               reinterpret_cast<uint8_t *>(waiting + entries) + first,
+               IS_SHARED ? THREADS : rows,
+               mutable_column(&out, row, output * shap_cells(&plan)),
+               rows};
   explain_rows(&plan, predictor.level_sets, predictor.values, predictor.width, output, &own);
 }
 
@@ -33,7 +36,7 @@ __global__ void __launch_bounds__(THREADS)
 void explain(Job *job, int32_t device, const Predictor &predictor, ShapPlan plan,
              const Table &table, const MutableView &out) {
   Stream stream(device);
-  DevicePredictor sent(stream, predictor, false, true);
+  DevicePredictor sent(stream, predictor, true);
   Buffer<ShapWalk> walks;
   Buffer<ShapSplit> splits;
   Buffer<uint32_t> moves;
@@ -43,7 +46,7 @@ void explain(Job *job, int32_t device, const Predictor &predictor, ShapPlan plan
 
   std::vector<int32_t> columns(predictor.inputs, predictor.inputs + predictor.input_count);
   int64_t inputs = columns.size(), cells = out.shape.extent[1];
-  int64_t slots = static_cast<int64_t>(plan.levels) * SHAP_SLOTS;
+  int64_t slots = divide_up(plan.levels * (sizeof(AtPoints) + 1), sizeof(double));
   int64_t shared_bytes = slots * THREADS * sizeof(double);
   bool is_shared = stream.has_shared_room(shared_bytes, FEWEST_BLOCKS);
   int64_t stack_cells = is_shared ? 0 : slots * predictor.outputs;
@@ -61,7 +64,7 @@ void explain(Job *job, int32_t device, const Predictor &predictor, ShapPlan plan
     stream.launch(is_shared ? explain_chunk<true> : explain_chunk<false>,
                   dim3(blocks_for(rows, THREADS), predictor.outputs), THREADS,
                   is_shared ? shared_bytes : 0, sent.model, plan, view_of(values),
-                  stacks.reserve(rows * stack_cells), results);
+                  reinterpret_cast<AtPoints *>(stacks.reserve(rows * stack_cells)), results);
     uploader.fetch_matrix(view_of(results), own, stream);
     require(job_poll(job));
   }

@@ -16,14 +16,33 @@ enum { SHAP_POINTS = 4, SHAP_LANES = LANES == 1 ? 1 : 64 };
 // variable.
 enum { OFF_PATH, GOES_LEFT, GOES_RIGHT, BRANCHES };
 
-// For each level a row keeps one set of products or sums, and then its branch.
-enum { SHAP_SLOTS = SHAP_POINTS + 1 };
+// A number for each point of the quadrature. On the host that is one vector.
+#ifdef __CUDACC__
+extern "C++" {
+struct alignas(16) AtPoints {
+  double at[SHAP_POINTS];
+
+  MATHS double operator[](int32_t q) const { return at[q]; }
+  MATHS AtPoints operator*(double b) const { return *this * AtPoints{{b, b, b, b}}; }
+  MATHS AtPoints operator*(const AtPoints &b) const {
+    return {{at[0] * b[0], at[1] * b[1], at[2] * b[2], at[3] * b[3]}};
+  }
+  MATHS AtPoints operator+(const AtPoints &b) const {
+    return {{at[0] + b[0], at[1] + b[1], at[2] + b[2], at[3] + b[3]}};
+  }
+};
+}
+#else
+typedef double AtPoints __attribute__((vector_size(SHAP_POINTS * sizeof(double)), aligned(16)));
+#endif
+
+#define SUM_OF_POINTS(x) (((x)[0] + (x)[1]) + ((x)[2] + (x)[3]))
 
 typedef struct {
-  double of[BRANCHES][SHAP_POINTS];
+  AtPoints of[BRANCHES];
 } ByBranch;
 
-typedef struct {
+typedef struct __attribute__((aligned(32))) {
   ByBranch factor[2];  // [side] what the edge does to the product
   ByBranch slope[2];   // [side] its change in g
   PackedNode test;
@@ -40,7 +59,7 @@ typedef enum { SHAP_ENTER, SHAP_CROSS, SHAP_LEAVE, SHAP_MOVES } ShapMove;
 
 // One tree, at some of its points.
 typedef struct {
-  double weights[SHAP_POINTS];
+  AtPoints weights;
   int64_t first_split;
   int32_t splits;
   int32_t output;
@@ -62,151 +81,110 @@ typedef struct {
   int32_t count;
   const double *inputs;
   int64_t input_stride;
-  double *stack;
+  AtPoints *waiting;  // [level] products or sums
+  uint8_t *branches;  // [level]
   int64_t stack_stride;
   double *out;
   int64_t out_stride;
 } ShapRows;
 
-typedef struct {
-  double at[SHAP_POINTS][SHAP_LANES];
-} PathWeights;
-
-#ifdef __CUDACC__
-#define EACH_POINT for (int32_t q = 0; q < SHAP_POINTS; q++)
-#else
-#define EACH_POINT _Pragma("GCC unroll 4") for (int32_t q = 0; q < SHAP_POINTS; q++)
-#endif
-
-// Choices vectorise on the host; one load is quicker on the device.
-MATHS double by_branch(const ByBranch *table, double branch, int32_t q) {
-#ifdef __CUDA_ARCH__
-  return __ldg(&table->of[(int32_t)branch][q]);
-#else
-  double off_path = table->of[OFF_PATH][q], left = table->of[GOES_LEFT][q];
-  double right = table->of[GOES_RIGHT][q];
-  return branch == GOES_LEFT ? left : branch == GOES_RIGHT ? right : off_path;
-#endif
-}
-
 MATHS int64_t shap_cells(const ShapPlan *plan) {
   return (int64_t)plan->variables * (plan->has_pairs ? plan->variables : 1);
 }
 
-// What the rows keep for one split.
-typedef struct {
-  double *slots;
-  int64_t stride;
-} ShapLevel;
-
-MATHS ShapLevel stack_level(const ShapRows *rows, int64_t depth) {
-  ShapLevel level = {rows->stack + depth * SHAP_SLOTS * rows->stack_stride, rows->stack_stride};
-  return level;
+MATHS uint8_t *branches_at(const ShapRows *rows, int64_t depth) {
+  return rows->branches + depth * rows->stack_stride;
 }
 
-MATHS double *shap_slot(ShapLevel level, int32_t slot) { return level.slots + slot * level.stride; }
-
 MATHS void find_branches(const ShapSplit *split, const uint32_t *level_sets, const ShapRows *rows,
-                         ShapLevel level) {
+                         uint8_t *branches) {
   const PackedNode test = split->test;
   const double *values = rows->inputs + test.input * rows->input_stride;
-  double *branches = shap_slot(level, SHAP_POINTS);
   if (test.is_factor) {
     for (int32_t i = 0; i < rows->count; i++) {
-      branches[i] = GOES_LEFT + next_node(&test, level_sets, values[i]) - test.left;
+      branches[i] = (uint8_t)(GOES_LEFT + next_node(&test, level_sets, values[i]) - test.left);
     }
   } else {
-    double threshold = test.test.threshold, missing = test.missing_left ? GOES_LEFT : GOES_RIGHT;
+    // A comparison with a NaN is false, so each of these sends it one way.
+    double threshold = test.test.threshold;
     SIMD_LOOP
     for (int32_t i = 0; i < rows->count; i++) {
-      branches[i] = values[i] < threshold ? (double)GOES_LEFT
-                    : isnan(values[i])    ? missing
-                                          : (double)GOES_RIGHT;
+      branches[i] = (uint8_t)(test.missing_left ? GOES_LEFT + (values[i] >= threshold)
+                                                : GOES_RIGHT - (values[i] < threshold));
     }
   }
   if (split->earlier_depth < 0) return;
-  const double *earlier = shap_slot(stack_level(rows, split->earlier_depth), SHAP_POINTS);
-  double leading = split->earlier_branch;
+  const uint8_t *earlier = branches_at(rows, split->earlier_depth);
+  uint8_t leading = (uint8_t)split->earlier_branch;
   SIMD_LOOP
-  for (int32_t i = 0; i < rows->count; i++)
-    branches[i] = earlier[i] == leading ? branches[i] : (double)OFF_PATH;
+  for (int32_t i = 0; i < rows->count; i++) branches[i] &= (uint8_t) - (earlier[i] == leading);
 }
 
-// `path` becomes the left child's weights, and the right child's wait on the stack.
+// `path` becomes the left child's weights, and the right child's wait on the stack. `values` are
+// those of the children that are leaves, and 1 for others.
 MATHS void enter_split(const ShapSplit *split, const double *values, const ShapRows *rows,
-                       ShapLevel level, PathWeights *path) {
-  const double *branches = shap_slot(level, SHAP_POINTS);
-  double left = split->leaf[0] < 0 ? 1 : values[0], right = split->leaf[1] < 0 ? 1 : values[1];
-  EACH_POINT {
-    double *waiting = shap_slot(level, q);
-    SIMD_LOOP
-    for (int32_t i = 0; i < rows->count; i++) {
-      waiting[i] = path->at[q][i] * right * by_branch(&split->factor[1], branches[i], q);
-      path->at[q][i] = path->at[q][i] * left * by_branch(&split->factor[0], branches[i], q);
-    }
+                       AtPoints *waiting, AtPoints *path) {
+  const uint8_t *branches = branches_at(rows, split->depth);
+  const double left = values[0], right = values[1];
+  for (int32_t i = 0; i < rows->count; i++) {
+    AtPoints own = path[i];
+    waiting[i] = own * right * split->factor[1].of[branches[i]];
+    path[i] = own * left * split->factor[0].of[branches[i]];
   }
 }
 
-MATHS void cross_split(const ShapRows *rows, ShapLevel level, PathWeights *path) {
-  EACH_POINT {
-    double *waiting = shap_slot(level, q);
-    SIMD_LOOP
-    for (int32_t i = 0; i < rows->count; i++) {
-      double sum = path->at[q][i];
-      path->at[q][i] = waiting[i];
-      waiting[i] = sum;
-    }
+MATHS void cross_split(const ShapRows *rows, AtPoints *waiting, AtPoints *path) {
+  for (int32_t i = 0; i < rows->count; i++) {
+    AtPoints sum = path[i];
+    path[i] = waiting[i];
+    waiting[i] = sum;
   }
 }
 
 // `contribution` gets what the split's two edges give its variable at each point.
-MATHS void leave_split(const ShapSplit *split, const ShapRows *rows, ShapLevel level,
-                       PathWeights *path, PathWeights *contribution) {
-  const double *branches = shap_slot(level, SHAP_POINTS);
-  EACH_POINT {
-    const double *left = shap_slot(level, q);
-    SIMD_LOOP
-    for (int32_t i = 0; i < rows->count; i++) {
-      contribution->at[q][i] = left[i] * by_branch(&split->slope[0], branches[i], q) +
-                               path->at[q][i] * by_branch(&split->slope[1], branches[i], q);
-      path->at[q][i] += left[i];
-    }
-  }
-}
-
-MATHS void add_contribution(const ShapPlan *plan, const ShapSplit *splits, const ShapSplit *split,
-                            const ShapRows *rows, const PathWeights *contribution) {
-  int64_t own = split->variable, pitch = plan->has_pairs ? plan->variables : 0;
-  double *total = rows->out + (own * pitch + own) * rows->out_stride;
-  SIMD_LOOP
+MATHS void leave_split(const ShapSplit *split, const ShapRows *rows, const AtPoints *waiting,
+                       AtPoints *path, AtPoints *contribution) {
+  const uint8_t *branches = branches_at(rows, split->depth);
   for (int32_t i = 0; i < rows->count; i++) {
-    total[i] += (contribution->at[0][i] + contribution->at[1][i]) +
-                (contribution->at[2][i] + contribution->at[3][i]);
-  }
-  for (; plan->has_pairs && split->parent >= 0; split = &splits[split->parent]) {
-    const ShapSplit *above = &splits[split->parent];
-    if (above->variable == own) continue;
-    const ByBranch *slope = &above->slope[split->side];
-    const double *branches = shap_slot(stack_level(rows, above->depth), SHAP_POINTS);
-    total = rows->out + (above->variable * pitch + own) * rows->out_stride;
-    SIMD_LOOP
-    for (int32_t i = 0; i < rows->count; i++) {
-      double sum = 0;
-      EACH_POINT sum += contribution->at[q][i] * by_branch(slope, branches[i], q);
-      total[i] += sum;
-    }
+    AtPoints left = waiting[i], right = path[i];
+    contribution[i] = left * split->slope[0].of[branches[i]] + right * split->slope[1].of[branches[i]];
+    path[i] = right + left;
   }
 }
 
 // A split of two leaves makes its three moves at once, and needs no room on the stack.
 MATHS void pass_last_split(const ShapSplit *split, const uint32_t *level_sets, const double *values,
-                           const ShapRows *rows, PathWeights *path, PathWeights *contribution) {
-  double slots[SHAP_SLOTS * SHAP_LANES];
-  ShapLevel level = {slots, SHAP_LANES};
-  find_branches(split, level_sets, rows, level);
-  enter_split(split, values, rows, level, path);
-  cross_split(rows, level, path);
-  leave_split(split, rows, level, path, contribution);
+                           const ShapRows *rows, AtPoints *path, AtPoints *contribution) {
+  uint8_t branches[SHAP_LANES];
+  const double left_value = values[0], right_value = values[1];
+  find_branches(split, level_sets, rows, branches);
+  for (int32_t i = 0; i < rows->count; i++) {
+    int32_t branch = branches[i];
+    AtPoints left = path[i] * left_value * split->factor[0].of[branch];
+    AtPoints right = path[i] * right_value * split->factor[1].of[branch];
+    contribution[i] = left * split->slope[0].of[branch] + right * split->slope[1].of[branch];
+    path[i] = right + left;
+  }
+}
+
+MATHS void add_contribution(const ShapPlan *plan, const ShapSplit *splits, const ShapSplit *split,
+                            const ShapRows *rows, const AtPoints *contribution) {
+  int64_t own = split->variable, pitch = plan->has_pairs ? plan->variables : 0;
+  double *total = rows->out + (own * pitch + own) * rows->out_stride;
+  const double *parts = (const double *)(const void *)contribution;
+  SIMD_LOOP
+  for (int64_t i = 0; i < rows->count; i++) total[i] += SUM_OF_POINTS(parts + i * SHAP_POINTS);
+  for (; plan->has_pairs && split->parent >= 0; split = &splits[split->parent]) {
+    const ShapSplit *above = &splits[split->parent];
+    if (above->variable == own) continue;
+    const ByBranch *slope = &above->slope[split->side];
+    const uint8_t *branches = branches_at(rows, above->depth);
+    total = rows->out + (above->variable * pitch + own) * rows->out_stride;
+    for (int32_t i = 0; i < rows->count; i++) {
+      AtPoints part = contribution[i] * slope->of[branches[i]];
+      total[i] += SUM_OF_POINTS(part);
+    }
+  }
 }
 
 // Adds to the rows' cells. `leaves` has `width` values for each leaf.
@@ -218,30 +196,28 @@ MATHS void explain_rows(const ShapPlan *plan, const uint32_t *level_sets, const 
     if (k < 0 || k >= width) continue;
     const ShapSplit *splits = plan->splits + walk->first_split;
     const uint32_t *moves = plan->moves + walk->first_split * SHAP_MOVES;
-    PathWeights path, contribution;
-    EACH_POINT {
-      for (int32_t i = 0; i < rows->count; i++) path.at[q][i] = walk->weights[q];
-    }
+    AtPoints path[SHAP_LANES], contribution[SHAP_LANES];
+    for (int32_t i = 0; i < rows->count; i++) path[i] = walk->weights;
     for (int64_t m = 0; m < (int64_t)walk->splits * SHAP_MOVES; m++) {
       const ShapSplit *split = &splits[moves[m] / 4];
-      ShapLevel level = stack_level(rows, split->depth);
+      AtPoints *waiting = rows->waiting + split->depth * rows->stack_stride;
       if (moves[m] % 4 == SHAP_CROSS) {
-        cross_split(rows, level, &path);
+        cross_split(rows, waiting, path);
         continue;
       }
       if (moves[m] % 4 == SHAP_LEAVE) {
-        leave_split(split, rows, level, &path, &contribution);
-        add_contribution(plan, splits, split, rows, &contribution);
+        leave_split(split, rows, waiting, path, contribution);
+        add_contribution(plan, splits, split, rows, contribution);
         continue;
       }
-      double values[2] = {leaves[max_i64(split->leaf[0], 0) * width + k],
-                          leaves[max_i64(split->leaf[1], 0) * width + k]};
+      double values[2] = {split->leaf[0] < 0 ? 1 : leaves[split->leaf[0] * width + k],
+                          split->leaf[1] < 0 ? 1 : leaves[split->leaf[1] * width + k]};
       if (split->leaf[0] < 0 || split->leaf[1] < 0) {
-        find_branches(split, level_sets, rows, level);
-        enter_split(split, values, rows, level, &path);
+        find_branches(split, level_sets, rows, branches_at(rows, split->depth));
+        enter_split(split, values, rows, waiting, path);
       } else {
-        pass_last_split(split, level_sets, values, rows, &path, &contribution);
-        add_contribution(plan, splits, split, rows, &contribution);
+        pass_last_split(split, level_sets, values, rows, path, contribution);
+        add_contribution(plan, splits, split, rows, contribution);
         m += SHAP_MOVES - 1;
       }
     }

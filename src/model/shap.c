@@ -169,8 +169,9 @@ static bool add_walk(Explainer *explainer, const PackedTree *tree, int32_t point
   ShapWalk *walk = &explainer->walks[plan->walk_count++];
   *walk = (ShapWalk){{0}, plan->split_count, (int32_t)count, tree->output};
   for (int32_t q = 0; q < SHAP_POINTS; q++) {
-    legendre_point(points, first + q, &explainer->points[q], &walk->weights[q]);
-    walk->weights[q] *= explainer->request->scale;
+    double weight = 0;
+    legendre_point(points, first + q, &explainer->points[q], &weight);
+    walk->weights[q] = weight * explainer->request->scale;
   }
   list_moves(explainer, explainer->moves + plan->split_count * SHAP_MOVES);
   parallel_for(job, divide_up(count, TASK_SPLITS), 20.0 * (double)count, tabulate_splits,

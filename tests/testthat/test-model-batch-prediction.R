@@ -38,6 +38,30 @@ test_on_devices("many rows at once get what each gets alone", function(device) {
   }
 })
 
+test_on_devices("a large batch with factors gets what small ones get", function(device) {
+  data <- mixed_data(3000, wide_levels = 700)
+  frame <- function(levels) cbind(data$x[1:3], code = factor(seq_len(3000) %% levels))
+  for (x in list(data$x, frame(127), frame(128), frame(255))) {
+    y <- data$number + sin(as.integer(x[[ncol(x)]]))
+    x[[ncol(x)]][1:30] <- NA
+    fits <- list(plain_fit(x, y, trees = 9, learn_rate = 0.2),
+                 plain_fit(x, cbind(y, -y), trees = 2, tree_depth = 12, leaves = "vector"),
+                 small_forest(x, y))
+    # A GPU bins only this many.
+    many <- x[rep_len(1:3000, 3e5), ]
+    for (fit in fits) {
+      parts <- lapply(split(x, rep(1:10, each = 300)), function(part) {
+        as.matrix(predict(fit, part, "link", device = "cpu"))
+      })
+      for (isa in if (device == "cpu") instruction_sets else "portable") {
+        withr::local_options(gbt.instruction_set = isa)
+        all <- as.matrix(predict(fit, if (device == "cpu") x else many, "link", device = device))
+        expect_identical(all[1:3000, , drop = FALSE], do.call(rbind, parts))
+      }
+    }
+  }
+})
+
 test_that("single rows find their levels among very many", {
   labels <- c(sprintf("L%d", 1:3000), "\u00e9t\u00e9", "")
   y <- seq_along(labels) %% 7
