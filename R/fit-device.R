@@ -23,7 +23,6 @@ may_reside <- function(request) {
 
 # The seconds that a round takes: on one `cpu` thread; on a GPU, `stepped` by the host; and if it is
 # resident, its share of the GPU's `work`, and the `latency` during which other fits can use it.
-# One fit alone is no faster resident.
 round_costs <- function(request) {
   settings <- request$settings
   table <- request$training$table
@@ -35,11 +34,11 @@ round_costs <- function(request) {
   cells <- (own_cells + 10 * rows) * sums
   bins <- min(own_cells, length(request$levels) * settings$max_bins) * sums
   searched <- bins * min(2^settings$tree_depth, settings$max_leaves, rows / 8)
-  # Ranking weighs many pairs for each row, on the CPU whatever the device.
-  on_host <- if (request$objective$loss == "rank") rows * 1e-6 else 0
-  tree_latency <- (min(settings$tree_depth, 12) + 2) * 3.7e-5
-  c(cpu = (cells + searched) * 3e-9 + on_host, stepped = tree_latency + cells * 1.3e-11 + on_host,
-    work = cells * 2e-11 + searched * 2.7e-11, latency = trees * tree_latency,
+  # Ranking weighs many pairs for each row.
+  if (request$objective$loss == "rank") cells <- cells + 30 * rows
+  levels <- min(settings$tree_depth, 12) + 2
+  c(cpu = (cells + searched) * 3e-9, stepped = levels * 3.7e-5 + cells * 1.3e-11,
+    work = cells * 2e-11 + searched * 1e-11, latency = trees * levels * 2.5e-5,
     bytes = rows * (40 + 48 * outputs) + 64e6)
 }
 

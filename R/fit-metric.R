@@ -67,7 +67,7 @@ check_groups <- function(set, purpose) {
   if (is.null(set$groups)) {
     abort(purpose, " needs `groups`, for the training rows and for any `validation`.")
   }
-  if (any(set$weights != set$weights[match(set$groups, set$groups)])) {
+  if (!is.null(set$weights) && any(set$weights != set$weights[match(set$groups, set$groups)])) {
     abort(purpose, " weighs whole groups, so `weights` must be the same within each.")
   }
 }

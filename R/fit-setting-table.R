@@ -79,13 +79,14 @@ setting_table <- list(
 )
 
 # The settings that have something in that column of the table, with what they have.
-setting_column <- function(column) {
-  values <- lapply(setting_table, `[[`, column)
-  values[!vapply(values, is.null, NA)]
-}
+setting_column <- function(column) setting_columns[[column]]
+
+setting_columns <- sapply(unique(unlist(lapply(setting_table, names))), function(column) {
+  Filter(Negate(is.null), lapply(setting_table, `[[`, column))
+}, simplify = FALSE)
 
 settings_with <- function(trait) {
   names(Filter(function(traits) trait %in% traits, setting_column("traits")))
 }
 
-settings_of <- function(caller) names(which(unlist(lapply(setting_table, `[[`, "of")) == caller))
+settings_of <- function(caller) names(which(setting_column("of") == caller))

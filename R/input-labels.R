@@ -60,10 +60,11 @@ survival_labels <- function(outcome, y, label) {
   y <- unclass(y)
   status <- y[, "status"]
   if (type == "left") status <- 2 - status
-  time <- ifelse(is.na(status), NA, y[, 1])
+  time <- replace(y[, 1], is.na(status), NA)
   refuse_row(is.infinite(time), time, label, "finite")
-  lower <- ifelse(status == 2, if (outcome$loss == "aft") 0 else -.Machine$double.xmax, time)
-  upper <- ifelse(status == 0, Inf, ifelse(status == 3, y[, 2], time))
+  lower <- replace(time, status == 2, if (outcome$loss == "aft") 0 else -.Machine$double.xmax)
+  upper <- replace(time, status == 0, Inf)
+  if (type == "interval") upper[which(status == 3)] <- y[which(status == 3), 2]
   if (outcome$loss == "aft") {
     refuse_row(lower < 0 | upper <= 0, time, label, "above 0 for the aft loss")
   }

@@ -170,8 +170,9 @@ typedef struct {
   bool (*sum_leaves)(Engine *engine, const Leaves *leaves, int64_t **sums);
   // Adds the values of those leaves, [leaf][output], to the scores of every row.
   bool (*add_leaves)(Engine *engine, const double *values);
-  // The weighted sum over a set, on all ranks; not finite after an overflow.
-  bool (*measure)(Engine *engine, int32_t set, const Measure *measure, double *total);
+  // The weighted sum over this rank's rows of a set.
+  bool (*measure)(Engine *engine, int32_t set, const Measure *measure, MeasureScale scale,
+                  MeasureSum *sum);
   bool (*area)(Engine *engine, int32_t set, const Curve *curve, double *area);
   // Memory for the ordered passes, until the engine closes. It starts as a copy of any `items`.
   bool (*keep)(Engine *engine, const void *items, int64_t bytes, void **kept);

@@ -51,6 +51,22 @@ bool booster_open_engine(Booster *booster) {
           agree_on_capacity(booster->job, &booster->capacity) && booster_prepare_growth(booster));
 }
 
+bool booster_measure(Booster *booster, int32_t set, const Measure *measure, uint32_t number,
+                     double *total) {
+  int16_t *last = &booster->last_exponents[set][number % REMEMBERED_EXPONENTS];
+  MeasureSum sum = {0, *last};
+  MeasureScale scale;
+  do {
+    scale = measure_scale(sum.top_exponent, booster->training.shards[set].total);
+    TRY(booster->backend->measure(booster->engine, set, measure, scale, &sum) &&
+        cluster_max(booster->job, &sum.top_exponent));
+  } while (sum.top_exponent != scale.top_exponent);
+  *last = (int16_t)sum.top_exponent;
+  TRY(cluster_sum(booster->job, &sum.fixed, 1));
+  *total = measured_total(scale, sum.fixed);
+  return true;
+}
+
 // Takes a tree's channels from `planes`, whose own shape is `all`.
 static void pick_channels(const Channel *planes, TreeShape all, int32_t first_output,
                           TreeShape shape, Channel *channels) {

@@ -21,6 +21,8 @@ typedef struct {
   const double *intercept;  // null to fit it
 } BoostInputs;
 
+enum { REMEMBERED_EXPONENTS = 64 };
+
 // Zero it, and set the first eight fields.
 typedef struct {
   Job *job;
@@ -45,6 +47,7 @@ typedef struct {
   TreeFinisher finisher;
   double *observed[SETS];  // [output] the weight of the rows that have its label
   OrderedSet ordered[SETS];
+  int16_t last_exponents[SETS][REMEMBERED_EXPONENTS];  // of the measures: see booster_measure
 
   // The round's gradients
   double *host_planes;
@@ -84,6 +87,11 @@ static inline OrderedSet *ordered_set(Booster *booster, int32_t set) {
 
 // Does nothing if it is open.
 bool booster_open_engine(Booster *booster);
+
+// The weighted sum over a set, on all ranks. A measure is quicker if it has the same `number` in
+// each round, and no other has.
+bool booster_measure(Booster *booster, int32_t set, const Measure *measure, uint32_t number,
+                     double *total);
 
 // Readies the grower and the finisher for the booster's capacity.
 bool booster_prepare_growth(Booster *booster);

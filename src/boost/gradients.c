@@ -29,7 +29,7 @@ static bool measure_spreads(Booster *booster) {
   for (int32_t k = 0; k < objective->output_count; k++) {
     Measure measure = spread_measure(k);
     double total = 0;
-    TRY(booster->backend->measure(booster->engine, TRAINING_SET, &measure, &total));
+    TRY(booster_measure(booster, TRAINING_SET, &measure, ~(uint32_t)k, &total));
     booster->outputs[k].rule.spread = spread_of(objective, spread_rule(booster, k), total);
   }
   return true;

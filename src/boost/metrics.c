@@ -42,11 +42,11 @@ bool metric_measure(const Objective *objective, Metric metric, Measure *measure)
 
 // The weighted mean over the cells that have a label. The classes of a target are one cell.
 static bool mean_measure(const Evaluation *evaluation, const Measure *measure, double *value) {
-  const Booster *booster = evaluation->booster;
+  Booster *booster = evaluation->booster;
   const Objective *objective = &booster->training.objective;
   double total = evaluation->total ? *evaluation->total : 0, cells = 0;
   TRY(evaluation->total ||
-      booster->backend->measure(booster->engine, evaluation->set, measure, &total));
+      booster_measure(booster, evaluation->set, measure, (uint32_t)evaluation->index, &total));
   for (int32_t k = 0; k < objective->output_count; k++) {
     bool is_cell = objective->link != LINK_SOFTMAX || k == objective->outputs[k].first;
     cells += is_cell ? booster->observed[evaluation->set][k] : 0;

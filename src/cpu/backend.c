@@ -38,10 +38,7 @@ static bool allocate_rows(Engine *engine, int64_t trees) {
   engine->lanes = channels == 2 ? 2 : (int32_t)round_up(channels, VECTOR_LANES);
   TRY(allocate_matrix(job, engine->all_rows, score_columns(training), &engine->scores));
   TRY(allocate_matrix(job, engine->training_rows, training->planes, &engine->gradients));
-  RESERVE(job, engine->coarse,
-          max_i64(trees * engine->training_rows * engine->lanes,
-                  2 * (engine->all_rows - engine->training_rows)));
-  engine->row_values = (double *)(void *)engine->coarse;
+  RESERVE(job, engine->coarse, trees * engine->training_rows * engine->lanes);
   RESERVE(job, engine->lists, trees * engine->all_rows);
   RESERVE(job, engine->shuffles, 1);
   prepare_byte_shuffles(engine->shuffles);

@@ -55,7 +55,7 @@ GpuEngine::GpuEngine(Job *owner, int32_t device, const Training &training)
   fit_.sampled_places = sampled_places(&training);
   fit_.rank = job->comm ? job->comm->rank : 0;
   fit_.ranks = job->comm ? job->comm->size : 1;
-  fit_.knobs[0] = 1; fit_.knobs[1] = 0; fit_.knobs[2] = 8; if (0) cudaDeviceSetLimit(cudaLimitMaxL2FetchGranularity, 0);
+  fit_.knobs[0] = 1; fit_.knobs[1] = 1;
   fit_.feature_count = training.binning.count;
   fit_.dense = training.binning.dense;
   fit_.narrow = training.binning.narrow;
@@ -69,7 +69,6 @@ Capacity GpuEngine::open() {
   scores_ = mutable_matrix(score_cells_.reserve(all_rows * outputs), all_rows, outputs);
   gradients_ =
       mutable_matrix(gradient_cells_.reserve(rows * training_.planes), rows, training_.planes);
-  row_values_.reserve(std::max(rows, all_rows - rows));
   stream_.send(outputs_, training_.objective.outputs, outputs);
 
   int64_t trees = std::clamp<int64_t>(trees_at_once(training_), 1, training_.trees_per_round);
@@ -83,7 +82,8 @@ Capacity GpuEngine::open() {
     offsets_[set] = uploader.send_matrix(data.offset, offset_cells_[set]);
   }
 
-  fit_.positions = positions_.reserve(trees * all_rows);
+  bool are_short = trees * std::exp2(training_.max_depth + 1.0) <= Positions::MOST_SHORT_NODES && 1;
+  fit_.positions = {positions_.reserve(trees * all_rows * (are_short ? 1 : 2)), are_short};
   fit_.coarse = coarse_.reserve(trees * fit_.pairs * rows);
   fit_.listed_rows = listed_rows_.reserve(trees * rows);
   fit_.listed_coarse = listed_coarse_.reserve(trees * fit_.pairs * rows);
@@ -216,8 +216,8 @@ Backend make_backend() {
   table.add_leaves = [](Engine *engine, const double *values) {
     return guarded(gpu(engine).job, [&] { gpu(engine).add_leaves(values); });
   };
-  table.measure = [](Engine *engine, int32_t set, const Measure *measure, double *total) {
-    return guarded(gpu(engine).job, [&] { *total = gpu(engine).measure(set, *measure); });
+  table.measure = [](Engine *engine, int32_t set, const Measure *measure, MeasureScale scale, MeasureSum *sum) {
+    return guarded(gpu(engine).job, [&] { *sum = gpu(engine).measure(set, *measure, scale); });
   };
   table.area = [](Engine *engine, int32_t set, const Curve *curve, double *area) {
     return guarded(gpu(engine).job, [&] { *area = gpu(engine).area(set, *curve); });

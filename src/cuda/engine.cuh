@@ -20,6 +20,26 @@ namespace gbt {
 // Marks the position of a row that is not sampled.
 constexpr uint32_t UNSAMPLED = 1U << 31;
 
+// Each row's node. Most batches have few enough nodes for 16 bits, which are quicker to move.
+struct Positions {
+  static constexpr int64_t MOST_SHORT_NODES = 1 << 15;
+  uint16_t *cells;
+  bool are_short;
+
+  __device__ uint32_t operator[](int64_t at) const {
+    if (!are_short) return reinterpret_cast<const uint32_t *>(cells)[at];
+    return static_cast<int16_t>(cells[at]) & (UNSAMPLED | (MOST_SHORT_NODES - 1));
+  }
+
+  __device__ void set(int64_t at, uint32_t position) const {
+    if (are_short) {
+      cells[at] = position | position >> 16;
+    } else {
+      reinterpret_cast<uint32_t *>(cells)[at] = position;
+    }
+  }
+};
+
 // What a kernel's blocks may take between them for scratch.
 constexpr double MOST_SCRATCH_BYTES = 256e6;
 
@@ -52,7 +72,7 @@ struct FitView {
   PageView page;
   Layout layout;
 
-  uint32_t *positions;   // [tree][row]
+  Positions positions;   // [tree][row]
   int2 *coarse;          // [tree][pair][training row]
   int32_t *listed_rows;  // [tree][list entry]
   int2 *listed_coarse;   // [tree][pair][list entry]
@@ -142,11 +162,6 @@ struct Repeats {
   }
 };
 
-struct alignas(16) MeasureSum {
-  int64_t fixed;
-  int32_t top_exponent;
-};
-
 struct AreaSum {
   int64_t steps;
   Masses all;
@@ -169,7 +184,7 @@ class GpuEngine {
   NormSum sum_norms(const NormScales &scales);
 
   // measure.cu
-  double measure(int32_t set, const Measure &measure);
+  MeasureSum measure(int32_t set, const Measure &measure, MeasureScale scale);
 
   // curve.cu
   double area(int32_t set, const Curve &curve);
@@ -263,7 +278,7 @@ class GpuEngine {
   Pinned<int32_t> fetched_rows_;
 
   Buffer<double> labels_[SETS], weights_[SETS], offset_cells_[SETS];
-  Buffer<double> score_cells_, gradient_cells_, row_values_, chances_, constants_;
+  Buffer<double> score_cells_, gradient_cells_, chances_, constants_;
   View offsets_[SETS] = {};
   Buffer<Output> outputs_;
   Pinned<double> fetched_scores_;
@@ -286,7 +301,7 @@ class GpuEngine {
 
   Batch batch_{};  // with pointers to the device
   PackedArrays batch_arrays_;
-  Buffer<uint32_t> positions_;
+  Buffer<uint16_t> positions_;
   Buffer<int2> coarse_, listed_coarse_;
   Buffer<int32_t> listed_rows_;
 

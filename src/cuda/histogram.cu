@@ -20,7 +20,7 @@ struct Chunking {
 
 struct ChunkTask {
   int32_t build;
-  ListChunk chunk;
+  RowList chunk;
   PairSums target;
 };
 
@@ -86,8 +86,7 @@ __device__ inline bool find_chunk(const FitView &fit, const StepBuilds &step,
   const int2 *values = (is_root ? fit.coarse : fit.listed_coarse) +
                        (tree * fit.pairs + pair) * fit.training_rows + place;
   task = {b,
-          ListChunk({list ? list + place : nullptr, static_cast<int32_t>(place), values, rows},
-                index - chunking.starts[b], chunks, fit.knobs[0]),
+          RowList{list ? list + place : nullptr, static_cast<int32_t>(place), values, rows}.chunk(index - chunking.starts[b], chunks),
           {fit.histograms + listed.build.nodes[BUILT].slot * fit.histogram_size, fit.shape.channels,
            static_cast<int32_t>(2 * pair), fit.ordinary_limit,
            chunking.has_all_rows && chunks == 1}};
@@ -115,7 +114,7 @@ __global__ void __launch_bounds__(THREADS)
   ChunkTask task;
   int32_t unit = blockIdx.x / singles, nth = blockIdx.x % singles;
   if (!find_chunk(fit, step, chunking, unit / fit.pairs, unit % fit.pairs, task)) return;
-  const ListChunk &chunk = task.chunk;
+  const RowList &chunk = task.chunk;
   int32_t place =
       fit.sampled_places > 0 ? step.places[task.build * singles + nth] : fit.narrow + nth;
   if (place == NONE) return;
@@ -193,7 +192,7 @@ void GpuEngine::build_histograms(const StepBuilds &builds) {
   int64_t even_rows =
       expected_rows * max_i64(groups + sampled, 1) * fit_.pairs / (WAVES * histogram_blocks_);
   Chunking chunking{chunk_starts_.data(),
-                    static_cast<int32_t>(clamp_i64(even_rows + 1, MIN_CHUNK_ROWS, MOST_CHUNK_ROWS)),
+                    static_cast<int32_t>(clamp_i64(even_rows + 1, MIN_CHUNK_ROWS, FLUSH_ROWS)),
                     page_rows == fit_.training_rows};
   int64_t units =
       (std::min(most_rows_, page_rows * batch_.trees) / chunking.rows + builds.count) * fit_.pairs;

@@ -14,10 +14,6 @@ constexpr int BIN_WORDS = 2 * GROUP;  // accumulators are [bin][channel of the p
 constexpr int GROUP_BYTES = BYTE_BINS * BIN_WORDS * sizeof(int32_t);
 constexpr int ROWS_IN_FLIGHT = 4;
 
-// The chunks of a list take its pieces in turn.
-constexpr int32_t PIECE_ROWS = 256;
-constexpr int32_t MOST_CHUNK_ROWS = FLUSH_ROWS / PIECE_ROWS * PIECE_ROWS;
-
 inline int64_t padded_row(int64_t narrow) {
   return round_up(narrow, narrow <= HALF_GROUP ? HALF_GROUP : GROUP);
 }
@@ -27,41 +23,16 @@ struct RowList {
   int32_t first_row;
   const int2 *values;
   int32_t count;
-};
 
-class ListChunk {
- public:
-  ListChunk() = default;
+  __device__ int32_t row(int32_t i) const { return rows ? __ldcg(rows + i) : first_row + i; }
+  __device__ int2 value(int32_t i) const { return __ldcg(values + i); }
 
-  __device__ ListChunk(RowList list, int32_t nth, int32_t chunks, bool strided = true)
-      : list_(list), skipped_((chunks - 1) * PIECE_ROWS) {
-    int32_t pieces = list.count / PIECE_ROWS, start = nth * PIECE_ROWS;
-    count = (pieces + chunks - 1 - nth) / chunks * PIECE_ROWS +
-            (pieces % chunks == nth ? list.count % PIECE_ROWS : 0);
-    if (!strided) {
-      int32_t even = (list.count + chunks - 1) / chunks;
-      start = min(nth * even, list.count);
-      count = min(even, list.count - start);
-      skipped_ = 0;
-    }
-    if (list.rows) list_.rows += start;
-    list_.first_row += start;
-    list_.values += start;
+  __device__ RowList chunk(int32_t nth, int32_t chunks) const {
+    int32_t even = count / chunks + (count % chunks != 0);
+    int32_t skipped = min_i64(static_cast<int64_t>(nth) * even, count);
+    return {rows ? rows + skipped : nullptr, first_row + skipped, values + skipped,
+            min(even, count - skipped)};
   }
-
-  __device__ int32_t row(int32_t i) const {
-    return list_.rows ? __ldcg(list_.rows + entry(i)) : list_.first_row + entry(i);
-  }
-
-  __device__ int2 value(int32_t i) const { return __ldcg(list_.values + entry(i)); }
-
-  int32_t count;
-
- private:
-  __device__ int32_t entry(uint32_t i) const { return i + i / PIECE_ROWS * skipped_; }
-
-  RowList list_;
-  int32_t skipped_;
 };
 
 // Where a chunk's sums go.
@@ -97,14 +68,6 @@ struct FeatureGroup {
 
   __device__ bool is_half() const { return count <= HALF_GROUP; }
 };
-
-__device__ inline uint4 load_cells(const uint8_t *cells, int hint) {
-  uint4 v;
-  if (hint == 1) asm("ld.global.nc.L2::128B.v4.u32 {%0,%1,%2,%3}, [%4];" : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w) : "l"(cells));
-  else if (hint == 2) asm("ld.global.nc.L1::no_allocate.v4.u32 {%0,%1,%2,%3}, [%4];" : "=r"(v.x), "=r"(v.y), "=r"(v.z), "=r"(v.w) : "l"(cells));
-  else v = __ldg(reinterpret_cast<const uint4 *>(cells));
-  return v;
-}
 
 // Rotates 16 bytes so that byte j becomes the one that was at (j + by) % 16.
 __device__ inline uint4 rotate_bytes(uint4 v, int by) {
@@ -168,7 +131,7 @@ struct LargeRows {
 
 // A warp takes the lanes that met one in turn: it looks through that lane's rows, then gives each
 // feature a lane.
-__device__ inline void add_large_rows(const FeatureGroup &group, const ListChunk &chunk,
+__device__ inline void add_large_rows(const FeatureGroup &group, const RowList &chunk,
                                       const PairSums &target, LargeRows met) {
   int32_t lane = threadIdx.x % WARP;
   unsigned owners =
@@ -194,7 +157,7 @@ __device__ inline void add_large_rows(const FeatureGroup &group, const ListChunk
 // of a warp are in 32 different banks. Two lanes share a row, unless the group has only 16
 // features: then odd lanes take other rows, and sum them in the upper banks.
 template <int BLOCK>
-__device__ inline void sum_group(const FeatureGroup &group, const ListChunk &chunk,
+__device__ inline void sum_group(const FeatureGroup &group, const RowList &chunk,
                                  const PairSums &target) {
   for (int i = threadIdx.x; i < GROUP_BYTES / 16; i += BLOCK) shared_memory<uint4>()[i] = {};
   __syncthreads();
@@ -221,7 +184,19 @@ __device__ inline void sum_group(const FeatureGroup &group, const ListChunk &chu
     }
 #pragma unroll
     for (int r = 0; r < ROWS_IN_FLIGHT; r++)
-      bins[r] = load_cells(cells + row[r] * group.row_stride, group.hint);
+      bins[r] = __ldg(reinterpret_cast<const uint4 *>(cells + row[r] * group.row_stride));
+    // A turn takes at most four times BLOCK rows, and each thread prefetches four of a later one.
+    int32_t later = first - first % pitch + 2 * ROWS_IN_FLIGHT * pitch + ROWS_IN_FLIGHT * threadIdx.x;
+    if (group.hint && threadIdx.x < pitch && later < chunk.count) {
+      prefetch(chunk.values + later);
+      if (chunk.rows) prefetch(chunk.rows + later);
+    }
+    if (group.hint == 2 && first + 2 * ROWS_IN_FLIGHT * pitch < chunk.count) {
+#pragma unroll
+      for (int r = 0; r < ROWS_IN_FLIGHT; r++) row[r] = chunk.row(first + (ROWS_IN_FLIGHT + r) * pitch);
+#pragma unroll
+      for (int r = 0; r < ROWS_IN_FLIGHT; r++) prefetch(cells + row[r] * group.row_stride);
+    }
 #pragma unroll
     for (int r = 0; r < ROWS_IN_FLIGHT; r++) {
       int32_t i = first + r * pitch;

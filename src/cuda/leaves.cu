@@ -22,7 +22,6 @@ __global__ void __launch_bounds__(THREADS)
   __syncthreads();
   Channel channel = batch.leaf_channels[tree * channels + c];
   const double *values = matrix_column(&gradients, 0, channel.plane);
-  const uint32_t *positions = fit.positions + tree * fit.all_rows;
   uint64_t key = batch.row_keys[tree];
   int64_t *sums = all_sums + first_leaf * channels + c;
   for (int64_t first = blockIdx.y * (THREADS * ITEMS) + threadIdx.x; first < fit.training_rows;
@@ -32,7 +31,7 @@ __global__ void __launch_bounds__(THREADS)
 #pragma unroll
     for (int i = 0; i < ITEMS; i++) {
       int64_t row = first + i * THREADS;
-      position[i] = row < fit.training_rows ? __ldg(positions + row) : UNSAMPLED;
+      position[i] = row < fit.training_rows ? fit.positions[tree * fit.all_rows + row] : UNSAMPLED;
       value[i] = row < fit.training_rows ? __ldg(values + row) : 0;
     }
 #pragma unroll
@@ -64,7 +63,7 @@ __global__ void add_values(FitView fit, Batch batch, const int32_t *leaf_of_node
   int64_t row = global_thread(), width = fit.leaf_shape.outputs;
   if (row >= fit.all_rows) return;
   for (int64_t tree = 0; tree < batch.trees; tree++) {
-    uint32_t node = __ldg(fit.positions + tree * fit.all_rows + row) & ~UNSAMPLED;
+    uint32_t node = fit.positions[tree * fit.all_rows + row] & ~UNSAMPLED;
     const double *value = values + __ldg(leaf_of_node + node) * width;
     int64_t output = __ldg(batch.outputs + tree);
 #pragma unroll 4

@@ -31,7 +31,7 @@ __global__ void fill_roots(FitView fit, Batch batch, View gradients, const doubl
         row_is_sampled(key, row,
                        batch.has_chances ? rate_of_chance(chances[row]) : batch.sample_rate);
     sampled += is_sampled;
-    if (pair == 0) fit.positions[tree * fit.all_rows + row] = tree | (is_sampled ? 0 : UNSAMPLED);
+    if (pair == 0) fit.positions.set(tree * fit.all_rows + row, tree | (is_sampled ? 0 : UNSAMPLED));
     int2 value = {0, 0};
     if (is_sampled) {
       value.x = to_coarse(__ldg(firsts + row), first.coarse_scale, first.is_hessian);
@@ -79,7 +79,7 @@ __global__ void route_unsampled(FitView fit, Routing routing) {
   for (Route route; (route = load_route(routing, node)).left != 0;) {
     node = route.left + !route_goes_left(routing, route, paged_cell(fit, route, row));
   }
-  fit.positions[row] = node | UNSAMPLED;
+  fit.positions.set(row, node | UNSAMPLED);
 }
 
 // Each stage issues all of a thread's loads before the next uses them. The order within a list
@@ -93,13 +93,14 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
   int64_t tree = blockIdx.y;
   int64_t first =
       fit.page.first + static_cast<int64_t>(blockIdx.x) * ROUTE_THREADS * ROUTE_ITEMS + threadIdx.x;
-  uint32_t *positions = fit.positions + tree * fit.all_rows;
+  const int2 *coarse = fit.coarse + tree * fit.pairs * fit.training_rows + first;
   uint32_t position[ROUTE_ITEMS], bin[ROUTE_ITEMS];
   Route route[ROUTE_ITEMS];
 #pragma unroll
   for (int i = 0; i < ROUTE_ITEMS; i++) {
     int64_t row = first + i * ROUTE_THREADS;
-    position[i] = row < fit.page.end ? positions[row] : ~0U;
+    position[i] = row < fit.page.end ? fit.positions[tree * fit.all_rows + row] : ~0U;
+    if (fit.knobs[0] == 1 && step.count > 0 && row < fit.training_rows) prefetch(coarse + i * ROUTE_THREADS);
     if (IS_PAGED && fit.page.cell_rows && position[i] & UNSAMPLED) position[i] = ~0U;
   }
 #pragma unroll
@@ -125,20 +126,17 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
     uint32_t width = route[i].width, shift = threadIdx.x * width % 4 * 8;
     bool left = route_goes_left(routing, route[i],
                                 IS_PAGED ? bin[i] : bin[i] >> shift & ~0U >> (32 - 8 * width));
-    positions[first + i * ROUTE_THREADS] = (route[i].left + !left) | (position[i] & UNSAMPLED);
+    fit.positions.set(tree * fit.all_rows + first + i * ROUTE_THREADS, (route[i].left + !left) | (position[i] & UNSAMPLED));
     if (!(position[i] & UNSAMPLED))
       build[i] = (left ? route[i].left_build : route[i].right_build) - 1;
+    if (build[i] != NONE) offset[i] = atomicAdd(&list_starts[build[i]], 1);
   }
   if (step.count == 0) return;
-  const int2 *coarse = fit.coarse + tree * fit.pairs * fit.training_rows + first;
   int2 value[ROUTE_ITEMS];
 #pragma unroll
   for (int i = 0; i < ROUTE_ITEMS; i++) {
     if (build[i] != NONE) value[i] = __ldg(coarse + i * ROUTE_THREADS);
   }
-#pragma unroll
-  for (int i = 0; i < ROUTE_ITEMS; i++)
-    offset[i] = take_place(list_starts, build[i], step.count <= fit.knobs[2]);
   __syncthreads();
 
   for (int b = threadIdx.x; b < step.count; b += ROUTE_THREADS) {

@@ -14,7 +14,7 @@ constexpr int32_t MOST_UNBUILT_ROWS = 1024;
 constexpr double MOST_HISTOGRAM_BYTES = 48e6;
 constexpr double MOST_OVERFLOW_BYTES = 512e6;
 constexpr int64_t MOST_SLAB_BYTES = 64 << 20;
-constexpr int64_t MOST_RECORD_WORDS = 1 << 21, MOST_RECORD_WORDS_EACH = 1 << 16;
+constexpr int64_t MOST_RECORD_WORDS = 1 << 20, MOST_RECORD_WORDS_EACH = 1 << 16;
 
 using SharedArray = std::shared_ptr<Buffer<char>>;
 
@@ -174,7 +174,7 @@ void describe(ResidentFit &own, const ResidentInputs &inputs) {
   fit.ordinary_limit = training.ordinary_limit;
   fit.feature_count = training.binning.count;
   fit.row_stride = padded_row(fit.feature_count);
-  fit.knobs[0] = 4096; fit.knobs[1] = 2048; fit.knobs[2] = 1024; fit.knobs[3] = 8;
+  fit.knobs[3] = 3; fit.knobs[0] = 32;
   fit.column_draw = {training.column_draw.columns,
                      std::min(training.column_draw.mtry, fit.feature_count)};
   fit.leaf_rule = inputs.leaf_rule;
@@ -214,8 +214,8 @@ Arena lay_out(ResidentFit &own, const ResidentInputs &inputs, char *base) {
   fit.counters = arena.send<Counters>(1);
   fit.exponent_counts = arena.send<uint32_t>(planes * EXPONENTS);
   fit.top_exponents = arena.send<int32_t>(planes);
-  fit.spread_sums = arena.send<MeasureSum>(outputs);
-  fit.measure_sums = arena.send<MeasureSum>(SETS * fit.measure_count);
+  fit.spread_sums = arena.send<GuessedSum>(outputs);
+  fit.measure_sums = arena.send<GuessedSum>(SETS * fit.measure_count);
 
   fit.scores = mutable_matrix(arena.take<double>(all_rows * outputs), all_rows, outputs);
   fit.gradients = mutable_matrix(arena.take<double>(rows * planes), rows, planes);
@@ -263,7 +263,7 @@ void run_fits(ResidentDevice &device, ResidentRun *runs, int32_t count) {
   for (int32_t i = 0; i < count; i++) {
     ResidentFit &own = *runs[i].fit;
     int64_t room =
-        own.fit.round_words + std::min(MOST_RECORD_WORDS / count, MOST_RECORD_WORDS_EACH);
+        own.fit.round_words + std::min((int64_t)MOST_RECORD_WORDS / count, MOST_RECORD_WORDS_EACH);
     sent[i] = {own.sent_fit, !own.has_scores, runs[i].round, runs[i].end, nullptr, nullptr, room};
     own.has_scores = true;
     words += room;

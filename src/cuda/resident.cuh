@@ -67,9 +67,18 @@ struct Level {
   int32_t end;
 };
 
-struct MeasureSum {
-  int64_t fixed;
-  int32_t top_exponent;
+// The second attempt is made only if the first finds that the guess was wrong.
+struct GuessedSum {
+  MeasureSum attempts[2];
+  int64_t guess;  // of the top exponent
+
+  __device__ bool was_right() const { return attempts[0].top_exponent == guess; }
+  __device__ MeasureScale scale(int32_t attempt, int32_t rows) const {
+    return measure_scale(attempt == 0 ? guess : attempts[0].top_exponent, rows);
+  }
+  __device__ double total(int32_t rows) const {
+    return measured_total(scale(1, rows), attempts[!was_right()].fixed);
+  }
 };
 
 struct Counters {
@@ -118,8 +127,8 @@ struct alignas(16) Fit {
   Counters *counters;
   uint32_t *exponent_counts;  // [plane][EXPONENTS]
   int32_t *top_exponents;     // [plane]
-  MeasureSum *spread_sums;    // [output]
-  MeasureSum *measure_sums;   // [set][measure]
+  GuessedSum *spread_sums;    // [output]
+  GuessedSum *measure_sums;   // [set][measure]
 
   MutableView scores;
   MutableView gradients;

@@ -8,7 +8,8 @@ namespace gbt::resident {
 
 // With many blocks and few rows, most of a block's time goes to its flush, which half a group halves.
 __device__ inline int32_t group_width(const Fit &fit) {
-  return fit.training_rows() / gridDim.x < fit.knobs[0] ? HALF_GROUP : GROUP;
+  constexpr uint32_t MOST_HALF_GROUP_ROWS = 4096;  // for each block
+  return fit.training_rows() / gridDim.x < MOST_HALF_GROUP_ROWS ? HALF_GROUP : GROUP;
 }
 
 // The tasks of one chunk.
@@ -20,7 +21,7 @@ __device__ inline uint32_t chunk_parts(const Fit &fit) {
 __device__ inline int32_t plan_chunks(const Fit &fit, int32_t most_rows) {
   float share = static_cast<float>(most_rows) / fit.training_rows();
   int32_t even = share * gridDim.x / chunk_parts(fit);
-  return max(min(even, most_rows / fit.knobs[1]), most_rows / MOST_CHUNK_ROWS + 1);
+  return max(min(even, most_rows / (2 * FEWEST_CHUNK_ROWS)), most_rows / FLUSH_ROWS + 1);
 }
 
 __device__ inline void list_chunks(const Fit &fit, int32_t first, int32_t count, int32_t node) {
@@ -50,7 +51,7 @@ static __device__ __noinline__ void build_histograms(const Fit &fit, int32_t dep
     const NodeChunk own = fit.chunks[task / parts];
     if (own.node == NONE) continue;
     const Node node = fit.nodes[own.node];
-    const int32_t chunks = min(node.chunks, node.rows / fit.knobs[2] + 1);
+    const int32_t chunks = min(node.chunks, node.rows / FEWEST_CHUNK_ROWS + 1);
     if (own.nth >= chunks) continue;
     const int32_t first = task % parts % groups * width, pair = task % parts / groups;
     const RowList list = {
@@ -58,8 +59,8 @@ static __device__ __noinline__ void build_histograms(const Fit &fit, int32_t dep
         fit.listed_coarse + 1LL * pair * fit.training_rows() + node.list_start(), node.rows};
     sum_group<THREADS>(
         {fit.sets[TRAINING_SET].by_row + first, fit.row_stride, fit.features, fit.stored + first,
-         min(width, fit.feature_count - first), 0},
-        ListChunk(list, own.nth, chunks),
+         min(width, fit.feature_count - first), fit.knobs[3] & 1},
+        list.chunk(own.nth, chunks),
         {fit.histogram(node.slot), fit.shape.channels, 2 * pair, fit.ordinary_limit, chunks == 1});
   }
 }

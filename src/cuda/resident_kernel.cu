@@ -8,7 +8,7 @@ namespace gbt::resident {
 namespace {
 
 // About 20 ms, after which the host replaces the fits that have ended, and checks for Ctrl-C.
-constexpr int64_t SLICE_CYCLES = 32 << 20;
+[[maybe_unused]] constexpr int64_t SLICE_CYCLES = 32 << 20;
 constexpr int BLOCKS_PER_MULTIPROCESSOR = 2;
 
 // It touches nothing that add_leaves reads.
@@ -72,6 +72,7 @@ __device__ inline int64_t *train_round(const Fit &fit, int32_t round, int64_t *r
   if (has_overflowed) return nullptr;
   double gradient_scale = gradient_scale_for(top_exponent(fit, fit.planes.outputs));
   scale_planes(fit, gradient_scale, reinterpret_cast<Channel *>(record + 1));
+  if (blockIdx.x == gridDim.x / 2) renew_guesses(fit);
   record += 1 + fit.planes.channels * WORDS_OF(Channel);
   for (int32_t index = 0; index < fit.trees_per_round; index++) {
     Tree tree = {index / settings.parallel_trees, tree_key(settings.seed, FOR_ROWS, round, index),
@@ -107,7 +108,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
   const Fit &fit = nearest_copy(run.fit, has_room);
   char *own_overflow =
       overflow.memory + (1LL * blockIdx.y * fit_warps() + fit_warp()) * overflow.warp_bytes;
-  int64_t deadline = clock64() + SLICE_CYCLES, *record = run.records;
+  int64_t deadline = clock64() + ((int64_t)fit.knobs[0] << 20), *record = run.records;
   int32_t round = run.round;
   if (run.starts_scores) start_scores(fit);
   bool has_overflowed = false;

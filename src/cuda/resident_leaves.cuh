@@ -23,6 +23,7 @@ static __device__ __noinline__ void sum_nodes(const Fit &fit, int32_t nodes) {
       FOR_OWN_ROWS(own, fit.training_rows()) {
         int32_t leaves[ROUTE_ITEMS];
         double terms[ROUTE_ITEMS];
+        own.prefetch_next(values);
         FOR_EACH_ITEM(i) {
           leaves[i] = own.has(i) ? positions[own[i]] : UNSAMPLED;
           terms[i] = values[own[i]];
@@ -104,6 +105,7 @@ static __device__ __noinline__ void add_leaves(const Fit &fit, int32_t first_out
       double *scores = score_of(fit, set, 0, first_output + k);
       FOR_OWN_ROWS(own, fit.sets[set].count) {
         double sums[ROUTE_ITEMS];
+        own.prefetch_next(scores);
         FOR_EACH_ITEM(i) {
           if (own.has(i)) sums[i] = scores[own[i]] + values[(positions[own[i]] & ~UNSAMPLED) * outputs];
         }

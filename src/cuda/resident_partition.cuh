@@ -21,6 +21,14 @@ struct OwnRows {
   __device__ uint32_t unclamped(int item) const { return first + item * THREADS * gridDim.x; }
   __device__ bool has(int item) const { return unclamped(item) < count; }
   __device__ uint32_t operator[](int item) const { return min(unclamped(item), count - 1); }
+
+  // What the block will read in its next turn. A thread takes ROUTE_ITEMS adjacent rows of it.
+  template <class T>
+  __device__ void prefetch_next(const T *items) const {
+    uint32_t in_turn = threadIdx.x * ROUTE_ITEMS;
+    uint32_t row = unclamped(ROUTE_ITEMS + in_turn / THREADS) - threadIdx.x + in_turn % THREADS;
+    if (row < count) prefetch(items + row);
+  }
 };
 
 // All of a block's threads take each turn.
@@ -97,6 +105,10 @@ static __device__ __noinline__ void route_rows(const Fit &fit, const Tree tree, 
   FOR_OWN_ROWS(own, set.count) {
     int32_t cell_rows[ROUTE_ITEMS], positions[ROUTE_ITEMS];
     uint32_t listed = 0;
+    if (!IS_ROOT && fit.knobs[3] & 2) own.prefetch_next(fit.positions);
+    if (!IS_ROOT && has_lists && fit.knobs[3] & 2) own.prefetch_next(fit.coarse);
+    for (int32_t c = 0; c < 2 && IS_ROOT && fit.knobs[3] & 2; c++)
+      own.prefetch_next(mutable_column(&fit.gradients, 0, tree_channel(fit, tree, c).plane));
     find_cell_rows(set, own, cell_rows);
     FOR_EACH_ITEM(i) {
       // Another thread may be moving the last row.
@@ -122,8 +134,7 @@ static __device__ __noinline__ void route_rows(const Fit &fit, const Tree tree, 
     __syncthreads();
     int32_t entries[ROUTE_ITEMS];
     FOR_EACH_ITEM(i) {
-      entries[i] = take_place(places, listed >> i & 1 ? positions[i] - level.first : NONE,
-                              width <= fit.knobs[3]);
+      if (listed >> i & 1) entries[i] = atomicAdd(places + positions[i] - level.first, 1);
     }
     __syncthreads();
     reserve_lists(fit, level, places);

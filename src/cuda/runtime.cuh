@@ -257,14 +257,9 @@ __device__ inline int32_t warp_max(int32_t value) {
 #endif
 }
 
-// Counts this lane in its `list`, unless that is NONE, and gives the count before. All lanes call
-// it. Where lists are few, the lanes of one would queue on its counter, so one adds for them all.
-__device__ inline int32_t take_place(int32_t *counts, int32_t list, bool are_few) {
-  if (!are_few) return list == NONE ? 0 : atomicAdd(counts + list, 1);
-  unsigned peers = __match_any_sync(WHOLE_WARP, list);
-  int32_t before = __popc(peers & ((1U << threadIdx.x % WARP) - 1)), first = 0;
-  if (before == 0 && list != NONE) first = atomicAdd(counts + list, __popc(peers));
-  return __shfl_sync(WHOLE_WARP, first, __ffs(peers) - 1) + before;
+// Into the second-level cache, which takes no register.
+__device__ inline void prefetch(const void *address) {
+  asm volatile("prefetch.global.L2 [%0];" : : "l"(address));
 }
 
 __device__ inline void add_atomically(int64_t *sum, int64_t value) {

@@ -37,7 +37,7 @@ __device__ inline bool add_entries(const FitView &fit, const SparseBins &sparse,
   bool has_entries = false;
   for (int32_t i = threadIdx.x; i < column.training_entries; i += WARP) {
     int64_t row = __ldg(sparse.rows + column.start + i);
-    if (__ldg(fit.positions + tree * fit.all_rows + row) != node) continue;
+    if (fit.positions[tree * fit.all_rows + row] != node) continue;
     has_entries = true;
     int64_t *bin = sums + __ldg(sparse.bins + column.start + i);
     for (int64_t c = 0; c < fit.shape.channels; c++) {

@@ -2,6 +2,7 @@
 #ifndef GBT_MATHS_MEASURE_H
 #define GBT_MATHS_MEASURE_H
 
+#include "fixed.h"
 #include "loss.h"
 
 // The squared error and the root of the absolute error are of residuals times `residual_scale`.
@@ -19,6 +20,40 @@ typedef struct {
   int32_t begin;  // the outputs that are summed over
   int32_t end;
 } Measure;
+
+// The scale of the sum depends on its largest value, which seldom changes its exponent from one
+// round to the next. So a pass is made at a guess, and repeated if it finds another exponent.
+typedef struct {
+  int64_t top_exponent;
+  double scale;
+} MeasureScale;
+
+typedef struct {
+  int64_t fixed;
+  int64_t top_exponent;
+} MeasureSum;
+
+MATHS MeasureScale measure_scale(int64_t top_exponent, int64_t rows) {
+  MeasureScale scale = {top_exponent, sum_scale((int32_t)top_exponent, rows)};
+  return scale;
+}
+
+MATHS bool values_overflow(MeasureScale scale) { return scale.top_exponent == EXPONENTS - 1; }
+
+MATHS void add_measured(MeasureScale scale, const double *values, int32_t count, MeasureSum *sum) {
+  int64_t top = sum->top_exponent, fixed = sum->fixed;
+  for (int32_t i = 0; i < count; i++) top = max_i64(top, exponent_field(values[i]));
+  sum->top_exponent = top;
+  // Such values would overflow.
+  if (top > scale.top_exponent || values_overflow(scale)) return;
+  for (int32_t i = 0; i < count; i++) fixed += to_fine(values[i], scale.scale, false);
+  sum->fixed = fixed;
+}
+
+// Of a sum that was taken at the right scale; infinite after an overflow.
+MATHS double measured_total(MeasureScale scale, int64_t fixed) {
+  return values_overflow(scale) ? (double)INFINITY : (double)fixed / scale.scale;
+}
 
 // How an output's CellRule gets its `spread`.
 typedef struct {
