@@ -5,6 +5,7 @@ import sys
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,12 @@ from numpy.typing import NDArray
 from worker import await_data, read_columns, serve, timer
 
 Matrix = NDArray[np.float64]
-Model = Callable[[Matrix], Any]
+# Predicts from the first rounds; 0 stands for all.
+Model = Callable[[Matrix, int], Any]
 
 LEARN_RATE = 0.1
+DEFAULT_ROUNDS = 100
+GROUP_ROWS = 100
 START_UP_ROWS = 2000
 POLL_SECONDS = 0.002
 
@@ -39,6 +43,13 @@ class Workload:
     def factor_columns(self) -> list[int]:
         return list(range(self.columns, self.columns + len(self.levels)))
 
+    def group_sizes(self, y: Matrix) -> list[int] | None:
+        return [GROUP_ROWS] * (len(y) // GROUP_ROWS) if self.task == "rank" else None
+
+    def unless_default(self, **params: Any) -> dict[str, Any]:
+        """With no rounds, a library has its own defaults."""
+        return params if self.rounds > 0 else {}
+
 
 def train_xgboost(work: Workload, x: Matrix, y: Matrix) -> Model:
     import xgboost
@@ -47,18 +58,18 @@ def train_xgboost(work: Workload, x: Matrix, y: Matrix) -> Model:
         "number": "reg:squarederror",
         "binary": "binary:logistic",
         "classes": "multi:softprob",
+        "rank": "rank:ndcg",
+        "cox": "survival:cox",
     }
     params: dict[str, Any] = {
         "objective": objectives[work.task],
-        "eta": LEARN_RATE,
-        "max_depth": work.depth,
         "device": work.device,
         "nthread": work.threads,
-    }
+    } | work.unless_default(eta=LEARN_RATE, max_depth=work.depth)
     if work.task == "classes":
         params["num_class"] = work.outputs
     if work.leaves == "vector":
-        params["multi_strategy"] = "multi_output_tree"
+        params |= work.unless_default(multi_strategy="multi_output_tree")
     # Its fastest ingest is from an array that is already on the device.
     arrays = import_module("cupy" if work.device == "cuda" else "numpy")
     matrix = xgboost.QuantileDMatrix(
@@ -66,36 +77,47 @@ def train_xgboost(work: Workload, x: Matrix, y: Matrix) -> Model:
         arrays.asarray(y),
         feature_types=["q"] * work.columns + ["c"] * len(work.levels),
         enable_categorical=True,
+        group=work.group_sizes(y),
         nthread=work.threads,
     )
-    fit = xgboost.train(params | work.params, matrix, work.rounds)
-    return lambda rows: fit.inplace_predict(arrays.asarray(rows)).tolist()
+    fit = xgboost.train(params | work.params, matrix, work.rounds or DEFAULT_ROUNDS)
+    return lambda rows, rounds: fit.inplace_predict(arrays.asarray(rows), (0, rounds)).tolist()
 
 
 def leafwise_params(work: Workload) -> dict[str, Any]:
-    objectives = {"number": "regression", "binary": "binary", "classes": "multiclass"}
-    return {
+    objectives = {
+        "number": "regression",
+        "binary": "binary",
+        "classes": "multiclass",
+        "rank": "lambdarank",
+    }
+    common = {
         "objective": objectives[work.task],
         "num_class": work.outputs,
-        "learning_rate": LEARN_RATE,
-        "max_depth": work.depth,
-        "num_leaves": 2**work.depth,
-        "min_data_in_leaf": 1,
-        "min_sum_hessian_in_leaf": 1,
-        "lambda_l2": 1,
         "device_type": work.device,
         "num_threads": work.threads,
         "verbosity": -1,
-    } | work.params
+    }
+    equal = work.unless_default(
+        learning_rate=LEARN_RATE,
+        max_depth=work.depth,
+        num_leaves=2**work.depth,
+        min_data_in_leaf=1,
+        min_sum_hessian_in_leaf=1,
+        lambda_l2=1,
+    )
+    return common | equal | work.params
 
 
 def train_lightgbm(work: Workload, x: Matrix, y: Matrix) -> Model:
     import lightgbm
 
     params = leafwise_params(work)
-    data = lightgbm.Dataset(x, y, categorical_feature=work.factor_columns, params=params)
-    fit = lightgbm.train(params, data, work.rounds)
-    return lambda rows: fit.predict(rows)
+    data = lightgbm.Dataset(
+        x, y, group=work.group_sizes(y), categorical_feature=work.factor_columns, params=params
+    )
+    fit = lightgbm.train(params, data, work.rounds or DEFAULT_ROUNDS)
+    return lambda rows, rounds: fit.predict(rows, num_iteration=rounds)
 
 
 def train_falcata(work: Workload, x: Matrix, y: Matrix) -> Model:
@@ -105,13 +127,17 @@ def train_falcata(work: Workload, x: Matrix, y: Matrix) -> Model:
     params = leafwise_params(work)
     if y.ndim == 2:
         # Its vector leaves hold at most 16 targets.
-        leaves = "vector_leaf" if work.outputs <= 16 else "scalar"
+        leaves = "vector_leaf" if work.outputs <= 16 and work.leaves == "vector" else "scalar"
         params |= {"objective": "multi_regression", "tree_mode": leaves}
     data = falcata.Dataset(
-        cupy.asarray(x), y, categorical_feature=work.factor_columns, params=params
+        cupy.asarray(x),
+        y,
+        group=work.group_sizes(y),
+        categorical_feature=work.factor_columns,
+        params=params,
     )
-    fit = falcata.train(params, data, work.rounds)
-    return lambda rows: fit.predict(rows)
+    fit = falcata.train(params, data, work.rounds or DEFAULT_ROUNDS)
+    return lambda rows, rounds: fit.predict(rows, num_iteration=rounds)
 
 
 def train_catboost(work: Workload, x: Matrix, y: Matrix) -> Model:
@@ -119,31 +145,40 @@ def train_catboost(work: Workload, x: Matrix, y: Matrix) -> Model:
     import pandas
 
     def pool(rows: Matrix, labels: Matrix | None = None) -> Any:
+        groups = np.arange(len(rows)) // GROUP_ROWS if work.task == "rank" else None
         if not work.levels:
-            return catboost.Pool(rows, labels)
+            return catboost.Pool(rows, labels, group_id=groups)
         frame = pandas.DataFrame(rows).astype(dict.fromkeys(work.factor_columns, "int32"))
-        return catboost.Pool(frame, labels, cat_features=work.factor_columns)
+        return catboost.Pool(frame, labels, cat_features=work.factor_columns, group_id=groups)
 
-    losses = {"number": "RMSE", "binary": "Logloss", "classes": "MultiClass"}
+    losses = {
+        "number": "RMSE",
+        "binary": "Logloss",
+        "classes": "MultiClass",
+        "rank": "YetiRank",
+        "cox": "Cox",
+    }
     params = {
         "loss_function": "MultiRMSE" if y.ndim == 2 else losses[work.task],
-        "iterations": work.rounds,
-        "learning_rate": LEARN_RATE,
-        "depth": work.depth,
-        "l2_leaf_reg": 1,
-        "border_count": 254,
-        "bootstrap_type": "No",
-        "boosting_type": "Plain",
-        "leaf_estimation_iterations": 1,
-        "metric_period": work.rounds,
         "task_type": "GPU" if work.device == "cuda" else "CPU",
         "thread_count": work.threads,
         "logging_level": "Silent",
         "allow_writing_files": False,
-    }
+    } | work.unless_default(
+        iterations=work.rounds,
+        learning_rate=LEARN_RATE,
+        depth=work.depth,
+        l2_leaf_reg=1,
+        border_count=254,
+        bootstrap_type="No",
+        boosting_type="Plain",
+        leaf_estimation_iterations=1,
+        metric_period=work.rounds,
+    )
     fit = catboost.CatBoost(params | work.params).fit(pool(x, y))
-    kind = "RawFormulaVal" if work.task == "number" else "Probability"
-    return lambda rows: fit.predict(pool(rows), prediction_type=kind)
+    kinds = {"binary": "Probability", "classes": "Probability", "cox": "Exponent"}
+    kind = kinds.get(work.task, "RawFormulaVal")
+    return lambda rows, rounds: fit.predict(pool(rows), prediction_type=kind, ntree_end=rounds)
 
 
 LEARNERS: dict[str, Callable[[Workload, Matrix, Matrix], Model]] = {
@@ -183,7 +218,8 @@ def main(folder: Path, library: str, work: Workload) -> None:
     has_vector_leaves = library in ("xgboost", "catboost") or (
         library != "lightgbm" and work.task == "number"
     )
-    if work.leaves == "vector" and not has_vector_leaves:
+    lacks_loss = work.task == "cox" and library in ("lightgbm", "falcata")
+    if lacks_loss or (work.leaves == "vector" and not has_vector_leaves):
         return
     import_module(library)
     await_data()
@@ -194,16 +230,24 @@ def main(folder: Path, library: str, work: Workload) -> None:
     # What a library takes to start, such as a CUDA context, is not the workload's memory.
     learner(replace(work, rounds=1), x[:START_UP_ROWS].copy(), y[:START_UP_ROWS].copy())
 
-    def train() -> Model:
-        return learner(work, x, y)
+    models: list[Model] = []
 
-    def measure() -> list[float]:
-        model, sizes = with_device_memory(train) if work.device == "cuda" else (train(), [np.nan])
-        predicted = model(read_columns(folder / "test", columns))
-        np.asarray(predicted, dtype=np.float64).T.tofile(folder / "predicted")
+    def train(rounds: int) -> Model:
+        return learner(replace(work, rounds=rounds), x, y)
+
+    def measure(rounds: int) -> list[float]:
+        models.clear()
+        fit = partial(train, rounds)
+        model, sizes = with_device_memory(fit) if work.device == "cuda" else (fit(), [np.nan])
+        models.append(model)
         return sizes
 
-    serve({"measure": measure, "time": timer(train)})
+    def predict(rounds: int) -> list[float]:
+        predicted = models[0](read_columns(folder / "test", columns), rounds)
+        np.asarray(predicted, dtype=np.float64).T.tofile(folder / "predicted")
+        return [rounds]
+
+    serve({"measure": measure, "predict": predict, "time": timer(train)})
 
 
 if __name__ == "__main__":

@@ -24,8 +24,8 @@ start_python <- function(here, commands, patience = 0) {
          requests = fifo(path, "w", blocking = TRUE))
   })
   # A process ends if it fails, runs out of patience or lacks the task. Its figures are then NA.
-  send <- function(worker, job) {
-    try(writeLines(paste(job, patience), worker$requests), silent = TRUE)
+  send <- function(worker, job, ...) {
+    try(writeLines(paste(job, patience, ...), worker$requests), silent = TRUE)
   }
   receive <- function(worker) {
     as.double(strsplit(c(readLines(worker$replies, 1), NA_character_)[1], " ")[[1]])
@@ -39,8 +39,8 @@ start_python <- function(here, commands, patience = 0) {
       for (worker in workers) send(worker, "load")
       for (worker in workers) receive(worker)
     },
-    ask = function(name, job) {
-      send(workers[[name]], job)
+    ask = function(name, job, ...) {
+      send(workers[[name]], job, ...)
       receive(workers[[name]])
     },
     # The later processes hold the earlier ones' pipes open.

@@ -22,3 +22,8 @@ setups <- function(device, work) {
   c(common, structure(falcata, names = paste0("falcata_", modes)),
     list(lightgbm_plain = lightgbm(), lightgbm_quantised = lightgbm(use_quantized_grad = TRUE)))
 }
+
+# One for each library, with nothing set.
+default_setups <- function(setups) {
+  sapply(unique(vapply(setups, `[[`, "", "library")), setup, simplify = FALSE)
+}

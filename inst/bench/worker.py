@@ -1,4 +1,4 @@
-"""The other end of python.R: reads the names of jobs, and answers each with a line of figures."""
+"""The other end of python.R: reads jobs and their arguments, and answers each with figures."""
 
 import os
 import signal
@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-Job = Callable[[], list[float]]
+Job = Callable[..., list[float]]
 
 # The libraries print too.
 replies = os.fdopen(os.dup(sys.stdout.fileno()), "w")
@@ -26,10 +26,10 @@ def read_columns(path: Path, columns: int) -> NDArray[np.float64]:
     return np.fromfile(path).reshape(columns, -1).T
 
 
-def timer(run: Callable[[], object]) -> Job:
-    def job() -> list[float]:
+def timer(run: Callable[..., object]) -> Job:
+    def job(*arguments: int) -> list[float]:
         start = time.perf_counter()
-        result = run()
+        result = run(*arguments)
         seconds = time.perf_counter() - start
         del result  # freeing it is not timed
         return [seconds]
@@ -40,8 +40,8 @@ def timer(run: Callable[[], object]) -> Job:
 def serve(jobs: dict[str, Job]) -> None:
     print(file=replies, flush=True)
     for line in sys.stdin:
-        name, patience = line.split()
+        name, patience, *arguments = line.split()
         signal.alarm(int(patience))
-        figures = jobs[name]()
+        figures = jobs[name](*map(int, arguments))
         signal.alarm(0)
         print(*figures, file=replies, flush=True)

@@ -1,13 +1,18 @@
-# The benchmarks' data: normal columns, and a signal of linear, sine, product and step terms.
+# The benchmarks' data: drawn columns, and a signal of linear, sine, product and step terms.
 
-# Targets are mixtures of `latent` signals. With `entries` a row, the matrix is sparse.
+# Targets are mixtures of `latent` signals. With `entries` a row, the matrix is sparse. The
+# columns are normal, unless the workload `is_uneven`.
 workload <- function(rows, columns, depth, rounds, task = "number", outputs = 1, leaves = "scalar",
                      levels = integer(), latent = outputs, sketch = 0, entries = 0,
-                     is_real = FALSE) {
+                     is_real = FALSE, is_uneven = FALSE) {
   as.list(environment())
 }
 
 flights <- workload(25e4, 12, 8, 200, is_real = TRUE)
+
+uneven <- function(rows, rounds) {
+  workload(rows, 24, 8, rounds, levels = c(3, 12, 50, 200), is_uneven = TRUE)
+}
 
 workloads <- list(
   cuda = list(
@@ -19,7 +24,10 @@ workloads <- list(
     multi = workload(1e6, 100, 6, 30, outputs = 32, leaves = "vector"),
     classes = workload(5e5, 54, 8, 50, "classes", 7),
     classes_vector = workload(5e5, 54, 8, 50, "classes", 7, "vector"),
-    flights = flights
+    flights = flights,
+    uneven = uneven(5e6, 200),
+    rank = workload(1e6, 24, 6, 50, "rank"),
+    cox = workload(1e6, 24, 6, 50, "cox")
   ),
   cpu = list(
     small = workload(5e4, 50, 6, 200),
@@ -27,7 +35,10 @@ workloads <- list(
     wide = workload(2e4, 2000, 6, 15, "binary"),
     classes = workload(1e5, 54, 8, 20, "classes", 7),
     multi = workload(1e5, 100, 6, 10, outputs = 32, leaves = "vector"),
-    flights = flights
+    flights = flights,
+    uneven = uneven(5e5, 50),
+    rank = workload(2e5, 24, 6, 50, "rank"),
+    cox = workload(2e5, 24, 6, 50, "cox")
   )
 )
 
@@ -37,7 +48,8 @@ sketched <- function(rows, rounds, sketch) {
 }
 extras <- function(rows, rounds) {
   list(unsketched = sketched(rows, rounds, 0), sketched = sketched(rows, rounds, 5),
-       sparse = workload(1e6, 5e4, 6, 50, entries = 20))
+       sparse = workload(1e6, 5e4, 6, 50, entries = 20),
+       sparse_10k = workload(1e5, 1e4, 6, 50, entries = 20))
 }
 few_rows <- lapply(c(rows_1k = 1e3, rows_4k = 4e3, rows_16k = 16e3, rows_64k = 64e3), workload,
                    columns = 20, depth = 6, rounds = 100)
@@ -50,12 +62,24 @@ extra_workloads <- list(
 
 signal_terms <- 40
 held_out_rows <- 1e5
+group_rows <- 100
+
+groups_of <- function(y) (seq_along(y) - 1L) %/% as.integer(group_rows)
 
 # Columns are windows on one long draw, which is far quicker than a draw each. The cells of a row
 # are still independent.
 normal_matrix <- function(rows, columns, gap = 101) {
   pool <- rnorm(rows + gap * columns)
   vapply(seq_len(columns) * gap, function(start) pool[(start + 1):(start + rows)], numeric(rows))
+}
+
+# In turn: skewed, heavy-tailed, four fifths zero, counts, a fifth missing, and left as it is.
+made_uneven <- function(x) {
+  shapes <- list(function(x) exp(x), function(x) sinh(1.5 * x) / 2,
+                 function(x) pmax(exp(x) - 2.3, 0), function(x) floor(exp(x)),
+                 function(x) replace(x, runif(length(x)) < 0.2, NA), identity)
+  for (j in seq_len(ncol(x))) x[, j] <- shapes[[(j - 1) %% length(shapes) + 1]](x[, j])
+  x
 }
 
 draw_truth <- function(work) {
@@ -83,12 +107,15 @@ signal <- function(truth, input) {
 
 draw_rows <- function(work, truth, rows) {
   x <- normal_matrix(rows, work$columns)
-  codes <- lapply(work$levels, function(levels) as.integer(runif(rows) * levels) + 1L)
+  if (work$is_uneven) x <- made_uneven(x)
+  skew <- if (work$is_uneven) 3 else 1
+  codes <- lapply(work$levels, function(levels) as.integer(runif(rows)^skew * levels) + 1L)
   blocks <- lapply(seq(1, rows, by = 1e5), function(first) first:min(rows, first + 1e5 - 1))
   scores <- do.call(rbind, parallel::mclapply(blocks, function(block) {
     signal(truth, function(j) {
       factor <- j - work$columns
-      if (factor < 1) x[block, j] else truth$level_effects[[factor]][codes[[factor]][block]]
+      if (factor > 0) return(truth$level_effects[[factor]][codes[[factor]][block]])
+      replace(x[block, j], is.na(x[block, j]), 1)
     })
   }, mc.cores = parallel::detectCores()))
   scores <- scores + rnorm(length(scores))
@@ -104,7 +131,10 @@ draw_rows <- function(work, truth, rows) {
   list(x = x, y = switch(work$task,
     number = drop(scores),
     binary = classes((drop(scores) > 0) + 1L, 2),
-    classes = classes(max.col(scores, "first"), work$outputs)
+    classes = classes(max.col(scores, "first"), work$outputs),
+    rank = structure(pmin(4, pmax(0, round(drop(scores) / 2))), task = "rank"),
+    # As the peers take it: a time that is negative if it is censored.
+    cox = structure(exp(-drop(scores)) * ifelse(runif(rows) < 0.3, -1, 1), task = "cox")
   ))
 }
 
@@ -143,8 +173,23 @@ make_data <- function(work) {
   list(train = draw_rows(work, truth, work$rows), test = draw_rows(work, truth, held_out_rows))
 }
 
-# RMSE or log loss. For two classes, `predicted` may hold only the second's probability.
+mean_ndcg <- function(predicted, y) {
+  discounted <- function(by) {
+    colSums(matrix(2^y[order(groups_of(y), -by)] - 1, group_rows) / log2(1 + seq_len(group_rows)))
+  }
+  mean(discounted(predicted) / discounted(y), na.rm = TRUE)
+}
+
+partial_likelihood <- function(risk, y) {
+  latest <- order(-abs(y))
+  mean(log(risk[latest] / cumsum(risk[latest]))[y[latest] > 0])
+}
+
+# RMSE, log loss, 1 - NDCG or Cox's loss. For two classes, `predicted` may hold only the second's
+# probability.
 held_out_loss <- function(predicted, y) {
+  if (identical(attr(y, "task"), "rank")) return(1 - mean_ndcg(predicted, y))
+  if (identical(attr(y, "task"), "cox")) return(-partial_likelihood(predicted, y))
   if (!is.factor(y)) return(sqrt(mean((predicted - y)^2)))
   predicted <- matrix(predicted, length(y))
   if (ncol(predicted) == 1) predicted <- cbind(1 - predicted, predicted)

@@ -1,4 +1,5 @@
 // Bins the raw data by column, then copies the narrow features by row.
+#include "../base/system.h"
 #include "engine.h"
 
 enum { SEARCH_ROWS = 64, TRANSPOSE_ROWS = 256 };
@@ -35,11 +36,19 @@ static void transpose_rows(void *context, int64_t task, int32_t thread) {
   const Engine *engine = context;
   int64_t narrow = engine->training->binning.narrow, first = task * TRANSPOSE_ROWS;
   int64_t count = min_i64(TRANSPOSE_ROWS, engine->training_rows - first);
+  int64_t stride = engine->sources[TRAINING_SET].row_stride;
   for (int64_t place = 0; place < narrow; place++) {
     const uint8_t *from = engine->by_column + place * engine->column_stride + first;
-    uint8_t *to = engine->by_row + first * narrow + place;
-    for (int64_t i = 0; i < count; i++) to[i * narrow] = from[i];
+    uint8_t *to = engine->by_row + first * stride + place;
+    for (int64_t i = 0; i < count; i++) to[i * stride] = from[i];
   }
+}
+
+// A deep node's rows are scattered, and each costs the cache lines that it touches. So a row is
+// padded, if a little is enough to keep it from straddling two.
+static int64_t row_stride_for(int64_t narrow) {
+  int64_t padded = min_i64(1LL << bit_length((uint64_t)max_i64(narrow - 1, 0)), round_up(narrow, CACHE_LINE));
+  return 3 * padded <= 4 * narrow && 1 > 0 ? padded : narrow;
 }
 
 bool cpu_bin(Engine *engine, int64_t trees) {
@@ -48,10 +57,11 @@ bool cpu_bin(Engine *engine, int64_t trees) {
   engine->column_stride = round_up(engine->all_rows, 4);
   int64_t marks = binning->dense < binning->count ? trees : 0;
   RESERVE(job, engine->by_column, engine->column_stride * (binning->row_bytes + marks));
+  int64_t stride = row_stride_for(binning->narrow);
   // Rows are read in whole words.
-  RESERVE(job, engine->by_row, engine->training_rows * binning->narrow + 8);
+  RESERVE(job, engine->by_row, engine->training_rows * stride + 8);
   engine->sources[TRAINING_SET] = (Source){
-      {engine->by_column, engine->column_stride, 0}, engine->by_row, binning->narrow, NULL};
+      {engine->by_column, engine->column_stride, 0}, engine->by_row, stride, NULL};
   double cells = (double)engine->all_rows * binning->dense;
   return parallel_for_long(job, (int64_t)engine->block_count * binning->dense, 4 * cells,
                            bin_block_for[engine->isa], engine) &&

@@ -1,5 +1,6 @@
 // Prediction. A tile of rows walks each tree in lockstep, so that their loads overlap. When the
 // trees outgrow the cache, a task takes several tiles through one tree before it starts the next.
+#include "../base/system.h"
 #include "engine.h"
 #include "simd_trees.h"
 
@@ -112,6 +113,10 @@ KERNEL void bin_tile(const Prediction *prediction, const Tile *tile) {
   for (int32_t input = 0; input < predictor->input_count; input++, cells += TILE_ROWS) {
     double buffer[TILE_ROWS];
     uint32_t bins[TILE_ROWS];
+    int32_t next = predictor->inputs[min_i64(input + 1, predictor->input_count - 1)];
+    const double *ahead = table_in_place(prediction->table, next, tile->first);
+    for (int32_t i = 0; ahead && i < tile->count; i += CACHE_LINE / (int32_t)sizeof *ahead)
+      __builtin_prefetch(ahead + i);
     const double *values =
         table_read(prediction->table, predictor->inputs[input], tile->first, tile->count, buffer);
     find_model_bins(&prediction->binned, input, values, tile->count, bins);

@@ -73,18 +73,24 @@ void table_spread(const Table *table, int32_t column, int64_t first, int32_t cou
 
 double table_value(const Table *table, int32_t column, int64_t row);
 
-// The values of `count` rows from `first`: in place where they are plain doubles, else in `buffer`.
+// Null unless the column's values from row `first` are plain doubles, one after another.
+static inline const double *table_in_place(const Table *table, int32_t column, int64_t first) {
+  const View *cells = &table->columns[column].cells;
+  bool is_plain = cells->type == ELEMENT_F64 && cells->shape.stride[0] == 1 && !table->selected &&
+                  !table->columns[column].is_sparse;
+  return is_plain ? (const double *)cells->data + cells->shape.origin + table->skipped + first : NULL;
+}
+
+// The values of `count` rows from `first`: in place if they can be, else in `buffer`.
 static inline const double *table_read(const Table *table, int32_t column, int64_t first,
                                        int32_t count, double *buffer) {
   const Column *source = &table->columns[column];
-  const View *cells = &source->cells;
+  const double *in_place = table_in_place(table, column, first);
+  if (in_place) return in_place;
   if (source->is_sparse) {
     CLEAR(buffer, count);
     table_spread(table, column, first, count, buffer, false);
     return buffer;
-  }
-  if (cells->type == ELEMENT_F64 && cells->shape.stride[0] == 1 && !table->selected) {
-    return (const double *)cells->data + cells->shape.origin + table->skipped + first;
   }
   for (int32_t i = 0; i < count; i++) {
     buffer[i] = column_read(source, table_source_row(table, first + i));

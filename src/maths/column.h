@@ -40,7 +40,7 @@ MATHS double column_read(const Column *column, int64_t row) {
 
 typedef enum { FEATURE_NUMERIC, FEATURE_ONE_HOT, FEATURE_PARTITION } FeatureKind;
 
-enum { MISSING_BIN = 0, BYTE_BINS = 256 };
+enum { MISSING_BIN = 0, BYTE_BINS = 256, SEARCH_WIDTH = 8 };
 
 // Bin 0 is for missing values. A factor's other bins are its codes; a number's follow its cuts.
 typedef struct {
@@ -86,7 +86,20 @@ MATHS int64_t histogram_offset(const Feature *feature, int32_t channels, int32_t
   return feature->histogram_bin * channels + (int64_t)channel * padded_bins(feature);
 }
 
-// Bins `count` values. The searches advance in lockstep, so that their loads overlap.
+// The searches of `width` values advance in lockstep, so that their loads overlap.
+MATHS void search_cuts(const double *cuts, uint32_t bins, const double *value, int32_t width,
+                       uint32_t *bin) {
+  const double *passed[SEARCH_WIDTH];
+  UNROLLED for (int32_t i = 0; i < width; i++) passed[i] = cuts;
+  for (uint64_t span = bins - 1; span > 1; span -= span / 2) {
+    uint64_t half = span / 2;
+    UNROLLED for (int32_t i = 0; i < width; i++)
+      passed[i] += half & -(uint64_t)(passed[i][half - 1] <= value[i]);
+  }
+  UNROLLED for (int32_t i = 0; i < width; i++)
+    bin[i] = isnan(value[i]) ? 0 : (uint32_t)(passed[i] - cuts) + 1;
+}
+
 MATHS void find_bins(const Feature *feature, const double *all_cuts, const double *value,
                      int32_t count, uint32_t *bin) {
   if (feature->kind != FEATURE_NUMERIC) {
@@ -94,14 +107,11 @@ MATHS void find_bins(const Feature *feature, const double *all_cuts, const doubl
     return;
   }
   const double *cuts = all_cuts + feature->cut_start;
-  for (int32_t i = 0; i < count; i++) bin[i] = 0;
-  for (uint32_t span = (uint32_t)feature->bins - 1; span > 1; span -= span / 2) {
-    uint32_t half = span / 2;
-    for (int32_t i = 0; i < count; i++) {
-      bin[i] += half & -(uint32_t)(cuts[bin[i] + half - 1] <= value[i]);
-    }
-  }
-  for (int32_t i = 0; i < count; i++) bin[i] = isnan(value[i]) ? 0 : bin[i] + 1;
+  uint32_t bins = (uint32_t)feature->bins;
+  int32_t i = 0;
+  for (; i + SEARCH_WIDTH <= count; i += SEARCH_WIDTH)
+    search_cuts(cuts, bins, value + i, SEARCH_WIDTH, bin + i);
+  for (; i < count; i++) search_cuts(cuts, bins, value + i, 1, bin + i);
 }
 
 MATHS void store_bin(uint8_t *cells, int32_t width, int64_t row, uint32_t bin) {
