@@ -32,8 +32,9 @@ train_xgboost <- function(work, data, threads, params) {
               unless_default(work, eta = learn_rate, max_depth = work$depth))
   if (work$task == "classes") params$num_class <- work$outputs
   if (work$leaves == "vector" && work$rounds > 0) params$multi_strategy <- "multi_output_tree"
-  matrix <- xgboost::xgb.QuantileDMatrix(data$x, label = numeric_label(data$y), nthread = threads,
-                                         group = group_sizes(work, data$y))
+  read <- if (work$entries > 0) xgboost::xgb.DMatrix else xgboost::xgb.QuantileDMatrix
+  matrix <- read(data$x, label = numeric_label(data$y), group = group_sizes(work, data$y),
+                 nthread = threads)
   fit <- xgboost::xgb.train(params, matrix, if (work$rounds > 0) work$rounds else 100, verbose = 0)
   function(x, rounds = NULL) predict(fit, x, iterationrange = if (!is.null(rounds)) c(1, rounds))
 }

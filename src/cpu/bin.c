@@ -48,7 +48,7 @@ static void transpose_rows(void *context, int64_t task, int32_t thread) {
 // padded, if a little is enough to keep it from straddling two.
 static int64_t row_stride_for(int64_t narrow) {
   int64_t padded = min_i64(1LL << bit_length((uint64_t)max_i64(narrow - 1, 0)), round_up(narrow, CACHE_LINE));
-  return 3 * padded <= 4 * narrow && 1 > 0 ? padded : narrow;
+  return 3 * padded <= 4 * narrow ? padded : narrow;
 }
 
 bool cpu_bin(Engine *engine, int64_t trees) {

@@ -84,24 +84,24 @@ KERNEL int32_t split_rows(const Engine *engine, const Partition *partition, cons
   const uint32_t *set = partition->level_set;
   uint32_t position = (uint32_t)partition->position;
   bool missing_left = partition->missing_left;
-  uint8_t bits[MAX_BLOCK_ROWS / OCTET];
-  for (int64_t first = 0; first < count; first += OCTET) {
-    uint32_t lefts = 0;
-    // Past the end, the last row stands in for the others.
-    uint16_t last[OCTET];
-    const uint16_t *octet = rows + first;
-    if (first + OCTET > count) {
-      for (int64_t i = 0; i < OCTET; i++) last[i] = rows[min_i64(first + i, count - 1)];
-      octet = last;
+  enum { VECTOR_BYTES = 64 };
+  uint8_t sides[MAX_BLOCK_ROWS + VECTOR_BYTES];
+  if (width == 1 && !is_factor) {
+    UNROLLED for (int64_t i = 0; i < count; i++) sides[i] = cells[rows[i]];
+    // As bin_goes_left, in bytes.
+    uint8_t shift = !missing_left, first_right = (uint8_t)(position + missing_left);
+    // Whole vectors save the loop its scalar end.
+    memset(sides + count, 0, VECTOR_BYTES);
+    SIMD_LOOP
+    for (int64_t i = 0; i < round_up(count, VECTOR_BYTES); i++)
+      sides[i] = (uint8_t)(sides[i] - shift) < first_right ? GOES_FIRST : 0;
+  } else {
+    for (int64_t i = 0; i < count; i++) {
+      uint32_t bin = load_bin(cells, width, rows[i]);
+      sides[i] = GOES_FIRST * (is_factor ? set_has(set, bin) : bin_goes_left(bin, position, missing_left));
     }
-#pragma GCC unroll 8
-    for (int64_t i = OCTET - 1; i >= 0; i--) {
-      uint32_t bin = load_bin(cells, width, octet[i]);
-      lefts += lefts + (is_factor ? set_has(set, bin) : bin_goes_left(bin, position, missing_left));
-    }
-    bits[first / OCTET] = (uint8_t)lefts;
   }
-  return partition_by_bits(engine->isa, engine->shuffles, bits, rows, count, rights);
+  return partition_by_sides(engine->isa, engine->shuffles, sides, rows, count, rights);
 }
 
 // In a page each row's cell is in a cache line of its own, so many are fetched at once.
@@ -139,8 +139,8 @@ KERNEL int32_t split_segment(const Engine *engine, Partition partition, const Bl
     partition.missing_left = split.missing_left;
     cells = mark_cells(engine, partition.tree) + block->start;
   }
-  return feature->width <= 1 && !is_factor
-             ? split_rows(engine, &partition, cells, 1, false, rows, segment.count, scratch->rights)
+  return feature->width <= 1
+             ? split_rows(engine, &partition, cells, 1, is_factor, rows, segment.count, scratch->rights)
              : split_rows(engine, &partition, cells, feature->width, is_factor, rows, segment.count,
                           scratch->rights);
 }

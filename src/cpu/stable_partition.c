@@ -16,11 +16,11 @@ void prepare_byte_shuffles(ByteShuffles *shuffles) {
   }
 }
 
-KERNEL int32_t partition_rest(const uint8_t *bits, uint16_t *rows, int64_t done, int64_t lefts,
+KERNEL int32_t partition_rest(const uint8_t *sides, uint16_t *rows, int64_t done, int64_t lefts,
                               int32_t count, uint16_t *spare) {
   for (int64_t i = done; i < count; i++) {
     rows[lefts] = spare[i - lefts] = rows[i];
-    lefts += bits[i / OCTET] >> i % OCTET & 1;
+    lefts += sides[i] / GOES_FIRST;
   }
   COPY(rows + lefts, spare, count - lefts);
   return (int32_t)lefts;
@@ -29,26 +29,26 @@ KERNEL int32_t partition_rest(const uint8_t *bits, uint16_t *rows, int64_t done,
 #ifdef HAS_X86_DISPATCH
 // A store reaches no further than the rows that have been read.
 TARGET("avx2")
-static int32_t partition_octets(const ByteShuffles *shuffles, const uint8_t *bits, uint16_t *rows,
+static int32_t partition_octets(const ByteShuffles *shuffles, const uint8_t *sides, uint16_t *rows,
                                 int32_t count, uint16_t *spare) {
   const __m128i *bytes = (const __m128i *)(const void *)shuffles->bytes;
   int64_t done = 0, lefts = 0;
   for (; done + OCTET <= count; done += OCTET) {
-    uint8_t own = bits[done / OCTET];
+    uint8_t own = (uint8_t)_mm_movemask_epi8(_mm_loadl_epi64((const void *)(sides + done)));
     __m128i octet = _mm_loadu_si128((const void *)(rows + done));
     _mm_storeu_si128((void *)(rows + lefts), _mm_shuffle_epi8(octet, bytes[own]));
     _mm_storeu_si128((void *)(spare + done - lefts), _mm_shuffle_epi8(octet, bytes[own ^ 0xFF]));
     lefts += __builtin_popcount(own);
   }
-  return partition_rest(bits, rows, done, lefts, count, spare);
+  return partition_rest(sides, rows, done, lefts, count, spare);
 }
 #endif
 
-int32_t partition_by_bits(Isa isa, const ByteShuffles *shuffles, const uint8_t *bits,
+int32_t partition_by_sides(Isa isa, const ByteShuffles *shuffles, const uint8_t *sides,
                           uint16_t *rows, int32_t count, uint16_t *spare) {
 #ifdef HAS_X86_DISPATCH
-  if (isa != ISA_PORTABLE) return partition_octets(shuffles, bits, rows, count, spare);
+  if (isa != ISA_PORTABLE) return partition_octets(shuffles, sides, rows, count, spare);
 #endif
   (void)isa, (void)shuffles;
-  return partition_rest(bits, rows, 0, 0, count, spare);
+  return partition_rest(sides, rows, 0, 0, count, spare);
 }
