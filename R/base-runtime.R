@@ -96,14 +96,28 @@ check_runtime <- function(device, threads, cluster = NULL) {
   runtime
 }
 
-# Settles `device = "auto"` from rough times: the GPU's, that of one CPU thread, and the least to
-# which threads can bring it. A job that is shorter than CUDA's start never touches it.
+# A job's rough time on a GPU. `waits` take as long on any card, and `passes` over memory are an
+# H100's, both in seconds. `doubles` counts operations, which most cards do 30 to 60 times slower.
+gpu_cost <- function(waits = 0, passes = 0, doubles = 0) {
+  c(waits = waits, passes = passes, doubles = doubles)
+}
+
+h100 <- list(bytes_a_second = 3.35e12, doubles_a_second = 1.7e13)
+
+gpu_seconds <- function(cost, card = h100) {
+  cost[["waits"]] + cost[["passes"]] * h100$bytes_a_second / card$bytes_a_second +
+    cost[["doubles"]] / card$doubles_a_second
+}
+
+# Settles `device = "auto"` from the GPU's cost, the rough time of one CPU thread, and the least to
+# which threads can bring it. A job that even an H100 would not speed up never touches CUDA.
 # docs/benchmarks.md has the measurements.
-settle_device <- function(runtime, cpu_seconds, gpu_seconds, least_cpu_seconds = 0) {
+settle_device <- function(runtime, cpu_seconds, cost, least_cpu_seconds = 0) {
   start_seconds <- if (isTRUE(process$has_started_cuda)) 0.02 else 0.3
   threaded <- max(cpu_seconds / runtime$threads^0.75, min(cpu_seconds, least_cpu_seconds))
-  gains <- threaded > start_seconds + gpu_seconds
-  if (runtime$is_auto && gains && inspect_gpu(own_gpu(), starts = TRUE)$usable) {
+  gains <- function(card) isTRUE(threaded > start_seconds + gpu_seconds(cost, card))
+  if (runtime$is_auto && gains(h100) && gains(inspect_gpu(own_gpu())) &&
+        inspect_gpu(own_gpu(), starts = TRUE)$usable) {
     runtime$gpu <- own_gpu()
   }
   runtime

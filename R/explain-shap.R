@@ -91,8 +91,8 @@ shap_natively <- function(model, table, rounds, interactions, runtime) {
   request <- list(model = native_model(model, rounds), table = table, interactions = interactions,
                   scale = if (is_forest(model)) 1 / rounds else 1)
   nodes <- length(model$ensemble$variable) * leaf_width(model) * if (interactions) 4 else 1
-  request$runtime <- settle_device(runtime, cpu_seconds = table$rows * nodes * 3e-9,
-                                   gpu_seconds = nodes * (1e-6 + table$rows * 1e-11))
+  request$runtime <- settle_device(runtime, table$rows * nodes * 3e-9,
+                                   gpu_cost(nodes * 1e-6, table$rows * nodes * 1e-11, table$rows * nodes * 20))
   native("shap", request)
 }
 

@@ -36,8 +36,13 @@ candidate_run <- function(plans, fits) {
   }
   by_fit <- function(part) do.call(cbind, lapply(fits, `[[`, part))
   scores <- list(values = by_fit("history"), weights = by_fit("weights"))
-  list(models = Map(new_model, plans, fits), best_iter = best_iter,
-       history = if (!is.null(plans[[1]]$sets$validation)) mean_history(plans[[1]], scores))
+  run <- list2env(list(
+    best_iter = best_iter, folds = length(plans),
+    history = if (!is.null(plans[[1]]$sets$validation)) mean_history(plans[[1]], scores)
+  ))
+  # A search drops most runs, so their models are made only if they are read.
+  delayedAssign("models", Map(new_model, plans, fits), assign.env = run)
+  run
 }
 
 # Each of the `candidates` is a list of plans, one for each fold. As each ends, in any order,

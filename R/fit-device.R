@@ -21,8 +21,9 @@ may_reside <- function(request) {
       2^settings$tree_depth * settings$mtry <= 2^20, table_rows(tables[[1]]) <= 2^25)
 }
 
-# The seconds that a round takes: on one `cpu` thread; on a GPU, `stepped` by the host; and if it is
-# resident, its share of the GPU's `work`, and the `latency` during which other fits can use it.
+# The seconds that a round takes: on one `cpu` thread; on an H100 that the host steps, in `waits` and
+# `passes`; and if it is resident, its share of the GPU's `work`, and the `latency` during which
+# other fits can use it. Also its `doubles` and `bytes` there.
 round_costs <- function(request) {
   settings <- request$settings
   table <- request$training$table
@@ -36,10 +37,13 @@ round_costs <- function(request) {
   searched <- bins * min(2^settings$tree_depth, settings$max_leaves, rows / 8)
   # Ranking weighs many pairs for each row.
   if (request$objective$loss == "rank") cells <- cells + 30 * rows
+  is_screened <- trees == sums && is.null(request$directions)
+  doubles <- rows * sums * (if (request$objective$loss == "squared") 30 else 200) +
+    searched * settings$mtry / length(request$levels) * if (is_screened) 20 else 120
   levels <- min(settings$tree_depth, 12) + 2
-  c(cpu = (cells + searched) * 3e-9, stepped = levels * 3.7e-5 + cells * 1.3e-11,
+  c(cpu = (cells + searched) * 3e-9, waits = levels * 3.7e-5, passes = cells * 1.3e-11,
     work = cells * 2e-11 + searched * 1e-11, latency = trees * levels * 2.5e-5,
-    bytes = rows * (40 + 48 * outputs) + 64e6)
+    doubles = doubles, bytes = rows * (40 + 48 * outputs) + 64e6)
 }
 
 # Small fits do better with a thread each than with all the threads in turn. They cannot be
@@ -62,15 +66,15 @@ prefers_residence <- function(resident_seconds, stepped_seconds) {
 
 # The request for src/r/train.c, but for its candidates. `rounds` are those expected of each fit.
 schedule_fits <- function(requests, rounds, could_reside) {
-  costs <- vapply(requests, round_costs, numeric(5))
+  costs <- vapply(requests, round_costs, numeric(7))
   total <- function(way) sum(costs[way, ] * rounds)
   workers <- fits_side_by_side(requests, costs["cpu", ])
-  resident_seconds <- max(costs["latency", ] * rounds) + total("work")
-  resides <- could_reside && prefers_residence(resident_seconds, total("stepped"))
+  resident <- gpu_cost(max(costs["latency", ] * rounds), total("work"), total("doubles"))
+  stepped <- gpu_cost(total("waits"), total("passes"), total("doubles"))
+  resides <- could_reside && prefers_residence(gpu_seconds(resident), gpu_seconds(stepped))
   # Threads gain more from a fit each than from a share of one.
   runtime <- settle_device(requests[[1]]$runtime, total("cpu") / workers^0.25,
-                           if (resides) resident_seconds else total("stepped"),
-                           sum(rounds) * 1e-3 / workers^2)
+                           if (resides) resident else stepped, sum(rounds) * 1e-3 / workers^2)
   # A rank with no rows only searches the others' sums.
   has_rows <- vapply(requests, function(request) table_rows(request$training$table) > 0, NA)
   gpu <- runtime$gpu

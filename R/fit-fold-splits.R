@@ -78,8 +78,9 @@ check_fold_rows <- function(numbers, label, rows) {
     abort(label, " must be row numbers, not ", described(numbers), ".",
           if (is.logical(numbers)) " `which()` gives them.")
   }
-  wrong <- numbers[is.na(numbers) | numbers < 1 | numbers > rows | numbers != round(numbers)]
-  if (length(wrong) > 0) {
+  is_whole <- is.integer(numbers) || all(numbers == round(numbers))
+  if (!isTRUE(is_whole && min(numbers) >= 1 && max(numbers) <= rows)) {
+    wrong <- numbers[is.na(numbers) | numbers < 1 | numbers > rows | numbers != round(numbers)]
     abort(label, " lists row ", plain_number(wrong[1]), ", but the rows are the whole numbers ",
           "from 1 to ", plain_number(rows), ".")
   }

@@ -179,8 +179,7 @@ forest_request <- function(plan, call) {
     settings = native_settings(settings, call$given),
     first_tree = trees[1], end_tree = trees[2], cluster = call$cluster,
     levels = level_counts(plan$schema), subtree_rows = getOption("gbt.subtree_rows", -1),
-    runtime = settle_device(call$runtime, cpu_seconds = visits * 2e-9,
-                            gpu_seconds = 0.1 + visits * 2e-11)
+    runtime = settle_device(call$runtime, visits * 2e-9, gpu_cost(0.1, visits * 2e-11, 30 * visits))
   )
 }
 

@@ -71,12 +71,13 @@ record_run <- function(tuner, index, run) {
   trees <- as.integer(if (is_fixed) max(run$history$iter) else run$best_iter)
   row <- which(run$history$iter == trees & run$history$set == "validation")[1]
   score <- list(trees = trees, value = run$history$value[row],
-                sd = if (length(run$models) > 1) run$history$sd[row] else NA_real_)
-  runs <- c(tuner$ended$best, list(c(score, list(index = index, models = run$models))))
+                sd = if (run$folds > 1) run$history$sd[row] else NA_real_)
+  runs <- c(tuner$ended$best, list(c(score, index = index)))
   ranked <- order(metric_sign(tuner$plan$settings) * vapply(runs, `[[`, 0, "value"),
                   vapply(runs, `[[`, 0, "index"))
-  tuner$ended <- list(scores = replace(tuner$ended$scores, index, list(score)),
-                      best = runs[ranked[seq_along(ranked) <= tuner$blend]])
+  kept <- ranked[seq_along(ranked) <= tuner$blend]
+  if (length(runs) %in% kept) runs[[length(runs)]]$models <- run$models
+  tuner$ended <- list(scores = replace(tuner$ended$scores, index, list(score)), best = runs[kept])
 }
 
 # `costs` are the trials' shares of the progress bar.

@@ -156,10 +156,11 @@ predict_natively <- function(model, rows, what, rounds, runtime, has_complement 
     request$points <- model$points
   }
   count <- rows$table$rows
-  walks <- request$model$trees * if (is_forest(model)) 6 else 1
+  walks <- request$model$trees * if (is_forest(model)) 15 else 1
+  inputs <- length(rows$table$places)
   request$runtime <- settle_device(
-    runtime, cpu_seconds = count * walks * 1e-8,
-    gpu_seconds = count * (length(rows$table$places) * 5e-10 + walks * 5e-11)
+    runtime, count * (walks + inputs) * 4e-9,
+    gpu_cost(count * inputs * 5e-10, count * walks * 2e-11, count * (walks + 8 * inputs))
   )
   native("predict", request)$values
 }

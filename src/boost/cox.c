@@ -75,7 +75,8 @@ static bool list_lifetimes(OrderedSet *set) {
   const double *lower = matrix_column(&data->labels, 0, 0);
   const double *upper = matrix_column(&data->labels, 0, 1);
   int64_t rows = data->table.rows, ended = 0;
-  int32_t *by_upper = NULL, *entries = NULL;
+  int32_t *by_upper = NULL;
+  TimeEntry *entries = NULL;
   double ended_weight = 0;
   RESERVE(ordering->job, by_upper, rows);
   RESERVE(ordering->job, entries, 2 * rows);
@@ -86,14 +87,16 @@ static bool list_lifetimes(OrderedSet *set) {
     for (; ended < rows; ended++) {
       int32_t other = by_upper[ended];
       if (upper[other] > lower[row] || upper[other] == upper[row]) break;
-      entries[lives->count++] = ~other;
+      if (lives->count == 0 || entries[lives->count - 1].row != other)
+        entries[lives->count++] = (TimeEntry){.row = other};
+      entries[lives->count - 1].is_end = true;
       ended_weight += row_weight(data, other) * lives->unit;
     }
-    entries[lives->count++] = row;
+    entries[lives->count++] = (TimeEntry){.row = row, .is_life = true};
     set->pair_weight += row_weight(data, row) * lives->unit * ended_weight;
   }
   ordering_release(ordering);
-  KEEP(set, lives->rows, entries, lives->count);
+  KEEP(set, lives->entries, entries, lives->count);
   job_free(ordering->job, by_upper);
   job_free(ordering->job, entries);
   KEEP(set, lives->runs, NULL, lives->count);
@@ -104,9 +107,10 @@ static bool list_lifetimes(OrderedSet *set) {
 bool concordance(OrderedSet *set, double sign, double *value) {
   Lifetimes *lives = &set->rows.lives;
   int64_t rising = 0;
-  TRY(lives->rows || list_lifetimes(set));
-  TRY(run_ordered(set, ORDERED_score_entries, lives->count, NULL));
-  for (lives->run_length = 1; lives->run_length < lives->count; lives->run_length *= 2) {
+  TRY(lives->entries || list_lifetimes(set));
+  TRY(run_ordered(set, ORDERED_score_entries, lives->count, NULL) &&
+      run_ordered(set, ORDERED_sort_first_runs, lives->count, &rising));
+  for (lives->run_length = FIRST_RUN; lives->run_length < lives->count; lives->run_length *= 2) {
     int64_t pairs = 0;
     TRY(run_ordered(set, ORDERED_merge_entries, divide_up(lives->count, MERGE_ENTRIES), &pairs));
     rising += pairs;

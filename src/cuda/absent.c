@@ -23,3 +23,5 @@ bool gpu_describe(int32_t device, char *name, double *memory, char *reason) {
 bool gpu_start(int32_t device, char *reason) { return device < gpu_count(reason); }
 
 void gpu_memory_use(double *held, double *peak) { *held = *peak = 0; }
+
+GpuRates gpu_rates(int32_t device) { return (void)device, (GpuRates){0, 0}; }

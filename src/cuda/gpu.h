@@ -17,6 +17,14 @@ int32_t gpu_count(char *reason);
 // context, which would take memory on the device, or all of one that admits a single process.
 bool gpu_describe(int32_t device, char *name, double *memory, char *reason);
 
+// From the card's own figures, with no context.
+typedef struct {
+  double bytes;    // a second, to and from its memory
+  double doubles;  // operations a second, with none fused
+} GpuRates;
+
+GpuRates gpu_rates(int32_t device);
+
 // Whether it has the shared memory, and the launches, that resident fits need.
 bool gpu_keeps_fits(int32_t device);
 

@@ -102,6 +102,24 @@ bool gpu_describe(int32_t device, char *name, double *memory, char *reason) {
   return false;
 }
 
+GpuRates gpu_rates(int32_t device) {
+  auto attribute = [&](cudaDeviceAttr name) {
+    int value = 0;
+    if (cudaDeviceGetAttribute(&value, name, device) != cudaSuccess) cudaGetLastError();
+    return static_cast<double>(value);
+  };
+  // Lanes for floats. Architectures 75 and 80 have half as many as later ones.
+  double architecture = 10 * attribute(cudaDevAttrComputeCapabilityMajor) +
+                        attribute(cudaDevAttrComputeCapabilityMinor);
+  double lanes = (architecture <= 80 ? 64 : 128) * attribute(cudaDevAttrMultiProcessorCount);
+  // Clocks are in kHz, and the memory moves two words a tick.
+  double bytes = 2e3 * attribute(cudaDevAttrMemoryClockRate) * attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
+  double doubles = 1e3 * attribute(cudaDevAttrClockRate) * lanes /
+                   larger(1, attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio));
+  // A card that does not say is taken to be among the slowest.
+  return {larger(bytes, 1e11), larger(doubles, 5e10)};
+}
+
 bool gpu_start(int32_t device, char *reason) {
   cudaFuncAttributes attributes;
   return gbt::is_fine(cudaSetDevice(device), reason) &&

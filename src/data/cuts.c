@@ -41,13 +41,15 @@ static int64_t sample_dense(const CutSearch *search, int32_t column, uint64_t *k
   int64_t step = source.cells.shape.stride[0] * element_size(source.cells.type);
   const char *cells =
       (const char *)source.cells.data + source.cells.shape.origin * element_size(source.cells.type);
+  const double *in_place = table_in_place(table, column, 0);
   int64_t present = 0;
-  for (int64_t i = 0; i < search->sample_size; i++) {
-    if (i + PREFETCH_AHEAD < search->sample_size) {
+  for (int64_t i = 0, size = search->sample_size; i < size; i++) {
+    if (i + PREFETCH_AHEAD < size) {
       __builtin_prefetch(cells +
                          table_source_row(table, search->sample[i + PREFETCH_AHEAD]) * step);
     }
-    double value = column_read(&source, table_source_row(table, search->sample[i]));
+    int32_t row = search->sample[i];
+    double value = in_place ? in_place[row] : column_read(&source, table_source_row(table, row));
     keys[present] = key_of(value);
     present += !isnan(value);
   }
@@ -81,14 +83,11 @@ static Values sample_values(const CutSearch *search, int32_t column, uint64_t *s
                         ? sample_sparse(search, column, values.keys, &more_zeros)
                         : sample_dense(search, column, values.keys);
   sort_keys(values.keys, values.frequency, present);
-  for (int64_t i = 0; i < present; i++) {
-    if (values.count > 0 && values.keys[i] == values.keys[values.count - 1]) {
-      values.frequency[values.count - 1]++;
-    } else {
-      values.keys[values.count] = values.keys[i];
-      values.frequency[values.count] = 1 + (values.keys[i] == key_of(0) ? more_zeros : 0);
-      values.count++;
-    }
+  for (int64_t begin = 0, end = 0; begin < present; begin = end) {
+    uint64_t key = values.keys[begin];
+    for (end++; end < present && values.keys[end] == key;) end++;
+    values.keys[values.count] = key;
+    values.frequency[values.count++] = (uint64_t)(end - begin) + (key == key_of(0) ? more_zeros : 0);
   }
   return values;
 }
@@ -133,16 +132,22 @@ typedef struct {
 } BinShares;
 
 static BinShares share_bins(const Values *values, int32_t bins) {
-  for (uint64_t most_light = UINT64_MAX;;) {
-    BinShares shares = {most_light, 0, 0, bins};
+  BinShares shares = {UINT64_MAX, 0, values->count > 0, bins};
+  uint64_t bound = 0;  // on the frequencies
+  for (int64_t i = 0; i < values->count; i++) {
+    shares.light_rows += values->frequency[i];
+    bound |= values->frequency[i];
+  }
+  for (;;) {
+    uint64_t most_light = (uint64_t)divide_up((int64_t)shares.light_rows, shares.light_bins);
+    if (most_light >= shares.most_light || most_light >= bound) return shares;
+    shares = (BinShares){most_light, 0, 0, bins};
     for (int64_t i = 0; i < values->count; i++) {
       bool is_light = values->frequency[i] <= most_light;
       shares.light_rows += is_light ? values->frequency[i] : 0;
       shares.light_runs += is_light && (i == 0 || values->frequency[i - 1] > most_light);
       shares.light_bins -= !is_light;
     }
-    most_light = (uint64_t)divide_up((int64_t)shares.light_rows, shares.light_bins);
-    if (most_light >= shares.most_light) return shares;
   }
 }
 

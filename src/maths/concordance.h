@@ -1,19 +1,24 @@
 // Concordance, by a merge sort that counts pairs.
 //
 // A row has an entry for the last time at which it is known to be alive, and one for the time by
-// which it is known to have ended. The entries start in the order of time, so a pair of rows is in
+// which it is known to have ended; they are one if no other comes between. The entries start in the order of time, so a pair of rows is in
 // a known order if one's end comes before the other's life. Merging two runs by score meets each
 // such pair once.
 #ifndef GBT_MATHS_CONCORDANCE_H
 #define GBT_MATHS_CONCORDANCE_H
 
-#include "fixed.h"
 #include "loss.h"
 
-// A thread of the device merges this many entries.
-enum { MERGE_ENTRIES = 8 };
+// A thread of the device merges MERGE_ENTRIES. The first runs are sorted by counting.
+enum { MERGE_ENTRIES = 8, FIRST_RUN = 128 };
 
 #define PAIR_SCALE 0x1p60
+
+typedef struct {
+  int32_t row;
+  bool is_life;
+  bool is_end;
+} TimeEntry;
 
 typedef struct {
   double score;
@@ -23,23 +28,77 @@ typedef struct {
 
 typedef struct {
   int64_t count;
-  const int32_t *rows;  // [entry] complemented for an end
+  const TimeEntry *entries;
   double unit;          // a power of two, which keeps the sum of the weights under 1
   ScoredEntry *runs;
   ScoredEntry *merged;
   int64_t run_length;
 } Lifetimes;
 
+// `is_first` is 0 or 1. It has no branch, as a sort's choices cannot be predicted.
+MATHS double chosen(int64_t is_first, double first, double second) {
+  uint64_t mask = -(uint64_t)is_first;
+  return double_of((bits_of(first) & mask) | (bits_of(second) & ~mask));
+}
+
+// In the order of the numbers, and with room to add 1.
+MATHS int64_t signed_key(double x) { return (int64_t)(key_of(isnan(x) ? 0 : x) ^ 1ULL << 63); }
+
+// Into `merged`, where each has only its own weight.
 MATHS void score_entries(const Lifetimes *lives, const LossInput *input, int64_t first,
                          int64_t end) {
   for (int64_t i = first; i < end; i++) {
-    bool is_end = lives->rows[i] < 0;
-    int64_t row = is_end ? ~lives->rows[i] : lives->rows[i];
-    double weight = weight_of(input, row) * lives->unit;
-    ScoredEntry entry = {*matrix_column(&input->scores, row, 0), is_end ? 0 : weight,
-                         is_end ? weight : 0};
-    lives->runs[i] = entry;
+    const TimeEntry own = lives->entries[i];
+    double weight = weight_of(input, own.row) * lives->unit;
+    ScoredEntry entry = {*matrix_column(&input->scores, own.row, 0), own.is_life * weight,
+                         own.is_end * weight};
+    lives->merged[i] = entry;
   }
+}
+
+// The weight, at PAIR_SCALE, of a life's pairs with the ends of a lower score; a tie counts half.
+MATHS int64_t rising_pairs(double alive, double below, double through) {
+  return (int64_t)(alive * (below + through) * (PAIR_SCALE / 2) + 0.5);
+}
+
+// Sorts `count` entries of one first run from `merged` into `runs`, and gives their rising pairs.
+MATHS int64_t place_entries(const Lifetimes *lives, int64_t first, int64_t count) {
+  int64_t start = first - first % FIRST_RUN, end = min_i64(start + FIRST_RUN, lives->count);
+  int64_t keys[LANES], places[LANES], pairs = 0;
+  double ended[LANES], below[LANES], through[LANES];
+  for (int64_t i = 0; i < count; i++) {
+    keys[i] = signed_key(lives->merged[first + i].score);
+    places[i] = start;
+    ended[i] = below[i] = through[i] = 0;
+  }
+  for (int64_t j = start; j < end; j++) {
+    int64_t key = signed_key(lives->merged[j].score);
+    double weight = lives->merged[j].ended;
+    SIMD_LOOP
+    for (int64_t i = 0; i < count; i++) {
+      int64_t is_earlier = j < first + i, is_ahead = key < keys[i] + is_earlier;
+      places[i] += is_ahead;
+      ended[i] += chosen(is_ahead, weight, 0);
+      through[i] += chosen(is_ahead & is_earlier, weight, 0);
+      below[i] += chosen((key < keys[i]) & is_earlier, weight, 0);
+    }
+  }
+  for (int64_t i = 0; i < count; i++) {
+    ScoredEntry entry = lives->merged[first + i];
+    entry.ended += ended[i];
+    lives->runs[places[i]] = entry;
+    pairs += rising_pairs(entry.alive, below[i], through[i]);
+  }
+  return pairs;
+}
+
+MATHS int64_t sort_first_runs(const Lifetimes *lives, int64_t first, int64_t end) {
+  int64_t pairs = 0;
+  for (int64_t count = 1; first < end; first += count) {
+    if (LANES > 1) count = min_i64(end - first, FIRST_RUN - first % FIRST_RUN);
+    pairs += place_entries(lives, first, count);
+  }
+  return pairs;
 }
 
 typedef struct {
@@ -72,28 +131,28 @@ MATHS int64_t count_below(ScoredRun run, double score) {
   return found;
 }
 
-// Writes the entries from `first` to `end` of one merge. Gives the weight, at PAIR_SCALE, of the
-// pairs in which the row that ended has the lower score; a tie counts half.
+// Writes the entries from `first` to `end` of one merge, and gives their rising pairs.
 MATHS int64_t merge_part(ScoredRun earlier, ScoredRun later, int64_t first, int64_t end,
                          ScoredEntry *merged) {
   int64_t a = taken_from_earlier(earlier, later, first), b = first - a, pairs = 0;
-  // The last score that was found in both runs, and the earlier's weight below it.
-  double tied_score = (double)NAN, below_tie = 0;
+  double through = ended_before(earlier, a), later_through = ended_before(later, b);
+  // The last score that was taken from the earlier run, and that run's weight below it.
+  double last = a > 0 ? earlier.entries[a - 1].score : (double)NAN;
+  double below_last = a > 0 ? ended_before(earlier, count_below(earlier, last)) : 0;
   for (int64_t at = first; at < end; at++) {
     const ScoredEntry *left = &earlier.entries[min_i64(a, earlier.count - 1)];
     const ScoredEntry *right = &later.entries[min_i64(b, later.count - 1)];
     bool is_earlier = (b == later.count) | ((a < earlier.count) & (left->score <= right->score));
-    ScoredEntry entry = *(is_earlier ? left : right);
+    ScoredEntry entry = left[(right - left) & -(int64_t)!is_earlier];
     a += is_earlier;
     b += !is_earlier;
-    double through = ended_before(earlier, a), below = through;
-    if ((earlier.entries[max_i64(a, 1) - 1].score == entry.score) & !is_earlier) {
-      if (entry.score != tied_score)
-        below_tie = ended_before(earlier, count_below(earlier, tied_score = entry.score));
-      below = below_tie;
-    }
-    pairs += to_fine(entry.alive * (below + through), PAIR_SCALE / 2, false) * !is_earlier;
-    entry.ended = through + ended_before(later, b);
+    double below = chosen(entry.score == last, below_last, through);
+    pairs += rising_pairs(entry.alive, below, through) & -(int64_t)!is_earlier;
+    below_last = chosen(is_earlier, below, below_last);
+    last = chosen(is_earlier, entry.score, last);
+    through = chosen(is_earlier, entry.ended, through);
+    later_through = chosen(is_earlier, later_through, entry.ended);
+    entry.ended = through + later_through;
     merged[at] = entry;
   }
   return pairs;

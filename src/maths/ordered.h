@@ -24,6 +24,7 @@ typedef struct {
   PASS(cox_gradients)        \
   PASS(cox_losses)           \
   PASS(score_entries)        \
+  PASS(sort_first_runs) \
   PASS(merge_entries)        \
   PASS(list_scores)          \
   PASS(rank_by_counting)     \
@@ -68,6 +69,8 @@ MATHS int64_t pass_items(OrderedPass pass, const OrderedRows *rows, const LossIn
     case ORDERED_score_entries:
       score_entries(&rows->lives, input, first, end);
       break;
+    case ORDERED_sort_first_runs:
+      return sort_first_runs(&rows->lives, first, end);
     case ORDERED_merge_entries:
       return merge_entries(&rows->lives, first * MERGE_ENTRIES, end * MERGE_ENTRIES);
     case ORDERED_list_scores:

@@ -26,6 +26,9 @@ static bool gpu_info(Call *call) {
   add_result(call, "keeps_fits", Rf_ScalarLogical(is_usable && gpu_keeps_fits(device)));
   add_result(call, "name", Rf_mkString(name));
   add_result(call, "memory", Rf_ScalarReal(memory));
+  GpuRates rates = is_usable ? gpu_rates(device) : (GpuRates){0, 0};
+  add_result(call, "bytes_a_second", Rf_ScalarReal(rates.bytes));
+  add_result(call, "doubles_a_second", Rf_ScalarReal(rates.doubles));
   add_result(call, "reason", Rf_mkString(reason));
   return true;
 }

@@ -19,15 +19,15 @@ test_that("only a GPU that runs a job gets a context", {
   expect_equal(contexts, "0 0 0 1 1")
 })
 
-test_that("a rank starts its own GPU alone, with or without the cluster in the call", {
-  started <- function(host_rank, code) {
+test_that("a rank starts its own GPU alone, and only if that card would gain time", {
+  started <- function(host_rank, code, card = h100) {
     host <- new.env(parent = asNamespace("gbt"))
     host$process <- list2env(as.list(process))
     host$process$cluster <- if (!is.null(host_rank)) list(host_rank = host_rank)
     devices <- numeric()
     host$native <- function(entry, request) {
       if (request$starts) devices <<- union(devices, request$device)
-      list(count = 4L, usable = TRUE, name = "", memory = 0, reason = "")
+      c(list(count = 4L, usable = TRUE, name = "", memory = 0, reason = ""), card)
     }
     for (name in c("inspect_gpu", "own_gpu", "check_runtime", "settle_device", "gbt_info")) {
       host[[name]] <- `environment<-`(get(name), host)
@@ -38,8 +38,12 @@ test_that("a rank starts its own GPU alone, with or without the cluster in the c
   expect_equal(started(6, gbt_info()), numeric())
   expect_equal(started(6, check_runtime("cuda", 1)), 2)
   expect_equal(started(6, check_runtime("cuda:3", 1)), 3)
-  expect_equal(started(5, settle_device(check_runtime("auto", 1), 100, 1)), 1)
-  expect_equal(started(5, settle_device(check_runtime("auto", 1), 0.001, 1)), numeric())
+  expect_equal(started(5, settle_device(check_runtime("auto", 1), 100, gpu_cost(1))), 1)
+  expect_equal(started(5, settle_device(check_runtime("auto", 1), 0.001, gpu_cost(1))), numeric())
+  slow <- list(bytes_a_second = 3e11, doubles_a_second = 1e11)
+  expect_equal(started(5, settle_device(check_runtime("auto", 1), 9, gpu_cost(doubles = 1e13))), 1)
+  expect_equal(started(5, settle_device(check_runtime("auto", 1), 9, gpu_cost(doubles = 1e13)),
+                       slow), numeric())
   expect_equal(started(NULL, check_runtime("cuda", 1)), 0)
 })
 
