@@ -1,4 +1,5 @@
-# Times prediction and SHAP beside the peers.
+# Times prediction and SHAP beside the peers. On the CPU it also predicts a data frame with factors,
+# and from a forest.
 #
 #   Rscript predict.R cpu|cuda [libraries=gbt,xgboost] [threads=2] [runs=3]
 
@@ -25,10 +26,13 @@ in_python <- intersect(setdiff(libraries, in_r), "xgboost")
 python <- bench$start_python(here, list(xgboost = c("xgboost_predict.py", work$columns))[in_python])
 python$load(data)
 
-models <- sapply(in_r, simplify = FALSE, function(library) {
-  if (library == "gbt") bench$train_gbt(work, data$train, threads, device) else
-    bench$peers[[library]](work, data$train, threads, list())
-})
+train_all <- function(work, data) {
+  sapply(in_r, simplify = FALSE, function(library) {
+    if (library == "gbt") bench$train_gbt(work, data, threads, device) else
+      bench$peers[[library]](work, data, threads, list())
+  })
+}
+models <- train_all(work, data$train)
 fits <- lapply(models, function(model) environment(model)$fit)
 
 explainers <- list(
@@ -43,9 +47,9 @@ explainers <- list(
   }
 )
 
-report <- function(name, unit, job, in_python = character()) {
+report <- function(name, unit, job, in_python = character(), libraries = in_r) {
   seconds <- bench$warm_medians(c(
-    sapply(in_r, function(library) bench$timer(job(library))),
+    sapply(libraries, function(library) bench$timer(job(library))),
     sapply(in_python, function(library) function() python$ask(library, name))
   ), bench$runs())
   cat(sprintf("%-8s %-9s %.3f %s\n", name, names(seconds), seconds, unit), sep = "")
@@ -59,3 +63,26 @@ if ("lightgbm" %in% in_r) {
   lightgbm::lgb.configure_fast_predict(fits$lightgbm, params = list(num_threads = threads))
 }
 report("one row", "ms", function(library) for (i in 1:1000) models[[library]](row))
+
+time_factors <- function() {
+  work <- bench$workload(5e4, 10, 6, 200, levels = c(3, 7, 12, 22, 31, 100, 300))
+  data <- bench$make_data(work)
+  frame <- list2DF(lapply(data$test$x, rep_len, nrow(batch)))
+  models <- train_all(work, data$train)
+  report("factors", "s", function(library) models[[library]](frame))
+}
+
+# XGBoost gets the same trees.
+time_forest <- function() {
+  forest <- gbt::gbt_forest(data$train$x, data$train$y, trees = 20, seed = 1, threads = threads)
+  path <- tempfile(fileext = ".json")
+  gbt::gbt_to_xgboost(forest, path)
+  copy <- xgboost::xgb.load(path)
+  xgboost::xgb.model.parameters(copy) <- list(nthread = threads)
+  predictors <- list(gbt = function() predict(forest, batch, device = "cpu", threads = threads),
+                     xgboost = function() predict(copy, batch))
+  report("forest", "s", function(library) predictors[[library]](), libraries = names(predictors))
+}
+
+if (device == "cpu") time_factors()
+if (all(c("gbt", "xgboost") %in% in_r)) suppressWarnings(time_forest(), classes = "gbt_warning")
