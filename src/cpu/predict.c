@@ -7,6 +7,7 @@
 enum {
   TILE_ROWS = SIMD_TILE_ROWS,
   SHALLOW = 10,
+  TREES_AT_ONCE = 4,
   CACHED_NODES = 1 << 16,
   TASK_BYTES = 1 << 19
 };
@@ -129,16 +130,42 @@ KERNEL void bin_tile(const Prediction *prediction, const Tile *tile) {
   }
 }
 
-KERNEL void add_simd_tree(const Prediction *prediction, int32_t index, const Tile *tile, Isa isa) {
-  const PackedTree *tree = &prediction->predictor->trees[index];
-  uint8_t leaves[TILE_ROWS];
-  find_simd_leaves(isa, &prediction->simd_trees, index, tile->bytes, leaves);
+KERNEL bool is_simd_tree(const Prediction *prediction, int32_t index) {
+  return prediction->simd_trees.trees && prediction->simd_trees.trees[index].tests != NONE;
+}
+
+// Those from `index` that add to the same outputs: all TREES_AT_ONCE of them, or else the first.
+KERNEL int32_t simd_trees_at(const Prediction *prediction, int32_t index) {
+  const PackedTree *trees = prediction->predictor->trees;
+  for (int32_t t = index + 1; t < index + TREES_AT_ONCE; t++) {
+    bool is_alike = t < prediction->predictor->tree_count && is_simd_tree(prediction, t) &&
+                    trees[t].output == trees[index].output;
+    if (!is_alike) return 1;
+  }
+  return TREES_AT_ONCE;
+}
+
+// A score is loaded and stored once for `count` trees, which is a constant.
+KERNEL void add_simd_trees(const Prediction *prediction, int32_t index, int32_t count,
+                           const Tile *tile, Isa isa) {
+  const PackedTree *trees = prediction->predictor->trees + index;
   int64_t width = prediction->predictor->width;
-  const double *values = prediction->simd_trees.values + tree->first_leaf * width;
-  for (int32_t k = 0; k < width; k++, values += tree->leaves) {
-    double *restrict score = mutable_column(&prediction->out, tile->first, tree->output + k);
+  uint8_t leaves[TREES_AT_ONCE][TILE_ROWS];
+  for (int32_t t = 0; t < count; t++)
+    find_simd_leaves(isa, &prediction->simd_trees, index + t, tile->bytes, leaves[t]);
+  for (int32_t k = 0; k < width; k++) {
+    double *restrict score = mutable_column(&prediction->out, tile->first, trees->output + k);
+    const double *values[TREES_AT_ONCE];
+    for (int32_t t = 0; t < count; t++) {
+      values[t] = prediction->simd_trees.values + trees[t].first_leaf * width +
+                  (int64_t)k * trees[t].leaves;
+    }
 #pragma GCC unroll 4
-    for (int32_t i = 0; i < tile->count; i++) score[i] += values[leaves[i]];
+    for (int32_t i = 0; i < tile->count; i++) {
+      double sum = score[i];
+      UNROLLED for (int32_t t = 0; t < count; t++) sum += values[t][leaves[t][i]];
+      score[i] = sum;
+    }
   }
 }
 
@@ -181,11 +208,14 @@ KERNEL void predict_tiles(void *context, int64_t task, int32_t thread, Isa isa) 
         score[i] = first_score(&prediction->offset, tile.first + i, k, predictor.intercept[k]);
     }
   }
-  for (int32_t tree = 0; tree < predictor.tree_count; tree++) {
+  for (int32_t tree = 0, count = 0; tree < predictor.tree_count; tree += count) {
+    count = is_simd_tree(prediction, tree) ? simd_trees_at(prediction, tree) : 1;
     for (int64_t nth = 0; nth < tiles; nth++) {
       Tile tile = nth_tile(prediction, task, thread, nth);
-      if (prediction->simd_trees.trees && prediction->simd_trees.trees[tree].tests != NONE) {
-        add_simd_tree(prediction, tree, &tile, isa);
+      if (count == TREES_AT_ONCE) {
+        add_simd_trees(prediction, tree, TREES_AT_ONCE, &tile, isa);
+      } else if (is_simd_tree(prediction, tree)) {
+        add_simd_trees(prediction, tree, 1, &tile, isa);
       } else {
         add_tree(prediction, &predictor, tree, &tile);
       }

@@ -86,32 +86,49 @@ MATHS int64_t histogram_offset(const Feature *feature, int32_t channels, int32_t
   return feature->histogram_bin * channels + (int64_t)channel * padded_bins(feature);
 }
 
-// The searches of `width` values advance in lockstep, so that their loads overlap.
-MATHS void search_cuts(const double *cuts, uint32_t bins, const double *value, int32_t width,
-                       uint32_t *bin) {
-  const double *passed[SEARCH_WIDTH];
-  UNROLLED for (int32_t i = 0; i < width; i++) passed[i] = cuts;
-  for (uint64_t span = bins - 1; span > 1; span -= span / 2) {
+// Finishes binary searches, each of the `span` bins that follow its `passed` cuts. Those of `width`
+// values advance in lockstep, so that their loads overlap.
+MATHS void search_cuts(const double *cuts, uint64_t span, const double *value, int32_t width,
+                       const int64_t *passed, uint32_t *bin) {
+  const double *next[SEARCH_WIDTH];
+  UNROLLED for (int32_t i = 0; i < width; i++) next[i] = cuts + passed[i];
+  for (; span > 1; span -= span / 2) {
     uint64_t half = span / 2;
     UNROLLED for (int32_t i = 0; i < width; i++)
-      passed[i] += half & -(uint64_t)(passed[i][half - 1] <= value[i]);
+      next[i] += half & -(uint64_t)(next[i][half - 1] <= value[i]);
   }
   UNROLLED for (int32_t i = 0; i < width; i++)
-    bin[i] = isnan(value[i]) ? 0 : (uint32_t)(passed[i] - cuts) + 1;
+    bin[i] = isnan(value[i]) ? 0 : (uint32_t)(next[i] - cuts) + 1;
 }
 
+// For many values, comparing a whole vector with each of some evenly spaced cuts is
+// quicker than the first steps of their searches.
 MATHS void find_bins(const Feature *feature, const double *all_cuts, const double *value,
                      int32_t count, uint32_t *bin) {
+  enum { PARTS = 16, PART_WIDTH = 32 };
   if (feature->kind != FEATURE_NUMERIC) {
     for (int32_t i = 0; i < count; i++) bin[i] = isnan(value[i]) ? 0 : (uint32_t)value[i];
     return;
   }
   const double *cuts = all_cuts + feature->cut_start;
-  uint32_t bins = (uint32_t)feature->bins;
-  int32_t i = 0;
-  for (; i + SEARCH_WIDTH <= count; i += SEARCH_WIDTH)
-    search_cuts(cuts, bins, value + i, SEARCH_WIDTH, bin + i);
-  for (; i < count; i++) search_cuts(cuts, bins, value + i, 1, bin + i);
+  int64_t bins = feature->bins - 1, span = divide_up(bins, PARTS);
+  int32_t first = 0;
+  double starts[PARTS];
+  for (int64_t part = 1; part < PARTS && count >= PART_WIDTH; part++)
+    starts[part] = part * span < bins ? cuts[part * span - 1] : (double)NAN;
+  for (; first + PART_WIDTH <= count; first += PART_WIDTH) {
+    int64_t passed[PART_WIDTH];
+    SIMD_LOOP
+    for (int32_t i = 0; i < PART_WIDTH; i++) {
+      int64_t below = 0;
+      UNROLLED for (int32_t part = 1; part < PARTS; part++) below += starts[part] <= value[first + i] ? span : 0;
+      passed[i] = min_i64(below, bins - span);
+    }
+    for (int32_t i = 0; i < PART_WIDTH; i += SEARCH_WIDTH)
+      search_cuts(cuts, (uint64_t)span, value + first + i, SEARCH_WIDTH, passed + i, bin + first + i);
+  }
+  for (const int64_t none = 0; first < count; first++)
+    search_cuts(cuts, (uint64_t)bins, value + first, 1, &none, bin + first);
 }
 
 MATHS void store_bin(uint8_t *cells, int32_t width, int64_t row, uint32_t bin) {

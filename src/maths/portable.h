@@ -27,7 +27,7 @@ static_assert(sizeof 1.0 == sizeof(double), "gbt cannot be built with -fsingle-p
 #define MATHS static inline __attribute__((always_inline))
 #define LANES 256
 #define SIMD_LOOP _Pragma("omp simd")
-#define UNROLLED _Pragma("GCC unroll 8")
+#define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
 // On the device, a loop over outputs is unrolled so that a thread has several loads in flight.
