@@ -31,11 +31,11 @@ static inline bool run_ordered(const OrderedSet *set, OrderedPass pass, int64_t 
 }
 
 // Points `pointer` at `count` items in the back end's memory, which are a copy of any `items`.
-#define KEEP(set, pointer, items, count)                                                        \
-  do {                                                                                          \
-    void *kept = NULL;                                                                          \
+#define KEEP(set, pointer, items, count)                                                          \
+  do {                                                                                            \
+    void *kept = NULL;                                                                            \
     TRY((set)->backend->keep((set)->engine, items, (count) * (int64_t)sizeof *(pointer), &kept)); \
-    (pointer) = kept;                                                                           \
+    (pointer) = kept;                                                                             \
   } while (0)
 
 #endif

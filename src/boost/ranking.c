@@ -26,7 +26,8 @@ static bool list_groups(OrderedSet *set) {
     }
     starts[set->group_count++] = (int32_t)begin;
     set->largest_group = max_i64(set->largest_group, end - begin);
-    set->group_weight += to_fine(row_weight(ordering->set, rows[begin]), groups->weight_scale, false);
+    set->group_weight +=
+        to_fine(row_weight(ordering->set, rows[begin]), groups->weight_scale, false);
   }
   starts[set->group_count] = (int32_t)count;
   ordering_release(ordering);

@@ -47,7 +47,8 @@ static void transpose_rows(void *context, int64_t task, int32_t thread) {
 // A deep node's rows are scattered, and each costs the cache lines that it touches. So a row is
 // padded, if a little is enough to keep it from straddling two.
 static int64_t row_stride_for(int64_t narrow) {
-  int64_t padded = min_i64(1LL << bit_length((uint64_t)max_i64(narrow - 1, 0)), round_up(narrow, CACHE_LINE));
+  int64_t padded =
+      min_i64(1LL << bit_length((uint64_t)max_i64(narrow - 1, 0)), round_up(narrow, CACHE_LINE));
   return 3 * padded <= 4 * narrow ? padded : narrow;
 }
 
@@ -60,8 +61,8 @@ bool cpu_bin(Engine *engine, int64_t trees) {
   int64_t stride = row_stride_for(binning->narrow);
   // Rows are read in whole words.
   RESERVE(job, engine->by_row, engine->training_rows * stride + 8);
-  engine->sources[TRAINING_SET] = (Source){
-      {engine->by_column, engine->column_stride, 0}, engine->by_row, stride, NULL};
+  engine->sources[TRAINING_SET] =
+      (Source){{engine->by_column, engine->column_stride, 0}, engine->by_row, stride, NULL};
   double cells = (double)engine->all_rows * binning->dense;
   return parallel_for_long(job, (int64_t)engine->block_count * binning->dense, 4 * cells,
                            bin_block_for[engine->isa], engine) &&

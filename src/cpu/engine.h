@@ -157,7 +157,7 @@ struct Engine {
   int32_t moved_lists[2];  // the range of lists that partitions move
   MutableView scores;
   MutableView gradients;
-  double *chances;     // [training row] first its gradients' norm, then its chance of being sampled
+  double *chances;  // [training row] first its gradients' norm, then its chance of being sampled
   NormSum *block_sums;
   MeasureSum *measure_sums;
   KeyedRow *ranked_rows;
@@ -329,7 +329,8 @@ bool cpu_sketch(Engine *engine, const double *factors, uint32_t **exponent_count
 bool cpu_sum_norms(Engine *engine, const NormScales *scales, NormSum *sum);
 
 // measure.c
-bool cpu_measure(Engine *engine, int32_t set, const Measure *measure, MeasureScale scale, MeasureSum *sum);
+bool cpu_measure(Engine *engine, int32_t set, const Measure *measure, MeasureScale scale,
+                 MeasureSum *sum);
 
 // curve.c
 bool cpu_area(Engine *engine, int32_t set, const Curve *curve, double *area);

@@ -43,7 +43,8 @@ KERNEL void sum_block(void *context, int64_t task, int32_t thread) {
   }
   if (engine->blocks[task].set != TRAINING_SET) return;
   for (int32_t tree = 0; tree < engine->batch->trees; tree++) {
-    sum_tree(engine, tree, &engine->blocks[task], (SumPair *)(void *)engine->scratch[thread].leaf_sums);
+    sum_tree(engine, tree, &engine->blocks[task],
+             (SumPair *)(void *)engine->scratch[thread].leaf_sums);
   }
 }
 SIMD_TASK(sum_block);

@@ -98,7 +98,8 @@ KERNEL int32_t split_rows(const Engine *engine, const Partition *partition, cons
   } else {
     for (int64_t i = 0; i < count; i++) {
       uint32_t bin = load_bin(cells, width, rows[i]);
-      sides[i] = GOES_FIRST * (is_factor ? set_has(set, bin) : bin_goes_left(bin, position, missing_left));
+      sides[i] =
+          GOES_FIRST * (is_factor ? set_has(set, bin) : bin_goes_left(bin, position, missing_left));
     }
   }
   return partition_by_sides(engine->isa, engine->shuffles, sides, rows, count, rights);
@@ -139,10 +140,10 @@ KERNEL int32_t split_segment(const Engine *engine, Partition partition, const Bl
     partition.missing_left = split.missing_left;
     cells = mark_cells(engine, partition.tree) + block->start;
   }
-  return feature->width <= 1
-             ? split_rows(engine, &partition, cells, 1, is_factor, rows, segment.count, scratch->rights)
-             : split_rows(engine, &partition, cells, feature->width, is_factor, rows, segment.count,
-                          scratch->rights);
+  return feature->width <= 1 ? split_rows(engine, &partition, cells, 1, is_factor, rows,
+                                          segment.count, scratch->rights)
+                             : split_rows(engine, &partition, cells, feature->width, is_factor,
+                                          rows, segment.count, scratch->rights);
 }
 
 KERNEL void partition_block(void *context, int64_t task, int32_t thread) {

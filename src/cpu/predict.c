@@ -18,7 +18,7 @@ typedef struct {
   View offset;
   MutableView out;
   int64_t tile_rows;
-  int64_t tiles;   // of a task
+  int64_t tiles;  // of a task
   BinnedModel binned;
   SimdTrees simd_trees;
   int64_t input_bytes;  // of a tile

@@ -6,7 +6,7 @@ typedef struct {
   const ShapPlan *plan;
   const Table *table;
   MutableView out;
-  double *inputs;  // [thread][input][row]
+  double *inputs;     // [thread][input][row]
   AtPoints *waiting;  // [thread][level][row]
   uint8_t *branches;
 } Explanation;
@@ -22,7 +22,7 @@ KERNEL void explain_tile(void *context, int64_t task, int32_t thread) {
                          inputs,
                          SHAP_LANES,
                          work->waiting + stack,
- work->branches + stack,
+                         work->branches + stack,
                          SHAP_LANES,
                          mutable_column(&work->out, first, output * shap_cells(work->plan)),
                          work->out.shape.stride[1]};
@@ -30,8 +30,7 @@ KERNEL void explain_tile(void *context, int64_t task, int32_t thread) {
     table_copy(work->table, predictor->inputs[input], first, rows.count, inputs);
   }
   const ShapPlan plan = *work->plan;
-  explain_rows(&plan, predictor->level_sets, predictor->values, predictor->width, output,
-               &rows);
+  explain_rows(&plan, predictor->level_sets, predictor->values, predictor->width, output, &rows);
 }
 SIMD_TASK(explain_tile);
 

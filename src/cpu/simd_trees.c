@@ -33,9 +33,11 @@ static SimdTest nth_test(const TreeFlattener *flattener, int32_t index, int32_t 
                       .cells = (first + 2 * run + node.shift) * SIMD_TILE_ROWS,
                       .bit_cells = NONE};
   }
-  SimdTest test = {.cells = (first + 1 + nth) * SIMD_TILE_ROWS, .bit_cells = first * SIMD_TILE_ROWS};
+  SimdTest test = {.cells = (first + 1 + nth) * SIMD_TILE_ROWS,
+                   .bit_cells = first * SIMD_TILE_ROWS};
   const uint32_t *set = model->sets + model->set_starts[index];
-  for (int32_t i = 0, byte = nth * SET_BYTES; i < SET_BYTES && byte * 8 < feature->bins; i++, byte++)
+  for (int32_t i = 0, byte = nth * SET_BYTES; i < SET_BYTES && byte * 8 < feature->bins;
+       i++, byte++)
     test.set[i] = (uint8_t)(set[byte / 4] >> byte % 4 * 8);
   return test;
 }
@@ -122,7 +124,7 @@ static void sweep_portably(const SimdTest *test, const SimdTest *end, const uint
     if (test->bit_cells != NONE) {
       for (int32_t i = 0; i < SIMD_TILE_ROWS; i++) {
         in_set[i] = (int8_t)((cells[i] < SET_BYTES) &
-                    ((test->set[cells[i] % SET_BYTES] & bytes[test->bit_cells + i]) != 0));
+                             ((test->set[cells[i] % SET_BYTES] & bytes[test->bit_cells + i]) != 0));
       }
       cells = (const uint8_t *)in_set;
     }
@@ -146,11 +148,13 @@ static void sweep_avx2(const SimdTest *test, const SimdTest *end, const uint8_t 
   EACH_VECTOR(VECTORS) at[v] = zero;
   for (; test < end; test++) {
     const __m256i *cells = (const void *)(bytes + test->cells);
-    __m256i advance = _mm256_set1_epi32((int)test->advance), jump = _mm256_set1_epi32((int)test->jump);
+    __m256i advance = _mm256_set1_epi32((int)test->advance),
+            jump = _mm256_set1_epi32((int)test->jump);
     EACH_VECTOR(VECTORS) at[v] = _mm256_sub_epi8(at[v], advance);
     if (test->bit_cells == NONE) {
       __m256i limit = _mm256_set1_epi32((int)test->limit);
-      EACH_VECTOR(VECTORS) at[v] = _mm256_max_epu8(at[v], jump & _mm256_cmpgt_epi8(cells[v], limit));
+      EACH_VECTOR(VECTORS)
+      at[v] = _mm256_max_epu8(at[v], jump & _mm256_cmpgt_epi8(cells[v], limit));
       continue;
     }
     const __m256i *bits = (const void *)(bytes + test->bit_cells);
@@ -171,7 +175,8 @@ static void sweep_avx512(const SimdTest *test, const SimdTest *end, const uint8_
   EACH_VECTOR(VECTORS) at[v] = _mm512_setzero_si512();
   for (; test < end; test++) {
     const __m512i *cells = (const void *)(bytes + test->cells);
-    __m512i advance = _mm512_set1_epi32((int)test->advance), jump = _mm512_set1_epi32((int)test->jump);
+    __m512i advance = _mm512_set1_epi32((int)test->advance),
+            jump = _mm512_set1_epi32((int)test->jump);
     __mmask64 moves[VECTORS];
     if (test->bit_cells == NONE) {
       __m512i limit = _mm512_set1_epi32((int)test->limit);
@@ -179,7 +184,8 @@ static void sweep_avx512(const SimdTest *test, const SimdTest *end, const uint8_
     } else {
       const __m512i *bits = (const void *)(bytes + test->bit_cells);
       __m512i set = _mm512_broadcast_i32x4(_mm_loadu_si128((const void *)test->set));
-      EACH_VECTOR(VECTORS) moves[v] = _mm512_test_epi8_mask(_mm512_shuffle_epi8(set, cells[v]), bits[v]);
+      EACH_VECTOR(VECTORS)
+      moves[v] = _mm512_test_epi8_mask(_mm512_shuffle_epi8(set, cells[v]), bits[v]);
     }
     EACH_VECTOR(VECTORS) {
       at[v] = _mm512_sub_epi8(at[v], advance);

@@ -11,16 +11,21 @@
 #include "../model/binned_model.h"
 #include "simd.h"
 
-enum { SIMD_TILE_ROWS = 256, BYTE_CUTS = BYTE_BINS - 2, SET_BYTES = 16, SET_LEVELS = 8 * SET_BYTES };
+enum {
+  SIMD_TILE_ROWS = 256,
+  BYTE_CUTS = BYTE_BINS - 2,
+  SET_BYTES = 16,
+  SET_LEVELS = 8 * SET_BYTES
+};
 
 // A row's leaf is counted from the first leaf under the split, modulo 256. So a row that goes right
 // takes the larger of that and `jump`, which changes no row that is elsewhere. The three bytes are
 // repeated to fill their words.
 typedef struct {
-  uint32_t advance;  // of the first leaf, since the test before
-  uint32_t jump;     // the leaves on the left
-  uint32_t limit;    // a number goes right if it is above this, as signed bytes
-  int32_t cells;     // where its byte column starts
+  uint32_t advance;   // of the first leaf, since the test before
+  uint32_t jump;      // the leaves on the left
+  uint32_t limit;     // a number goes right if it is above this, as signed bytes
+  int32_t cells;      // where its byte column starts
   int32_t bit_cells;  // the same for a factor's bits; NONE for a number
   uint8_t set[SET_BYTES];
 } SimdTest;
@@ -52,7 +57,8 @@ KERNEL void write_byte_columns(const Feature *feature, const uint16_t *restrict 
   for (int32_t column = 0; column < columns; column++, bytes += SIMD_TILE_ROWS) {
     SIMD_LOOP
     for (int32_t i = 0; i < SIMD_TILE_ROWS; i++) {
-      int32_t bin = bins[i], in_run = bin - column / 2 * BYTE_CUTS, byte = bin / 8 - (column - 1) * SET_BYTES;
+      int32_t bin = bins[i], in_run = bin - column / 2 * BYTE_CUTS,
+              byte = bin / 8 - (column - 1) * SET_BYTES;
       in_run = bin == MISSING_BIN ? MISSING_BIN : in_run < 1 ? 1 : in_run > 255 ? 255 : in_run;
       // A shuffle gives 0 for an index with its top bit set.
       int32_t of_level = column == 0 ? 1 << bin % 8 : byte >= 0 && byte < SET_BYTES ? byte : 128;

@@ -45,7 +45,7 @@ static int32_t partition_octets(const ByteShuffles *shuffles, const uint8_t *sid
 #endif
 
 int32_t partition_by_sides(Isa isa, const ByteShuffles *shuffles, const uint8_t *sides,
-                          uint16_t *rows, int32_t count, uint16_t *spare) {
+                           uint16_t *rows, int32_t count, uint16_t *spare) {
 #ifdef HAS_X86_DISPATCH
   if (isa != ISA_PORTABLE) return partition_octets(shuffles, sides, rows, count, spare);
 #endif

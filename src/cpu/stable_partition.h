@@ -16,6 +16,6 @@ void prepare_byte_shuffles(ByteShuffles *shuffles);
 
 // Moves the rows whose side is GOES_FIRST to the front, and counts them. `spare` has room for all.
 int32_t partition_by_sides(Isa isa, const ByteShuffles *shuffles, const uint8_t *sides,
-                          uint16_t *rows, int32_t count, uint16_t *spare);
+                           uint16_t *rows, int32_t count, uint16_t *spare);
 
 #endif

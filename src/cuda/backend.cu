@@ -55,7 +55,6 @@ GpuEngine::GpuEngine(Job *owner, int32_t device, const Training &training)
   fit_.sampled_places = sampled_places(&training);
   fit_.rank = job->comm ? job->comm->rank : 0;
   fit_.ranks = job->comm ? job->comm->size : 1;
-  fit_.knobs[0] = 1; fit_.knobs[1] = 1;
   fit_.feature_count = training.binning.count;
   fit_.dense = training.binning.dense;
   fit_.narrow = training.binning.narrow;
@@ -82,7 +81,7 @@ Capacity GpuEngine::open() {
     offsets_[set] = uploader.send_matrix(data.offset, offset_cells_[set]);
   }
 
-  bool are_short = trees * std::exp2(training_.max_depth + 1.0) <= Positions::MOST_SHORT_NODES && 1;
+  bool are_short = trees * std::exp2(training_.max_depth + 1.0) <= Positions::MOST_SHORT_NODES;
   fit_.positions = {positions_.reserve(trees * all_rows * (are_short ? 1 : 2)), are_short};
   fit_.coarse = coarse_.reserve(trees * fit_.pairs * rows);
   fit_.listed_rows = listed_rows_.reserve(trees * rows);
@@ -216,7 +215,8 @@ Backend make_backend() {
   table.add_leaves = [](Engine *engine, const double *values) {
     return guarded(gpu(engine).job, [&] { gpu(engine).add_leaves(values); });
   };
-  table.measure = [](Engine *engine, int32_t set, const Measure *measure, MeasureScale scale, MeasureSum *sum) {
+  table.measure = [](Engine *engine, int32_t set, const Measure *measure, MeasureScale scale,
+                     MeasureSum *sum) {
     return guarded(gpu(engine).job, [&] { *sum = gpu(engine).measure(set, *measure, scale); });
   };
   table.area = [](Engine *engine, int32_t set, const Curve *curve, double *area) {
@@ -227,7 +227,8 @@ Backend make_backend() {
   };
   table.ordered_pass = [](Engine *engine, int32_t set, OrderedPass pass, const OrderedRows *rows,
                           int64_t items, int64_t *total) {
-    return guarded(gpu(engine).job, [&] { gpu(engine).ordered_pass(set, pass, *rows, items, total); });
+    return guarded(gpu(engine).job,
+                   [&] { gpu(engine).ordered_pass(set, pass, *rows, items, total); });
   };
   table.read_histogram = [](Engine *engine, int32_t slot, int64_t *histogram) {
     return guarded(gpu(engine).job, [&] { gpu(engine).read_histogram(slot, histogram); });

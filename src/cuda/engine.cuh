@@ -55,7 +55,6 @@ struct FitView {
   int32_t sampled_places;
   int32_t rank;
   int32_t ranks;
-  int32_t knobs[4];
 
   const Feature *features;
   const int32_t *stored;

@@ -85,11 +85,12 @@ __device__ inline bool find_chunk(const FitView &fit, const StepBuilds &step,
   const int32_t *list = is_root ? fit.page.cell_rows : fit.listed_rows + tree * fit.training_rows;
   const int2 *values = (is_root ? fit.coarse : fit.listed_coarse) +
                        (tree * fit.pairs + pair) * fit.training_rows + place;
-  task = {b,
-          RowList{list ? list + place : nullptr, static_cast<int32_t>(place), values, rows}.chunk(index - chunking.starts[b], chunks),
-          {fit.histograms + listed.build.nodes[BUILT].slot * fit.histogram_size, fit.shape.channels,
-           static_cast<int32_t>(2 * pair), fit.ordinary_limit,
-           chunking.has_all_rows && chunks == 1}};
+  task = {
+      b,
+      RowList{list ? list + place : nullptr, static_cast<int32_t>(place), values, rows}.chunk(
+          index - chunking.starts[b], chunks),
+      {fit.histograms + listed.build.nodes[BUILT].slot * fit.histogram_size, fit.shape.channels,
+       static_cast<int32_t>(2 * pair), fit.ordinary_limit, chunking.has_all_rows && chunks == 1}};
   return true;
 }
 
@@ -101,7 +102,7 @@ __global__ void __launch_bounds__(BLOCK, NARROW_THREADS / BLOCK)
   int32_t first = blockIdx.x % groups * GROUP, unit = blockIdx.x / groups;
   if (!find_chunk(fit, step, chunking, unit / fit.pairs, unit % fit.pairs, task)) return;
   sum_group<BLOCK>({fit.by_row + first, fit.row_stride, fit.features, fit.stored + first,
-                    min(GROUP, fit.narrow - first), fit.knobs[1]},
+                    min(GROUP, fit.narrow - first)},
                    task.chunk, task.target);
 }
 
@@ -184,7 +185,7 @@ void GpuEngine::prepare_histograms() {
 void GpuEngine::build_histograms(const StepBuilds &builds) {
   // Long chunks spread the cost of a flush; short ones keep the device full to the end. Other sizes
   // measured 4 to 8% slower on small fits.
-  double WAVES = 3;
+  constexpr int64_t WAVES = 3;
   int64_t sampled = fit_.sampled_places, groups = sampled > 0 ? 0 : divide_up(fit_.narrow, GROUP);
   int64_t singles = sampled > 0 ? sampled : fit_.dense - fit_.narrow;
   int64_t page_rows = std::min(fit_.page.end, fit_.training_rows) - fit_.page.first;
@@ -203,8 +204,8 @@ void GpuEngine::build_histograms(const StepBuilds &builds) {
                 training_.binning.narrow_bins * fit_.shape.channels);
   // A block that has a multiprocessor to itself takes all its threads, which speeds up small fits.
   int block = units * groups <= stream_.multiprocessors ? NARROW_THREADS : narrow_block(stream_);
-  stream_.chain(narrow_kernel(block), checked_grid(units * groups), block, GROUP_BYTES,
-                fit_, builds, chunking, groups);
+  stream_.chain(narrow_kernel(block), checked_grid(units * groups), block, GROUP_BYTES, fit_,
+                builds, chunking, groups);
   stream_.chain(build_each_feature, checked_grid(units * singles), THREADS, 0, fit_, builds,
                 chunking, singles);
 }

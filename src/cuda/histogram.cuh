@@ -64,7 +64,6 @@ struct FeatureGroup {
   const Feature *features;
   const int32_t *stored;
   int32_t count;
-  int32_t hint;
 
   __device__ bool is_half() const { return count <= HALF_GROUP; }
 };
@@ -185,17 +184,12 @@ __device__ inline void sum_group(const FeatureGroup &group, const RowList &chunk
 #pragma unroll
     for (int r = 0; r < ROWS_IN_FLIGHT; r++)
       bins[r] = __ldg(reinterpret_cast<const uint4 *>(cells + row[r] * group.row_stride));
-    // A turn takes at most four times BLOCK rows, and each thread prefetches four of a later one.
-    int32_t later = first - first % pitch + 2 * ROWS_IN_FLIGHT * pitch + ROWS_IN_FLIGHT * threadIdx.x;
-    if (group.hint && threadIdx.x < pitch && later < chunk.count) {
+    // Each of `pitch` threads prefetches its share of the list, two turns ahead.
+    int32_t later =
+        first - first % pitch + 2 * ROWS_IN_FLIGHT * pitch + ROWS_IN_FLIGHT * threadIdx.x;
+    if (threadIdx.x < pitch && later < chunk.count) {
       prefetch(chunk.values + later);
       if (chunk.rows) prefetch(chunk.rows + later);
-    }
-    if (group.hint == 2 && first + 2 * ROWS_IN_FLIGHT * pitch < chunk.count) {
-#pragma unroll
-      for (int r = 0; r < ROWS_IN_FLIGHT; r++) row[r] = chunk.row(first + (ROWS_IN_FLIGHT + r) * pitch);
-#pragma unroll
-      for (int r = 0; r < ROWS_IN_FLIGHT; r++) prefetch(cells + row[r] * group.row_stride);
     }
 #pragma unroll
     for (int r = 0; r < ROWS_IN_FLIGHT; r++) {

@@ -31,7 +31,8 @@ __global__ void fill_roots(FitView fit, Batch batch, View gradients, const doubl
         row_is_sampled(key, row,
                        batch.has_chances ? rate_of_chance(chances[row]) : batch.sample_rate);
     sampled += is_sampled;
-    if (pair == 0) fit.positions.set(tree * fit.all_rows + row, tree | (is_sampled ? 0 : UNSAMPLED));
+    if (pair == 0)
+      fit.positions.set(tree * fit.all_rows + row, tree | (is_sampled ? 0 : UNSAMPLED));
     int2 value = {0, 0};
     if (is_sampled) {
       value.x = to_coarse(__ldg(firsts + row), first.coarse_scale, first.is_hessian);
@@ -100,7 +101,6 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
   for (int i = 0; i < ROUTE_ITEMS; i++) {
     int64_t row = first + i * ROUTE_THREADS;
     position[i] = row < fit.page.end ? fit.positions[tree * fit.all_rows + row] : ~0U;
-    if (fit.knobs[0] == 1 && step.count > 0 && row < fit.training_rows) prefetch(coarse + i * ROUTE_THREADS);
     if (IS_PAGED && fit.page.cell_rows && position[i] & UNSAMPLED) position[i] = ~0U;
   }
 #pragma unroll
@@ -126,7 +126,8 @@ __global__ void __launch_bounds__(ROUTE_THREADS)
     uint32_t width = route[i].width, shift = threadIdx.x * width % 4 * 8;
     bool left = route_goes_left(routing, route[i],
                                 IS_PAGED ? bin[i] : bin[i] >> shift & ~0U >> (32 - 8 * width));
-    fit.positions.set(tree * fit.all_rows + first + i * ROUTE_THREADS, (route[i].left + !left) | (position[i] & UNSAMPLED));
+    fit.positions.set(tree * fit.all_rows + first + i * ROUTE_THREADS,
+                      (route[i].left + !left) | (position[i] & UNSAMPLED));
     if (!(position[i] & UNSAMPLED))
       build[i] = (left ? route[i].left_build : route[i].right_build) - 1;
     if (build[i] != NONE) offset[i] = atomicAdd(&list_starts[build[i]], 1);

@@ -74,7 +74,8 @@ __global__ void predict_rows(Predictor predictor, View inputs, View offset, int6
 template <class Bin>
 __device__ inline Bin &shared_bin(uint32_t input) {
   constexpr uint32_t IN_WORD = sizeof(uint32_t) / sizeof(Bin);
-  return shared_memory<Bin>()[(input / IN_WORD * THREADS + threadIdx.x) * IN_WORD + input % IN_WORD];
+  return shared_memory<Bin>()[(input / IN_WORD * THREADS + threadIdx.x) * IN_WORD +
+                              input % IN_WORD];
 }
 
 // A thread bins its row into shared memory, then walks several trees side by side.
@@ -127,7 +128,8 @@ __global__ void __launch_bounds__(THREADS)
 class DeviceBinnedModel {
  public:
   DeviceBinnedModel(Job *job, const Stream &stream, const Predictor &predictor, bool is_wanted) {
-    if (!is_wanted || !stream.has_shared_room(predictor.input_count * THREADS, FEWEST_BLOCKS)) return;
+    if (!is_wanted || !stream.has_shared_room(predictor.input_count * THREADS, FEWEST_BLOCKS))
+      return;
     BinnedModel host;
     require(binned_model_create(job, &predictor, &host));
     bool has_bytes = host.most_bins <= BYTE_BINS;

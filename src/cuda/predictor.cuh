@@ -9,8 +9,7 @@ namespace gbt {
 // A forest's arrays are too large to be worth packing into one copy.
 class DevicePredictor {
  public:
-  DevicePredictor(const Stream &stream, const Predictor &host, bool needs_values)
-      : model(host) {
+  DevicePredictor(const Stream &stream, const Predictor &host, bool needs_values) : model(host) {
     model.intercept = stream.send(intercept_, host.intercept, host.outputs);
     model.trees = stream.send(trees_, host.trees, host.tree_count);
     model.nodes = stream.send(nodes_, host.nodes, host.node_count);

@@ -62,7 +62,8 @@ struct ResidentDevice {
   Pinned<int64_t> fetched_records;
   Pinned<double> fetched_scores;
   Buffer<char> overflow;
-  // Allocating takes as long as training a small fit, so fits share slabs, each larger than the last.
+  // Allocating takes as long as training a small fit, so fits share slabs, each larger than the
+  // last.
   SharedArray slab;
   int64_t slab_bytes = 0, slab_used = 0;
 };
@@ -174,7 +175,6 @@ void describe(ResidentFit &own, const ResidentInputs &inputs) {
   fit.ordinary_limit = training.ordinary_limit;
   fit.feature_count = training.binning.count;
   fit.row_stride = padded_row(fit.feature_count);
-  fit.knobs[3] = 3; fit.knobs[0] = 32;
   fit.column_draw = {training.column_draw.columns,
                      std::min(training.column_draw.mtry, fit.feature_count)};
   fit.leaf_rule = inputs.leaf_rule;
@@ -263,14 +263,15 @@ void run_fits(ResidentDevice &device, ResidentRun *runs, int32_t count) {
   for (int32_t i = 0; i < count; i++) {
     ResidentFit &own = *runs[i].fit;
     int64_t room =
-        own.fit.round_words + std::min((int64_t)MOST_RECORD_WORDS / count, MOST_RECORD_WORDS_EACH);
+        own.fit.round_words + std::min(MOST_RECORD_WORDS / count, MOST_RECORD_WORDS_EACH);
     sent[i] = {own.sent_fit, !own.has_scores, runs[i].round, runs[i].end, nullptr, nullptr, room};
     own.has_scores = true;
     words += room;
     useful = std::max(useful, useful_blocks(own));
     warp_bytes = std::max(warp_bytes, own.overflow_bytes);
   }
-  int64_t *records = device.records.reserve(words), *fetched = device.fetched_records.reserve(words);
+  int64_t *records = device.records.reserve(words),
+          *fetched = device.fetched_records.reserve(words);
   for (int64_t i = 0, start = 0; i < count; start += sent[i++].record_words) {
     sent[i].records = records + start;
     runs[i].records = sent[i].fetched_records = fetched + start;

@@ -113,7 +113,6 @@ struct alignas(16) Fit {
   int32_t row_stride;
   const Feature *features;
   const int32_t *stored;
-  int32_t knobs[4];
   const double *intercept;
   Rows sets[SETS];
   Output *outputs;
@@ -181,7 +180,7 @@ struct FitRun {
   const Fit *fit;
   bool starts_scores;
   int32_t round;
-  int32_t end;  // the kernel writes the round that it reached
+  int32_t end;       // the kernel writes the round that it reached
   int64_t *records;  // on the device, where they are written
   int64_t *fetched_records;
   int64_t record_words;

@@ -6,7 +6,8 @@
 
 namespace gbt::resident {
 
-// With many blocks and few rows, most of a block's time goes to its flush, which half a group halves.
+// With many blocks and few rows, most of a block's time goes to its flush, which half a group
+// halves.
 __device__ inline int32_t group_width(const Fit &fit) {
   constexpr uint32_t MOST_HALF_GROUP_ROWS = 4096;  // for each block
   return fit.training_rows() / gridDim.x < MOST_HALF_GROUP_ROWS ? HALF_GROUP : GROUP;
@@ -54,12 +55,12 @@ static __device__ __noinline__ void build_histograms(const Fit &fit, int32_t dep
     const int32_t chunks = min(node.chunks, node.rows / FEWEST_CHUNK_ROWS + 1);
     if (own.nth >= chunks) continue;
     const int32_t first = task % parts % groups * width, pair = task % parts / groups;
-    const RowList list = {
-        fit.listed_rows + node.list_start(), 0,
-        fit.listed_coarse + 1LL * pair * fit.training_rows() + node.list_start(), node.rows};
+    const RowList list = {fit.listed_rows + node.list_start(), 0,
+                          fit.listed_coarse + 1LL * pair * fit.training_rows() + node.list_start(),
+                          node.rows};
     sum_group<THREADS>(
         {fit.sets[TRAINING_SET].by_row + first, fit.row_stride, fit.features, fit.stored + first,
-         min(width, fit.feature_count - first), fit.knobs[3] & 1},
+         min(width, fit.feature_count - first)},
         list.chunk(own.nth, chunks),
         {fit.histogram(node.slot), fit.shape.channels, 2 * pair, fit.ordinary_limit, chunks == 1});
   }

@@ -8,7 +8,7 @@ namespace gbt::resident {
 namespace {
 
 // About 20 ms, after which the host replaces the fits that have ended, and checks for Ctrl-C.
-[[maybe_unused]] constexpr int64_t SLICE_CYCLES = 32 << 20;
+constexpr int64_t SLICE_CYCLES = 32 << 20;
 constexpr int BLOCKS_PER_MULTIPROCESSOR = 2;
 
 // It touches nothing that add_leaves reads.
@@ -17,8 +17,8 @@ __device__ inline void start_tree(const Fit &fit, const Tree &tree) {
   if (global_thread() != grid_threads() - 1) return;
   bool is_built = fit.most_builds > 0;
   int32_t chunks = is_built ? plan_chunks(fit, fit.training_rows()) : 0;
-  fit.nodes[0] = {no_node_split(), tree.column_key, NONE,  0,    0,       is_built ? 0 : NONE,
-                  NONE,            chunks,          false, true, is_built};
+  fit.nodes[0] = {no_node_split(), tree.column_key, NONE, 0,       0, is_built ? 0 : NONE, NONE,
+                  chunks,          false,           true, is_built};
   fit.built_nodes[0] = 0;
   list_chunks(fit, 0, chunks, 0);
   fit.counters->nodes = 1;
@@ -108,7 +108,7 @@ __global__ void __launch_bounds__(THREADS, BLOCKS_PER_MULTIPROCESSOR)
   const Fit &fit = nearest_copy(run.fit, has_room);
   char *own_overflow =
       overflow.memory + (1LL * blockIdx.y * fit_warps() + fit_warp()) * overflow.warp_bytes;
-  int64_t deadline = clock64() + ((int64_t)fit.knobs[0] << 20), *record = run.records;
+  int64_t deadline = clock64() + SLICE_CYCLES, *record = run.records;
   int32_t round = run.round;
   if (run.starts_scores) start_scores(fit);
   bool has_overflowed = false;
@@ -140,7 +140,7 @@ int most_blocks(const Stream &stream) {
 void launch(const Stream &stream, FitRun *runs, int32_t count, int blocks_each, Overflow overflow) {
   stream.launch_as(blocks_each > 1 ? Launch::cooperative : Launch::plain, train_rounds,
                    dim3(blocks_each, count), THREADS, block_bytes(stream), runs, overflow,
- block_bytes(stream) > SHARED_BYTES);
+                   block_bytes(stream) > SHARED_BYTES);
 }
 
 }  // namespace gbt::resident

@@ -73,7 +73,8 @@ __device__ inline int64_t recorded_word(const Fit &fit, int32_t id, int32_t word
   const NodeSplit split = fit.nodes[id].split;
   int64_t words[WORDS_OF(RecordedNode)];
   if (word < WORDS_OF(RecordedNode)) {
-    RecordedNode node = {split.left, split.feature, static_cast<int32_t>(split.position), split.missing_left != 0};
+    RecordedNode node = {split.left, split.feature, static_cast<int32_t>(split.position),
+                         split.missing_left != 0};
     memcpy(words, &node, sizeof node);
     return word == 0 ? words[0] : words[1];
   }
@@ -107,7 +108,8 @@ static __device__ __noinline__ void add_leaves(const Fit &fit, int32_t first_out
         double sums[ROUTE_ITEMS];
         own.prefetch_next(scores);
         FOR_EACH_ITEM(i) {
-          if (own.has(i)) sums[i] = scores[own[i]] + values[(positions[own[i]] & ~UNSAMPLED) * outputs];
+          if (own.has(i))
+            sums[i] = scores[own[i]] + values[(positions[own[i]] & ~UNSAMPLED) * outputs];
         }
         FOR_EACH_ITEM(i) {
           if (own.has(i)) scores[own[i]] = sums[i];

@@ -33,8 +33,8 @@ struct OwnRows {
 
 // All of a block's threads take each turn.
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name to declare
-#define FOR_OWN_ROWS(own, rows)                                                              \
-  for (OwnRows own = {blockIdx.x * THREADS + threadIdx.x, static_cast<uint32_t>(rows)};      \
+#define FOR_OWN_ROWS(own, rows)                                                         \
+  for (OwnRows own = {blockIdx.x * THREADS + threadIdx.x, static_cast<uint32_t>(rows)}; \
        own.first - threadIdx.x < own.count; own.first = own.unclamped(ROUTE_ITEMS))
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
@@ -59,9 +59,9 @@ __device__ inline uint32_t descend(const Fit &fit, const Rows &set, const int32_
     const NodeSplit split = splits[i];
     if (split.left == NONE) continue;
     int32_t mark = positions[i] & UNSAMPLED;
-    int32_t side = !(split.is_factor
-                         ? set_has(fit.level_sets + (positions[i] - mark) * SET_WORDS, bins[i])
-                         : bin_goes_left(bins[i], split.position, split.missing_left));
+    int32_t side =
+        !(split.is_factor ? set_has(fit.level_sets + (positions[i] - mark) * SET_WORDS, bins[i])
+                          : bin_goes_left(bins[i], split.position, split.missing_left));
     positions[i] = split.left + side + mark;
     listed |= (!mark && split.listed_sides >> side & 1) << i;
   }
@@ -105,15 +105,16 @@ static __device__ __noinline__ void route_rows(const Fit &fit, const Tree tree, 
   FOR_OWN_ROWS(own, set.count) {
     int32_t cell_rows[ROUTE_ITEMS], positions[ROUTE_ITEMS];
     uint32_t listed = 0;
-    if (!IS_ROOT && fit.knobs[3] & 2) own.prefetch_next(fit.positions);
-    if (!IS_ROOT && has_lists && fit.knobs[3] & 2) own.prefetch_next(fit.coarse);
-    for (int32_t c = 0; c < 2 && IS_ROOT && fit.knobs[3] & 2; c++)
+    if (!IS_ROOT) own.prefetch_next(fit.positions);
+    if (!IS_ROOT && has_lists) own.prefetch_next(fit.coarse);
+    for (int32_t c = 0; c < 2 && IS_ROOT; c++)
       own.prefetch_next(mutable_column(&fit.gradients, 0, tree_channel(fit, tree, c).plane));
     find_cell_rows(set, own, cell_rows);
     FOR_EACH_ITEM(i) {
       // Another thread may be moving the last row.
       if (!IS_ROOT) positions[i] = own.has(i) ? fit.positions[own[i]] : UNSAMPLED;
-      if (IS_ROOT) positions[i] = own.has(i) && row_is_sampled(tree.row_key, own[i], rate) ? 0 : UNSAMPLED;
+      if (IS_ROOT)
+        positions[i] = own.has(i) && row_is_sampled(tree.row_key, own[i], rate) ? 0 : UNSAMPLED;
       if (IS_ROOT) listed |= (positions[i] == 0) << i;
     }
     if (!IS_ROOT) listed = descend(fit, set, cell_rows, positions);
@@ -126,7 +127,8 @@ static __device__ __noinline__ void route_rows(const Fit &fit, const Tree tree, 
     auto load_pair = [&](int32_t pair) {
       int2 *coarse = fit.coarse + 1LL * pair * set.count;
       FOR_EACH_ITEM(i) {
-        if (listed >> i & 1) values[i] = IS_ROOT ? quantised_pair(fit, tree, pair, own[i]) : coarse[own[i]];
+        if (listed >> i & 1)
+          values[i] = IS_ROOT ? quantised_pair(fit, tree, pair, own[i]) : coarse[own[i]];
       }
     };
     load_pair(0);

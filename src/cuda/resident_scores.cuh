@@ -53,8 +53,9 @@ static __device__ __noinline__ void compute_gradients(const Fit &fit) {
     for (int32_t i = threadIdx.x; i < planes * EXPONENTS; i += THREADS) counts[i] = 0;
     __syncthreads();
     if (first == 0) {
-#define WRITE_GRADIENTS(name, start, spread) \
-  if (fit.sets[TRAINING_SET].input.objective.kind == LOSS_##name) write_gradients<LOSS_##name>(fit, planes);
+#define WRITE_GRADIENTS(name, start, spread)                      \
+  if (fit.sets[TRAINING_SET].input.objective.kind == LOSS_##name) \
+    write_gradients<LOSS_##name>(fit, planes);
       ROW_LOSSES(WRITE_GRADIENTS)
     } else {
       FOR_SHARE(row, fit.training_rows()) count_row(fit.gradients, row, first, planes);
@@ -100,7 +101,8 @@ static __device__ __noinline__ void measure_set(const Rows &set, Measure measure
   if (!block_has_rows(set.count) || (attempt > 0 && sum->was_right())) return;
   MeasureScale scale = sum->scale(attempt, set.count);
 #define MEASURE_AS(name, start, spread) \
-  if (measure.loss == LOSS_##name) measure_as<LOSS_##name>(set, measure, scale, sum->attempts + attempt);
+  if (measure.loss == LOSS_##name)      \
+    measure_as<LOSS_##name>(set, measure, scale, sum->attempts + attempt);
   ROW_LOSSES(MEASURE_AS)
 }
 
@@ -120,8 +122,10 @@ __device__ inline void take_sums(const Fit &fit, const GuessedSum *sums, int32_t
 // By one block. A barrier must part this from every other use of the sums.
 __device__ inline void renew_guesses(const Fit &fit) {
   auto renew = [](GuessedSum *sum) { *sum = {{}, sum->attempts[0].top_exponent}; };
-  for (int32_t k = threadIdx.x; fit.spreads && k < fit.planes.outputs; k += THREADS) renew(fit.spread_sums + k);
-  for (int32_t i = threadIdx.x; i < SETS * fit.measure_count; i += THREADS) renew(fit.measure_sums + i);
+  for (int32_t k = threadIdx.x; fit.spreads && k < fit.planes.outputs; k += THREADS)
+    renew(fit.spread_sums + k);
+  for (int32_t i = threadIdx.x; i < SETS * fit.measure_count; i += THREADS)
+    renew(fit.measure_sums + i);
 }
 
 __device__ inline void measure_spreads(const Fit &fit) {

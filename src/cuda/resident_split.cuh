@@ -139,9 +139,11 @@ __device__ inline void split_node(const Fit &fit, int32_t id, int32_t depth, con
         is_searched[side],
         is_built};
   }
-  fit.nodes[id].split = {split.feature, left,
+  fit.nodes[id].split = {split.feature,
+                         left,
                          static_cast<uint32_t>(split.position),
-                         missing_left,  feature.kind != FEATURE_NUMERIC,
+                         missing_left,
+                         feature.kind != FEATURE_NUMERIC,
                          listed_sides};
 }
 

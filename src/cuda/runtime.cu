@@ -113,7 +113,8 @@ GpuRates gpu_rates(int32_t device) {
                         attribute(cudaDevAttrComputeCapabilityMinor);
   double lanes = (architecture <= 80 ? 64 : 128) * attribute(cudaDevAttrMultiProcessorCount);
   // Clocks are in kHz, and the memory moves two words a tick.
-  double bytes = 2e3 * attribute(cudaDevAttrMemoryClockRate) * attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
+  double bytes =
+      2e3 * attribute(cudaDevAttrMemoryClockRate) * attribute(cudaDevAttrGlobalMemoryBusWidth) / 8;
   double doubles = 1e3 * attribute(cudaDevAttrClockRate) * lanes /
                    larger(1, attribute(cudaDevAttrSingleToDoublePrecisionPerfRatio));
   // A card that does not say is taken to be among the slowest.

@@ -87,7 +87,8 @@ static Values sample_values(const CutSearch *search, int32_t column, uint64_t *s
     uint64_t key = values.keys[begin];
     for (end++; end < present && values.keys[end] == key;) end++;
     values.keys[values.count] = key;
-    values.frequency[values.count++] = (uint64_t)(end - begin) + (key == key_of(0) ? more_zeros : 0);
+    values.frequency[values.count++] =
+        (uint64_t)(end - begin) + (key == key_of(0) ? more_zeros : 0);
   }
   return values;
 }

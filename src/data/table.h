@@ -78,7 +78,8 @@ static inline const double *table_in_place(const Table *table, int32_t column, i
   const View *cells = &table->columns[column].cells;
   bool is_plain = cells->type == ELEMENT_F64 && cells->shape.stride[0] == 1 && !table->selected &&
                   !table->columns[column].is_sparse;
-  return is_plain ? (const double *)cells->data + cells->shape.origin + table->skipped + first : NULL;
+  return is_plain ? (const double *)cells->data + cells->shape.origin + table->skipped + first
+                  : NULL;
 }
 
 // The values of `count` rows from `first`: in place if they can be, else in `buffer`.

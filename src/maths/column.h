@@ -94,11 +94,11 @@ MATHS void search_cuts(const double *cuts, uint64_t span, const double *value, i
   UNROLLED for (int32_t i = 0; i < width; i++) next[i] = cuts + passed[i];
   for (; span > 1; span -= span / 2) {
     uint64_t half = span / 2;
-    UNROLLED for (int32_t i = 0; i < width; i++)
-      next[i] += half & -(uint64_t)(next[i][half - 1] <= value[i]);
+    UNROLLED for (int32_t i = 0; i < width; i++) next[i] +=
+        half & -(uint64_t)(next[i][half - 1] <= value[i]);
   }
-  UNROLLED for (int32_t i = 0; i < width; i++)
-    bin[i] = isnan(value[i]) ? 0 : (uint32_t)(next[i] - cuts) + 1;
+  UNROLLED for (int32_t i = 0; i < width; i++) bin[i] =
+      isnan(value[i]) ? 0 : (uint32_t)(next[i] - cuts) + 1;
 }
 
 // For many values, comparing a whole vector with each of some evenly spaced cuts is
@@ -121,11 +121,13 @@ MATHS void find_bins(const Feature *feature, const double *all_cuts, const doubl
     SIMD_LOOP
     for (int32_t i = 0; i < PART_WIDTH; i++) {
       int64_t below = 0;
-      UNROLLED for (int32_t part = 1; part < PARTS; part++) below += starts[part] <= value[first + i] ? span : 0;
+      UNROLLED for (int32_t part = 1; part < PARTS; part++) below +=
+          starts[part] <= value[first + i] ? span : 0;
       passed[i] = min_i64(below, bins - span);
     }
     for (int32_t i = 0; i < PART_WIDTH; i += SEARCH_WIDTH)
-      search_cuts(cuts, (uint64_t)span, value + first + i, SEARCH_WIDTH, passed + i, bin + first + i);
+      search_cuts(cuts, (uint64_t)span, value + first + i, SEARCH_WIDTH, passed + i,
+                  bin + first + i);
   }
   for (const int64_t none = 0; first < count; first++)
     search_cuts(cuts, (uint64_t)bins, value + first, 1, &none, bin + first);

@@ -1,9 +1,9 @@
 // Concordance, by a merge sort that counts pairs.
 //
 // A row has an entry for the last time at which it is known to be alive, and one for the time by
-// which it is known to have ended; they are one if no other comes between. The entries start in the order of time, so a pair of rows is in
-// a known order if one's end comes before the other's life. Merging two runs by score meets each
-// such pair once.
+// which it is known to have ended; they are one if no other comes between. The entries start in the
+// order of time, so a pair of rows is in a known order if one's end comes before the other's life.
+// Merging two runs by score meets each such pair once.
 #ifndef GBT_MATHS_CONCORDANCE_H
 #define GBT_MATHS_CONCORDANCE_H
 
@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
   int64_t count;
   const TimeEntry *entries;
-  double unit;          // a power of two, which keeps the sum of the weights under 1
+  double unit;  // a power of two, which keeps the sum of the weights under 1
   ScoredEntry *runs;
   ScoredEntry *merged;
   int64_t run_length;

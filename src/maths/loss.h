@@ -48,7 +48,7 @@ typedef enum { SPREAD_NONE, SPREAD_RESIDUAL, SPREAD_BANDWIDTH } Spread;
   LOSS(aft, START_NEAR_MEAN, SPREAD_NONE)
 
 // These need other rows, through the passes of ordered.h, or the user's function.
-#define OTHER_LOSSES(LOSS)             \
+#define OTHER_LOSSES(LOSS)            \
   LOSS(cox, START_ZERO, SPREAD_NONE)  \
   LOSS(rank, START_ZERO, SPREAD_NONE) \
   LOSS(custom, START_NEAR_ZERO, SPREAD_NONE)

@@ -24,7 +24,7 @@ typedef struct {
   PASS(cox_gradients)        \
   PASS(cox_losses)           \
   PASS(score_entries)        \
-  PASS(sort_first_runs) \
+  PASS(sort_first_runs)      \
   PASS(merge_entries)        \
   PASS(list_scores)          \
   PASS(rank_by_counting)     \

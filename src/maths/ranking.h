@@ -122,7 +122,7 @@ typedef struct {
 // and LightGBM, pairs that are close count for more. This adds, to `count` rows from `first`, their
 // pairs with the row at `other`. `has_powers` says that none of the group's has underflowed.
 MATHS void add_ranked_pairs(const RankedGroups *groups, int64_t start, int64_t first, int64_t count,
-                     int64_t other, double least_lead, bool has_powers, RowPairs *sums) {
+                            int64_t other, double least_lead, bool has_powers, RowPairs *sums) {
   const double *scores = groups->ranked.scores, *gains = groups->gains, *powers = groups->powers;
   const double *discounts = groups->discounts + (first - start);
   double score = scores[other], gain = gains[other], discount = groups->discounts[other - start];

@@ -1,5 +1,6 @@
 // Running sums of doubles in one fixed order, which many threads can share. Each run of SUM_RUN
-// values is summed in place. The runs' totals are a shorter level, which follows and is summed alike.
+// values is summed in place. The runs' totals are a shorter level, which follows and is summed
+// alike.
 #ifndef GBT_MATHS_RUNNING_SUMS_H
 #define GBT_MATHS_RUNNING_SUMS_H
 

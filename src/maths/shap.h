@@ -147,7 +147,8 @@ MATHS void leave_split(const ShapSplit *split, const ShapRows *rows, const AtPoi
   const uint8_t *branches = branches_at(rows, split->depth);
   for (int32_t i = 0; i < rows->count; i++) {
     AtPoints left = waiting[i], right = path[i];
-    contribution[i] = left * split->slope[0].of[branches[i]] + right * split->slope[1].of[branches[i]];
+    contribution[i] =
+        left * split->slope[0].of[branches[i]] + right * split->slope[1].of[branches[i]];
     path[i] = right + left;
   }
 }

@@ -76,7 +76,8 @@ static bool join_cuts(Job *job, const Builder *builder) {
       const uint64_t *keys = builder->keys + feature->cut_start;
       RESERVE(job, model->cuts, model->cut_count + feature->bins);
       feature->cut_start = (int32_t)model->cut_count;
-      for (int32_t i = 0; i < feature->bins; i++) model->cuts[model->cut_count++] = number_of(keys[i]);
+      for (int32_t i = 0; i < feature->bins; i++)
+        model->cuts[model->cut_count++] = number_of(keys[i]);
       feature->bins += 2;
     }
     model->most_bins = (int32_t)max_i64(model->most_bins, feature->bins);
