@@ -44,8 +44,8 @@ MATHS void find_model_bins(const BinnedModel *model, int32_t input, const double
   double last = feature->bins - 1;
   SIMD_LOOP
   for (int32_t i = 0; i < count; i++) {
-    double bin = isnan(values[i]) ? MISSING_BIN : values[i] < 1 ? last : smaller(values[i], last);
-    bins[i] = (uint32_t)(int32_t)bin;
+    double code = values[i] < 1 ? last : smaller(values[i], last);
+    bins[i] = isnan(values[i]) ? (uint32_t)MISSING_BIN : (uint32_t)(int32_t)code;
   }
 }
 
