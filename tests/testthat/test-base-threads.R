@@ -38,14 +38,15 @@ test_that("`device = \"auto\"` weighs the threads against the GPU's start", {
     settle <- settle_device
     environment(settle) <- list2env(list(process = list(has_started_cuda = started),
                                          own_gpu = function() 0,
-                                         inspect_gpu = function(...) list(usable = usable)))
+                                         inspect_gpu = function(...) c(h100, usable = usable)),
+                                    parent = environment(settle_device))
     !is.null(settle(list(threads = threads, is_auto = is_auto), ...)$gpu)
   }
-  expect_true(takes_gpu(1, TRUE, cpu_seconds = 0.2, gpu_seconds = 0.04))
-  expect_false(takes_gpu(1, FALSE, cpu_seconds = 0.2, gpu_seconds = 0.04))
-  expect_false(takes_gpu(16, TRUE, cpu_seconds = 0.2, gpu_seconds = 0.04))
-  expect_true(takes_gpu(16, TRUE, cpu_seconds = 0.2, gpu_seconds = 0.04, least_cpu_seconds = 0.1))
-  expect_false(takes_gpu(1, TRUE, cpu_seconds = 0.01, gpu_seconds = 0.04, least_cpu_seconds = 0.1))
-  expect_false(takes_gpu(1, TRUE, cpu_seconds = 100, gpu_seconds = 1, is_auto = FALSE))
-  expect_false(takes_gpu(1, TRUE, cpu_seconds = 100, gpu_seconds = 1, usable = FALSE))
+  expect_true(takes_gpu(1, TRUE, 0.2, cost = gpu_cost(0.04)))
+  expect_false(takes_gpu(1, FALSE, 0.2, cost = gpu_cost(0.04)))
+  expect_false(takes_gpu(16, TRUE, 0.2, cost = gpu_cost(0.04)))
+  expect_true(takes_gpu(16, TRUE, 0.2, cost = gpu_cost(0.04), least_cpu_seconds = 0.1))
+  expect_false(takes_gpu(1, TRUE, 0.01, cost = gpu_cost(0.04), least_cpu_seconds = 0.1))
+  expect_false(takes_gpu(1, TRUE, 100, cost = gpu_cost(1), is_auto = FALSE))
+  expect_false(takes_gpu(1, TRUE, 100, cost = gpu_cost(1), usable = FALSE))
 })
