@@ -91,8 +91,9 @@ shap_natively <- function(model, table, rounds, interactions, runtime) {
   request <- list(model = native_model(model, rounds), table = table, interactions = interactions,
                   scale = if (is_forest(model)) 1 / rounds else 1)
   nodes <- length(model$ensemble$variable) * leaf_width(model) * if (interactions) 4 else 1
-  request$runtime <- settle_device(runtime, table$rows * nodes * 3e-9,
-                                   gpu_cost(nodes * 1e-6, table$rows * nodes * 1e-11, table$rows * nodes * 20))
+  visits <- table$rows * nodes
+  request$runtime <- settle_device(runtime, visits * 3e-9,
+                                   gpu_cost(nodes * 1e-6, visits * 1e-11, visits * 20))
   native("shap", request)
 }
 

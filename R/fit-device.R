@@ -21,8 +21,8 @@ may_reside <- function(request) {
       2^settings$tree_depth * settings$mtry <= 2^20, table_rows(tables[[1]]) <= 2^25)
 }
 
-# The seconds that a round takes: on one `cpu` thread; on an H100 that the host steps, in `waits` and
-# `passes`; and if it is resident, its share of the GPU's `work`, and the `latency` during which
+# The seconds that a round takes: on one `cpu` thread; on an H100 that the host steps, in `waits`
+# and `passes`; and if it is resident, its share of the GPU's `work`, and the `latency` during which
 # other fits can use it. Also its `doubles` and `bytes` there.
 round_costs <- function(request) {
   settings <- request$settings

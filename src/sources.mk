@@ -45,7 +45,7 @@ FOREST_HEADERS = forest/collect_points.h forest/forest.h forest/grow_forest.h \
 BOOST_HEADERS = boost/boost.h boost/booster.h boost/candidate.h boost/cox.h boost/fit.h \
   boost/gradients.h boost/intercept.h boost/metrics.h boost/monitor.h boost/ordered_set.h \
   boost/ranking.h boost/resident.h boost/schedule.h boost/stopper.h $(TREE_HEADERS)
-CUDA_HEADERS = cuda/engine.cuh cuda/gpu.h cuda/histogram.cuh cuda/measure.cuh cuda/pager.cuh \
+CUDA_HEADERS = cuda/engine.cuh cuda/gpu.h cuda/group_sums.cuh cuda/measure.cuh cuda/pager.cuh \
   cuda/predictor.cuh cuda/resident.cuh cuda/resident_histogram.cuh cuda/resident_leaves.cuh \
   cuda/resident_partition.cuh cuda/resident_scores.cuh cuda/resident_split.cuh \
   cuda/resident_sums.cuh cuda/runtime.cuh cuda/screen.cuh cuda/upload.cuh $(BOOST_HEADERS) \

@@ -7,7 +7,7 @@ learn_rate <- 0.1
 
 numeric_label <- function(y) if (is.factor(y)) as.integer(y) - 1 else y
 
-group_sizes <- function(work, y) if (work$task == "rank") tabulate(groups_of(y) + 1)
+group_sizes <- function(data) if (!is.null(data$groups)) tabulate(data$groups + 1)
 
 unless_default <- function(work, ...) if (work$rounds > 0) list(...)
 
@@ -15,7 +15,7 @@ train_gbt <- function(work, data, threads, device = "cpu") {
   y <- if (work$task == "cox") survival::Surv(abs(c(data$y)), data$y > 0) else data$y
   train <- function(...) {
     gbt::gbt_train(data$x, y, ..., loss = attr(data$y, "task"), seed = 1, device = device,
-                   groups = if (work$task == "rank") groups_of(y), threads = threads,
+                   groups = data$groups, threads = threads,
                    verbose = FALSE)
   }
   fit <- do.call(train, as.list(unless_default(
@@ -33,7 +33,7 @@ train_xgboost <- function(work, data, threads, params) {
   if (work$task == "classes") params$num_class <- work$outputs
   if (work$leaves == "vector" && work$rounds > 0) params$multi_strategy <- "multi_output_tree"
   read <- if (work$entries > 0) xgboost::xgb.DMatrix else xgboost::xgb.QuantileDMatrix
-  matrix <- read(data$x, label = numeric_label(data$y), group = group_sizes(work, data$y),
+  matrix <- read(data$x, label = numeric_label(data$y), group = group_sizes(data),
                  nthread = threads)
   fit <- xgboost::xgb.train(params, matrix, if (work$rounds > 0) work$rounds else 100, verbose = 0)
   function(x, rounds = NULL) predict(fit, x, iterationrange = if (!is.null(rounds)) c(1, rounds))
@@ -52,7 +52,7 @@ train_lightgbm <- function(work, data, threads, params) {
   coded <- function(x) if (is.data.frame(x)) data.matrix(x) else x
   set <- lightgbm::lgb.Dataset(
     coded(data$x), label = numeric_label(data$y), params = params,
-    group = group_sizes(work, data$y),
+    group = group_sizes(data),
     categorical_feature = if (length(work$levels) > 0) work$columns + seq_along(work$levels)
   )
   fit <- lightgbm::lgb.train(params, set, if (work$rounds > 0) work$rounds else 100, verbose = -1)
@@ -75,7 +75,7 @@ train_catboost <- function(work, data, threads, params) {
                    metric_period = work$rounds)
   )
   pool <- catboost::catboost.load_pool(data$x, label = numeric_label(data$y),
-                                       group_id = if (work$task == "rank") groups_of(data$y),
+                                       group_id = data$groups,
                                        thread_count = threads)
   fit <- catboost::catboost.train(pool, params = params)
   type <- if (is.factor(data$y)) "Probability" else "RawFormulaVal"

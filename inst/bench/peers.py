@@ -81,7 +81,9 @@ def train_xgboost(work: Workload, x: Matrix, y: Matrix) -> Model:
         nthread=work.threads,
     )
     fit = xgboost.train(params | work.params, matrix, work.rounds or DEFAULT_ROUNDS)
-    return lambda rows, rounds: fit.inplace_predict(arrays.asarray(rows), (0, rounds)).tolist()
+    return lambda rows, rounds: fit.inplace_predict(
+        arrays.asarray(rows), iteration_range=(0, rounds)
+    ).tolist()
 
 
 def leafwise_params(work: Workload) -> dict[str, Any]:

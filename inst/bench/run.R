@@ -4,8 +4,8 @@
 #                          [peers=r|python] [patience=SECONDS] [settings=equal|loss|default]
 #
 # With `settings=equal` all have the workload's settings. With `loss` each has the leaves and the
-# fewest rounds that reach XGBoost's held-out loss at those settings. With `default` each has its own
-# defaults.
+# fewest rounds that reach XGBoost's held-out loss at those settings. With `default` each has its
+# own defaults.
 #
 # `libraries` may also name single set-ups, such as falcata_stochastic. `patience` limits each run
 # of a peer in Python.
@@ -55,9 +55,9 @@ watch_memory <- function() {
   }
 }
 
-# A runner's three functions take a number of rounds. One gives the `time` of a fit. Its `measure` is
-# an untimed fit, which gives the bytes, or NULL if the library fails or lacks the task. It can then
-# `predict` from that fit's first rounds; 0 stands for all.
+# A runner's three functions take a number of rounds. One gives the `time` of a fit. Its `measure`
+# is an untimed fit, which gives the bytes, or NULL if the library fails or lacks the task. It can
+# then `predict` from that fit's first rounds; 0 stands for all.
 runner_in_r <- function(setup, data, threads) {
   loadNamespace(setup$library)
   model <- NULL
@@ -73,7 +73,9 @@ runner_in_r <- function(setup, data, threads) {
          model <<- try(train(rounds))
          if (is.function(model)) peak()
        },
-       predict = function(rounds) if (rounds > 0) model(data$test$x, rounds) else model(data$test$x))
+       predict = function(rounds) {
+         if (rounds > 0) model(data$test$x, rounds) else model(data$test$x)
+       })
 }
 
 runner_in_python <- function(name, python) {
@@ -146,7 +148,8 @@ run_workload <- function(name, threads) {
     if (setup %in% in_python) runner_in_python(setup, python) else
       runner_in_r(setups[[setup]], data, threads)
   })
-  measured <- Map(measure_run, runners, chosen_rounds(runners, work, data$test$y), list(data$test$y))
+  rounds <- chosen_rounds(runners, work, data$test$y)
+  measured <- Map(measure_run, runners, rounds, list(data$test$y))
   jobs <- Map(function(runner, run) function() runner$time(run$rounds), runners, measured)
   seconds <- bench$take_turns(jobs[lengths(measured) > 0], bench$runs())
   say <- function(...) cat(sprintf("%-15s %2d threads  %-33s %s\n", name, threads, ...))

@@ -128,7 +128,7 @@ draw_rows <- function(work, truth, rows) {
   classes <- function(codes, count) {
     structure(codes, levels = paste0("c", 1:count), class = "factor")
   }
-  list(x = x, y = switch(work$task,
+  list(x = x, groups = if (work$task == "rank") groups_of(scores), y = switch(work$task,
     number = drop(scores),
     binary = classes((drop(scores) > 0) + 1L, 2),
     classes = classes(max.col(scores, "first"), work$outputs),

@@ -21,10 +21,10 @@ static bool list_risk_sets(OrderedSet *set) {
   KEEP(set, risks->rows, timed, count);
   job_free(ordering->job, timed);
   KEEP(set, risks->scores, NULL, count);
-  RunningSums *all[] = {&risks->at_risk, &risks->hazards[0], &risks->hazards[1]};
-  for (size_t i = 0; i < sizeof all / sizeof *all; i++) {
-    all[i]->count = count;
-    KEEP(set, all[i]->values, NULL, running_sums_room(count));
+  for (int32_t i = 0; i < 3; i++) {
+    RunningSums *sums = i < 2 ? &risks->hazards[i] : &risks->at_risk;
+    sums->count = count;
+    KEEP(set, sums->values, NULL, running_sums_room(count));
   }
   set->risks_round = NONE;
   return true;

@@ -17,7 +17,8 @@ KERNEL void sum_tree(const Engine *engine, int32_t tree, const Block *block, Sum
     if (repeats) count_draws(engine, tree, first, count, draws);
     SIMD_LOOP
     for (int64_t i = 0; i < count; i++)
-      target[i] = ((leaf[i] < 0 ? ~leaf[i] : leaf[i]) * COPIES + (i & (COPIES - 1))) * pairs;
+      target[i] =
+          ((int64_t)(leaf[i] < 0 ? ~leaf[i] : leaf[i]) * COPIES + (i & (COPIES - 1))) * pairs;
     for (int64_t pair = 0; pair < pairs; pair++) {
       const Channel a = all[2 * pair], b = all[min_i64(2 * pair + 1, channels - 1)];
       const double *of_a = mutable_column(&engine->gradients, first, a.plane);

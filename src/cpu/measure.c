@@ -14,9 +14,9 @@ KERNEL void measure_block(void *context, int64_t task, int32_t thread) {
   const Total *total = context;
   const Block *block = &total->blocks[task];
   MeasureSum sum = {0, 0};
+  double values[LANES] = {0};
   for (int32_t first = 0; first < block->rows; first += LANES) {
     LossRows rows;
-    double values[LANES];
     loss_rows(&rows, &total->input, block->first + first,
               (int32_t)min_i64(LANES, block->rows - first));
 #define MEASURE_OF(name, start, spread) \

@@ -115,9 +115,9 @@ KERNEL void bin_tile(const Prediction *prediction, const Tile *tile) {
     double buffer[TILE_ROWS];
     uint32_t bins[TILE_ROWS];
     int32_t next = predictor->inputs[min_i64(input + 1, predictor->input_count - 1)];
-    const double *ahead = table_in_place(prediction->table, next, tile->first);
-    for (int32_t i = 0; ahead && i < tile->count; i += CACHE_LINE / (int32_t)sizeof *ahead)
-      __builtin_prefetch(ahead + i);
+    int32_t fetched = table_is_plain(prediction->table, next) ? tile->count : 0;
+    for (int32_t i = 0; i < fetched; i += CACHE_LINE / (int32_t)sizeof(double))
+      __builtin_prefetch(table_in_place(prediction->table, next, tile->first + i));
     const double *values =
         table_read(prediction->table, predictor->inputs[input], tile->first, tile->count, buffer);
     find_model_bins(&prediction->binned, input, values, tile->count, bins);

@@ -61,9 +61,9 @@ static void flatten_node(TreeFlattener *flattener, int32_t index) {
   tests->advance = repeated(from - flat->last_from);
   flat->last_from = (uint8_t)from;
   flat->tests += count;
-  flatten_node(flattener, node.left);
+  flatten_node(flattener, (int32_t)node.left);
   for (int32_t nth = 0; nth < count; nth++) tests[nth].jump = repeated(flattener->leaves - from);
-  flatten_node(flattener, node.left + 1);
+  flatten_node(flattener, (int32_t)node.left + 1);
 }
 
 // NONE if it is quicker to walk.

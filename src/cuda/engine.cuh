@@ -8,7 +8,7 @@
 #include <deque>
 #include <optional>
 
-#include "histogram.cuh"
+#include "group_sums.cuh"
 #include "pager.cuh"
 #include "upload.cuh"
 

@@ -6,7 +6,7 @@
 
 #include <cuda/atomic>
 
-#include "histogram.cuh"
+#include "group_sums.cuh"
 
 // After that, which includes the C headers with C linkage.
 #include "../maths/factor.h"

@@ -41,7 +41,7 @@ static int64_t sample_dense(const CutSearch *search, int32_t column, uint64_t *k
   int64_t step = source.cells.shape.stride[0] * element_size(source.cells.type);
   const char *cells =
       (const char *)source.cells.data + source.cells.shape.origin * element_size(source.cells.type);
-  const double *in_place = table_in_place(table, column, 0);
+  const bool is_plain = table_is_plain(table, column);
   int64_t present = 0;
   for (int64_t i = 0, size = search->sample_size; i < size; i++) {
     if (i + PREFETCH_AHEAD < size) {
@@ -49,7 +49,8 @@ static int64_t sample_dense(const CutSearch *search, int32_t column, uint64_t *k
                          table_source_row(table, search->sample[i + PREFETCH_AHEAD]) * step);
     }
     int32_t row = search->sample[i];
-    double value = in_place ? in_place[row] : column_read(&source, table_source_row(table, row));
+    double value = is_plain ? *table_in_place(table, column, row)
+                            : column_read(&source, table_source_row(table, row));
     keys[present] = key_of(value);
     present += !isnan(value);
   }

@@ -73,21 +73,24 @@ void table_spread(const Table *table, int32_t column, int64_t first, int32_t cou
 
 double table_value(const Table *table, int32_t column, int64_t row);
 
-// Null unless the column's values from row `first` are plain doubles, one after another.
+// Whether a column's values are plain doubles, one after another.
+static inline bool table_is_plain(const Table *table, int32_t column) {
+  const Column *source = &table->columns[column];
+  return source->cells.type == ELEMENT_F64 && source->cells.shape.stride[0] == 1 &&
+         !source->is_sparse && !table->selected;
+}
+
+// Of such a column, from row `first`.
 static inline const double *table_in_place(const Table *table, int32_t column, int64_t first) {
   const View *cells = &table->columns[column].cells;
-  bool is_plain = cells->type == ELEMENT_F64 && cells->shape.stride[0] == 1 && !table->selected &&
-                  !table->columns[column].is_sparse;
-  return is_plain ? (const double *)cells->data + cells->shape.origin + table->skipped + first
-                  : NULL;
+  return (const double *)cells->data + cells->shape.origin + table->skipped + first;
 }
 
 // The values of `count` rows from `first`: in place if they can be, else in `buffer`.
 static inline const double *table_read(const Table *table, int32_t column, int64_t first,
                                        int32_t count, double *buffer) {
   const Column *source = &table->columns[column];
-  const double *in_place = table_in_place(table, column, first);
-  if (in_place) return in_place;
+  if (table_is_plain(table, column)) return table_in_place(table, column, first);
   if (source->is_sparse) {
     CLEAR(buffer, count);
     table_spread(table, column, first, count, buffer, false);

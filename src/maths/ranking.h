@@ -145,14 +145,14 @@ MATHS void add_ranked_pairs(const RankedGroups *groups, int64_t start, int64_t f
 MATHS void sum_pairs_within(const RankedGroups *groups, int64_t first, int64_t count,
                             const MutableView *planes) {
   const int32_t *bounds = groups->starts + groups->group_of[first];
-  int64_t start = bounds[0], in_top = min_i64(count, start + TOP_PLACES - first);
+  int64_t start = bounds[0], in_top = start + TOP_PLACES - first;
   int64_t end = in_top > 0 ? bounds[1] : start + TOP_PLACES;
   double range = groups->ranked.scores[start] - groups->ranked.scores[bounds[1] - 1];
   double least_lead = range > 0 ? 0.01 : 1;
   RowPairs sums;
   for (int64_t i = 0; i < count; i++) sums.g[i] = sums.h[i] = sums.pull[i] = 0;
   for (int64_t other = start; other < end; other++) {
-    int64_t paired = LANES == 1 || other < start + TOP_PLACES ? count : in_top;
+    int64_t paired = LANES == 1 || other < start + TOP_PLACES || count <= in_top ? count : in_top;
     if (range < 600) {
       add_ranked_pairs(groups, start, first, paired, other, least_lead, true, &sums);
     } else {

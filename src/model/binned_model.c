@@ -114,7 +114,7 @@ static BinnedNode binned_node(const Predictor *predictor, const BinnedModel *mod
     right[0] &= ~((uint32_t)node->missing_left << MISSING_BIN);
   } else if (is_split(predictor, index)) {
     uint32_t first_right = 0;
-    find_model_bins(model, node->input, &node->test.threshold, 1, &first_right);
+    find_model_bins(model, (int32_t)node->input, &node->test.threshold, 1, &first_right);
     binned.shift = !node->missing_left;
     binned.last_left = (uint16_t)(first_right - 1 - binned.shift);
   }

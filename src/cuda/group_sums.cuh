@@ -1,7 +1,7 @@
 // A block sums one chunk of a list of rows, for one group of features and one pair of channels, in
 // 32-bit shared memory: the only native shared atomic.
-#ifndef GBT_CUDA_HISTOGRAM_CUH
-#define GBT_CUDA_HISTOGRAM_CUH
+#ifndef GBT_CUDA_GROUP_SUMS_CUH
+#define GBT_CUDA_GROUP_SUMS_CUH
 
 #include "runtime.cuh"
 
