@@ -150,7 +150,7 @@ MATHS void sum_pairs_within(const RankedGroups *groups, int64_t first, int64_t c
   double range = groups->ranked.scores[start] - groups->ranked.scores[bounds[1] - 1];
   double least_lead = range > 0 ? 0.01 : 1;
   RowPairs sums;
-  for (int64_t i = 0; i < count; i++) sums.g[i] = sums.h[i] = sums.pull[i] = 0;
+  memset(&sums, 0, sizeof sums);
   for (int64_t other = start; other < end; other++) {
     int64_t paired = LANES == 1 || other < start + TOP_PLACES || count <= in_top ? count : in_top;
     if (range < 600) {
