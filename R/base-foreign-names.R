@@ -219,7 +219,7 @@ foreign_names <- list(
             "gbt has no need of it: leave it out."),
     foreign("sample_type normalize_type rate_drop drop_rate one_drop skip_drop max_drop drop_seed
              uniform_drop xgboost_dart_mode feature_selector top_k refresh_leaf process_type
-             refit_decay_rate linear_tree linear_trees linear_lambda extra_trees extra_tree
+             refit_decay_rate extra_trees extra_tree
              extra_seed feature_weights feature_contri feature_contrib feature_penalty fc fp
              cegb_tradeoff cegb_penalty_split cegb_penalty_feature_lazy cegb_penalty_feature_coupled
              forcedsplits_filename forced_splits forced_splits_file forced_splits_filename fs

@@ -44,6 +44,10 @@ exported_objective <- function(model) {
   if (is_forest(model) && outcome$loss == "quantile") {
     abort("XGBoost has no quantile forest. Export one that was grown without `quantiles`.")
   }
+  if (has_linear_leaves(model)) {
+    abort("XGBoost has no linear leaves. Train or tune with ",
+          "`control = gbt_control(linear_leaves = FALSE)`.")
+  }
   if (!is_forest(model) && outcome$link == "softmax" && length(outcome$levels) > 1) {
     abort("XGBoost has no model of several factors. Train one for each.")
   }

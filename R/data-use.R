@@ -54,6 +54,7 @@ check_same_bins <- function(data, earlier, label) {
 check_thresholds <- function(data, model, label) {
   check_same_columns(data, model$schema, label)
   if (!is.null(data$sparse) || identical(data$cuts, model$cuts)) return(invisible())
+  if (has_linear_leaves(model)) refuse_other_cuts(label)
   ensemble <- model$ensemble
   columns <- seq_along(data$cuts$counts)
   is_cut <- ensemble$level_count < 0 & ensemble$threshold > -Inf

@@ -4,16 +4,12 @@
 calibrated <- function(model, calibration) {
   if (is.null(calibration)) return(model)
   is_scaled <- any(calibration$scale != 1)
-  ensemble <- model$ensemble
   model$settings$calibration <- calibration$shift
-  model$calibration <- list(scale = calibration$scale, rounds = calibration$rounds,
-                            intercept = model$intercept, value = if (is_scaled) ensemble$value)
+  model$calibration <- c(list(scale = calibration$scale, rounds = calibration$rounds,
+                              intercept = model$intercept),
+                         if (is_scaled) leaf_arrays(model$ensemble))
   model$intercept <- calibration$shift + calibration$scale * model$intercept
-  if (!is_scaled) return(model)
-  leaves <- (ensemble$tree_size + 1) / 2
-  scale <- if (leaf_width(model) > 1) calibration$scale else
-    rep(calibration$scale[ensemble$tree_output + 1], leaves)
-  model$ensemble$value <- ensemble$value * scale
+  if (is_scaled) model$ensemble <- scaled_leaves(model, calibration$scale)
   model
 }
 
@@ -30,7 +26,8 @@ uncalibrated <- function(model) {
   shift <- model$settings$calibration
   if (is.null(shift)) return(model)
   model$intercept <- model$calibration$intercept %||% (model$intercept - shift)
-  model$ensemble$value <- model$calibration$value %||% model$ensemble$value
+  unscaled <- Filter(length, leaf_arrays(model$calibration))
+  model$ensemble[names(unscaled)] <- unscaled
   model$settings$calibration <- model$calibration <- NULL
   model
 }

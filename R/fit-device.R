@@ -10,7 +10,8 @@ may_reside <- function(request) {
   is_plain <- c(
     is.null(c(request$cluster, request$directions, request$interactions, settings$max_cached_nodes,
               settings$device_memory)),
-    !isTRUE(settings$concat_pages), settings$sampling == "uniform", settings$sketch == 0,
+    !isTRUE(settings$concat_pages), !settings$linear_leaves,
+    settings$sampling == "uniform", settings$sketch == 0,
     !request$objective$loss %in% in_c$other_losses,
     request$metrics %in% in_c$metrics[in_c$is_summed],
     !is.finite(settings$max_leaves %||% Inf), vapply(tables, is_in_memory, NA)

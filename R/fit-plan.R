@@ -73,6 +73,10 @@ train_request <- function(plan, call) {
   sets <- plan$sets
   outcome <- plan$outcome
   is_custom <- outcome$loss == "custom"
+  if (settings$linear_leaves && !is.null(settings$monotone)) {
+    abort("`linear_leaves` cannot keep `monotone`: neighbouring leaves' lines may cross. Leave ",
+          "one of them out.")
+  }
   list(
     training = sets$train, validation = sets$validation,
     objective = c(native_objective(outcome), native_label_scale(plan$label_summary, outcome)),

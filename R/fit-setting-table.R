@@ -75,7 +75,9 @@ setting_table <- list(
                      traits = "unrecorded"),
   checkpoint = setting(function(value) check_path(value, "checkpoint"), traits = "unrecorded"),
   cluster = setting(function(value) check_cluster(value), traits = c("forest", "unrecorded")),
-  stratify = setting("flag", TRUE, older = FALSE, traits = "fixed")
+  stratify = setting("flag", TRUE, older = FALSE, traits = "fixed"),
+  linear_leaves = setting("flag", FALSE, older = FALSE, native = "flag", traits = "fixed"),
+  slope_smooth = setting(number_rule(), 10, older = 10, native = "number", traits = "per_copy")
 )
 
 # The settings that have something in that column of the table, with what they have.

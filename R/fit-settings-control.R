@@ -88,6 +88,30 @@
 #' @param cluster The result of [gbt_mpi()], to train on the rows of all the ranks of an MPI job.
 #' @param stratify Whether a `validation` share holds out that share of each class, or of the
 #'   events of a survival outcome. By default it does. `FALSE` draws a simple random sample.
+#' @param linear_leaves Whether each leaf fits a straight line in the numeric predictors on its
+#'   path, instead of a constant. By default it does not; see Linear leaves.
+#' @param slope_smooth How much the slopes of linear leaves are shrunk, in rows. A leaf of this many
+#'   rows, spread as widely as all the data, gets half of its own slope. It is 10. Raise it for a
+#'   noisy outcome.
+#'
+#' @section Linear leaves:
+#' Trees fit a smooth curve by many small steps. With `linear_leaves = TRUE` they need fewer, which
+#' helps with smooth outcomes and few rows. [gbt_tune()] tries both kinds of leaf.
+#'
+#' ```r
+#' gbt_cv(depth ~ ., quakes, seed = 1, control = gbt_control(linear_leaves = TRUE))
+#' ```
+#'
+#' A tree is grown as usual. Each leaf then gets a ridge regression on the last six numeric
+#' predictors, at most, that were split on the way to it. [as.data.frame.gbt()] lists the slopes.
+#'
+#' A line reads the middle of each predictor's bin. So beyond the training range the prediction is
+#' flat, and a wild value counts as no more than a large one. A missing value counts as one in the
+#' middle of the leaf.
+#'
+#' Linear leaves cannot be combined with `monotone`, or written by [gbt_to_xgboost()]. They are
+#' slower to predict, and to train on a GPU. A sparse matrix is then binned as a dense one, at a
+#' byte for each cell.
 #'
 #' @section Resuming a fit:
 #' With `checkpoint`, the model so far is saved after each round, or less often if saving would take

@@ -188,7 +188,7 @@
 #'
 #' Give again any custom loss or metric, and any separate validation data. The loss, predictors,
 #' offset, `quantiles`, `leaves`, `seed`, `monotone`, `interactions`, `max_bins`, `intercept`,
-#' `parallel_trees` and `stratify` cannot change.
+#' `parallel_trees`, `stratify` and `linear_leaves` cannot change.
 #'
 #' @section Errors and warnings:
 #' Bad arguments and data are errors of class `gbt_error`, raised before training. Warnings have

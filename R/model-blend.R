@@ -3,27 +3,15 @@
 
 is_blend <- function(model) !is.null(model[["blend"]])
 
-# The arrays of a model's first rounds.
-first_rounds <- function(model, rounds) {
-  ensemble <- model$ensemble
-  trees <- rounds * trees_per_round(model)
-  splits <- sum(as.double(ensemble$tree_size[seq_len(trees)] %/% 2))
-  counts <- c(tree_size = trees, tree_output = trees, variable = 2 * splits + trees,
-              threshold = splits, missing_left = splits, level_count = splits, gain = splits,
-              levels = sum(pmax(ensemble$level_count[seq_len(splits)], 0)), cover = splits + trees,
-              value = (splits + trees) * leaf_width(model))
-  Map(function(array, count) array[seq_len(count)], ensemble, counts[names(ensemble)])
-}
-
-# The models have the same rows, and agree in the settings that `init` cannot change. The blend
+# The models have the same rows, and their trees are laid out alike on the same bins. The blend
 # keeps the first one's settings.
 blended <- function(models, shares, rounds = vapply(models, `[[`, 0L, "best_iter")) {
   ensembles <- Map(function(model, share, rounds) {
-    ensemble <- first_rounds(model, rounds)
-    replace(ensemble, c("value", "gain"), list(share * ensemble$value, share * ensemble$gain))
+    model$ensemble <- some_trees(model, 0, rounds * trees_per_round(model))
+    replace(scaled_leaves(model, share), "gain", list(share * model$ensemble$gain))
   }, models, shares, rounds)
   blend <- models[[1]]
-  blend$ensemble <- do.call(Map, c(list(c), unname(ensembles)))
+  blend$ensemble <- joined_ensembles(ensembles)
   blend$intercept <- weighted_sum(lapply(models, `[[`, "intercept"), shares)
   blend$settings[c("intercept", "trees")] <- list(blend$intercept, as.double(sum(rounds)))
   blend$history <- blend$history[0, ]

@@ -16,7 +16,7 @@ new_model <- function(plan, fit) {
   )
   model$settings <- ordered_settings(replace(model$settings, "intercept", list(model$intercept)))
   if (is.null(base)) return(model)
-  model$ensemble <- Map(c, base$ensemble, fit$ensemble)
+  model$ensemble <- joined_ensembles(list(base$ensemble, fit$ensemble))
   model
 }
 
@@ -57,7 +57,8 @@ trees_per_round <- function(model) {
 # What native code needs to pack a model's first rounds.
 native_model <- function(model, rounds = round_count(model)) {
   list(ensemble = model$ensemble, intercept = model$intercept, width = leaf_width(model),
-       trees = as.double(rounds) * trees_per_round(model), levels = level_counts(model$schema))
+       trees = as.double(rounds) * trees_per_round(model), levels = level_counts(model$schema),
+       cuts = model$cuts)
 }
 
 round_count <- function(model) length(model$ensemble$tree_size) %/% trees_per_round(model)

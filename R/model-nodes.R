@@ -49,6 +49,10 @@ left_labels <- function(ensemble, schema, variable) {
 #'   number of rows. In a forest, it is the weight of the drawn rows.
 #' * `value`: what a leaf adds to the raw score, or a forest's mean or shares. It is a matrix for
 #'   vector leaves.
+#' * `terms`, only with linear leaves: a list with a matrix for each leaf, and in it a row for each
+#'   predictor of its line. The leaf adds `slope * (x - centre)` to its `value`, where `x` is the
+#'   middle of the predictor's bin, kept from `lowest` to `highest`, or `missing` if it has no
+#'   value. Vector leaves have a column of slopes for each output.
 #' @examples
 #' air <- subset(airquality, !is.na(Ozone))
 #' stump <- gbt_train(Ozone ~ ., air, preset = "xgboost", trees = 1,
@@ -60,27 +64,28 @@ as.data.frame.gbt <- function(x, ...) {
   node_table(x)
 }
 
-# The arrays of one tree, of a model that native code has checked.
-one_tree <- function(model, tree) {
-  ensemble <- model$ensemble
-  sizes <- as.double(ensemble$tree_size[seq_len(tree)])
-  span <- function(counts) sum(counts[-tree]) + seq_len(counts[tree])
-  splits <- span(sizes %/% 2)
-  listed <- pmax(ensemble$level_count, 0)
-  places <- list(
-    tree_size = tree, tree_output = tree, variable = span(sizes), threshold = splits,
-    missing_left = splits, level_count = splits, gain = if (length(ensemble$gain) > 0) splits,
-    levels = sum(listed[seq_len(sum(sizes[-tree] %/% 2))]) + seq_len(sum(listed[splits])),
-    cover = span(sizes %/% 2 + 1), value = span((sizes %/% 2 + 1) * leaf_width(model))
-  )
-  Map(`[`, ensemble[names(places)], places)
+# For each leaf, a matrix of its terms in their predictors' own units: see src/maths/linear.h.
+leaf_terms <- function(model, ensemble) {
+  variable <- ensemble$term_variable + 1
+  counts <- model$cuts$counts
+  cut_at <- function(place) model$cuts$values[(cumsum(counts) - counts + place + 1)[variable]]
+  middle <- cut_at(counts %/% 2)
+  unit <- 4 * (cut_at(counts - 1 - counts %/% 10) - cut_at(counts %/% 10))
+  slopes <- matrix(ensemble$slope, ncol = leaf_width(model), byrow = TRUE) / unit
+  colnames(slopes) <- if (ncol(slopes) > 1) output_names(model$outcome) else "slope"
+  terms <- cbind(centre = middle + unit * ensemble$term_centre, lowest = middle - unit / 2,
+                 highest = middle + unit / 2, missing = middle + unit * ensemble$term_fill, slopes)
+  rownames(terms) <- model$schema$names[variable]
+  sizes <- as.integer(ensemble$term_count)
+  Map(function(before, size) terms[before + seq_len(size), , drop = FALSE], cumsum(sizes) - sizes,
+      sizes)
 }
 
 node_table <- function(x, tree = NULL) {
   packed <- native_model(x)
   sums <- native("node_sums", list(model = packed))
   if (!is.null(tree)) {
-    packed[c("ensemble", "trees")] <- list(one_tree(x, tree), 1)
+    packed[c("ensemble", "trees")] <- list(some_trees(x, tree - 1, 1), 1)
     sums <- native("node_sums", list(model = packed))
   }
   ensemble <- packed$ensemble
@@ -101,6 +106,8 @@ node_table <- function(x, tree = NULL) {
   nodes$cover <- sums$cover
   leaves <- matrix(ensemble$value, ncol = leaf_width(x), byrow = TRUE)
   if (ncol(leaves) > 1) colnames(leaves) <- output_names(link_outcome(x))
-  nodes$value <- leaves[replace(cumsum(is_leaf), !is_leaf, NA), , drop = ncol(leaves) == 1]
+  leaf <- replace(cumsum(is_leaf), !is_leaf, NA)
+  nodes$value <- leaves[leaf, , drop = ncol(leaves) == 1]
+  if (has_linear_leaves(x)) nodes$terms <- leaf_terms(x, ensemble)[leaf]
   nodes
 }

@@ -53,6 +53,7 @@ print.gbt <- function(x, ...) {
              "sample_size", "mtry", "seed")
   refinements <- Filter(function(value) isTRUE(value > 0),
                         x$settings[c("cat_smooth", "level_cost", "split_noise", "leaf_smooth")])
+  kinds <- c(if (has_linear_leaves(x)) "linear", if (leaf_width(x) > 1) "vector")
   stops_early <- !is.null(x$settings$stop_iter)
   has_settings <- !is_imported(x) && !is_blend(x)
   lines <- c(
@@ -60,7 +61,7 @@ print.gbt <- function(x, ...) {
     Data = data_summary(x),
     Trees = paste0(plain_number(length(x$ensemble$tree_size)), " in ",
                    counted(round_count(x), "round"),
-                   if (leaf_width(x) > 1) ", with vector leaves",
+                   if (length(kinds) > 0) paste(", with", paste(kinds, collapse = " "), "leaves"),
                    if (stops_early) paste("; predictions stop at the best,", x$best_iter)),
     Settings = if (has_settings) named_values(x$settings[intersect(shown, names(x$settings))]),
     Refinements = if (has_settings && length(refinements) > 0) named_values(refinements),

@@ -3,7 +3,10 @@
 node_labels <- function(nodes, schema) {
   values <- as.matrix(nodes$value)
   vapply(seq_len(nrow(nodes)), function(i) {
-    if (is.na(nodes$variable[i])) return(leaf_label(values[i, ]))
+    if (is.na(nodes$variable[i])) {
+      slopes <- NROW(nodes$terms[[i]])
+      return(paste0(leaf_label(values[i, ]), if (slopes > 0) paste(" +", counted(slopes, "slope"))))
+    }
     place <- match(nodes$variable[i], schema$names)
     levels <- nodes$levels[[i]]
     test <- if (is_labelled_kind(schema$kinds[place])) {

@@ -25,7 +25,9 @@ gbt_control(
   callback = NULL,
   checkpoint = NULL,
   cluster = NULL,
-  stratify = NULL
+  stratify = NULL,
+  linear_leaves = NULL,
+  slope_smooth = NULL
 )
 }
 \arguments{
@@ -116,6 +118,13 @@ default there is none.}
 
 \item{stratify}{Whether a \code{validation} share holds out that share of each class, or of the
 events of a survival outcome. By default it does. \code{FALSE} draws a simple random sample.}
+
+\item{linear_leaves}{Whether each leaf fits a straight line in the numeric predictors on its
+path, instead of a constant; see Linear leaves.}
+
+\item{slope_smooth}{How much the slopes of linear leaves are shrunk, in rows. A leaf of this many
+rows, spread as widely as all the data, gets half of its own slope. It is 10. Raise it for a
+noisy outcome.}
 }
 \value{
 A list of class \code{gbt_control}, with the settings that you gave.

@@ -4,29 +4,30 @@ COMMON_OBJECTS = backend/backend.o base/cluster.o base/fault.o base/job.o base/m
   base/parallel.o base/sort.o base/system.o base/thread_pool.o boost/boost.o boost/booster.o \
   boost/candidate.o boost/cox.o boost/fit.o boost/gradients.o boost/intercept.o boost/metrics.o \
   boost/monitor.o boost/ranking.o boost/resident.o boost/schedule.o cpu/backend.o cpu/bin.o \
-  cpu/curve.o cpu/gradient.o cpu/histogram.o cpu/leaves.o cpu/measure.o cpu/ordered.o cpu/pages.o \
-  cpu/partition.o cpu/plan.o cpu/predict.o cpu/screen.o cpu/shap.o cpu/simd_trees.o \
-  cpu/small_node.o cpu/sparse.o cpu/split.o cpu/stable_partition.o cpu/step.o cpu/subtree.o \
-  data/binning.o data/cuts.o data/first_values.o data/ordering.o data/row_hash.o data/sample.o \
-  data/sparse.o data/store.o data/table.o forest/collect_points.o forest/forest.o \
+  cpu/curve.o cpu/gradient.o cpu/histogram.o cpu/leaves.o cpu/linear_leaves.o cpu/measure.o \
+  cpu/ordered.o cpu/pages.o cpu/partition.o cpu/plan.o cpu/predict.o cpu/screen.o cpu/shap.o \
+  cpu/simd_trees.o cpu/small_node.o cpu/sparse.o cpu/split.o cpu/stable_partition.o cpu/step.o \
+  cpu/subtree.o data/binning.o data/cuts.o data/first_values.o data/ordering.o data/row_hash.o \
+  data/sample.o data/sparse.o data/store.o data/table.o forest/collect_points.o forest/forest.o \
   forest/grow_forest.o forest/level_smoothing.o forest/out_of_bag.o forest/permutation.o \
   forest/quantile_levels.o init.o model/binned_model.o model/few_rows.o model/node_sums.o \
   model/outcome.o model/predictor.o model/shap.o model/voting.o r/cluster.o r/data.o r/floats.o \
   r/forest.o r/guard.o r/hooks.o r/info.o r/labels.o r/levels.o r/model.o r/predict.o r/probe.o \
   r/rows.o r/settings.o r/tables.o r/train.o r/view.o tree/best_first.o tree/constraints.o \
   tree/finisher.o tree/grow.o tree/hist_cache.o tree/hist_merge.o tree/leaf_fit.o \
-  tree/quantiser.o tree/split_merge.o
+  tree/linear_leaves.o tree/quantiser.o tree/split_merge.o
 CUDA_OBJECTS = cuda/backend.o cuda/bin.o cuda/curve.o cuda/gradient.o cuda/histogram.o \
-  cuda/leaves.o cuda/measure.o cuda/merge.o cuda/ordered.o cuda/pager.o cuda/pages.o \
-  cuda/partition.o cuda/predict.o cuda/resident.o cuda/resident_kernel.o cuda/runtime.o \
-  cuda/shap.o cuda/sparse.o cuda/split.o cuda/stream.o cuda/subtree.o cuda/upload.o
+  cuda/leaves.o cuda/linear_leaves.o cuda/measure.o cuda/merge.o cuda/ordered.o cuda/pager.o \
+  cuda/pages.o cuda/partition.o cuda/predict.o cuda/resident.o cuda/resident_kernel.o \
+  cuda/runtime.o cuda/shap.o cuda/sparse.o cuda/split.o cuda/stream.o cuda/subtree.o \
+  cuda/upload.o
 
 MATHS_HEADERS = maths/bag.h maths/bounds.h maths/cell_loss.h maths/column.h maths/concordance.h \
   maths/cox.h maths/curve.h maths/elementary.h maths/exhaustive.h maths/factor.h \
   maths/finish_split.h maths/fixed.h maths/gain.h maths/growth.h maths/leaf.h maths/levels.h \
-  maths/loss.h maths/measure.h maths/ordered.h maths/penalty.h maths/planes.h maths/portable.h \
-  maths/ranking.h maths/rng.h maths/route.h maths/running_sums.h maths/scales.h maths/shap.h \
-  maths/survival.h maths/team.h maths/tensor.h maths/warp.h
+  maths/linear.h maths/loss.h maths/measure.h maths/ordered.h maths/penalty.h maths/planes.h \
+  maths/portable.h maths/ranking.h maths/rng.h maths/route.h maths/running_sums.h maths/scales.h \
+  maths/shap.h maths/survival.h maths/team.h maths/tensor.h maths/warp.h
 BASE_HEADERS = base/cluster.h base/fault.h base/job.h base/mapping.h base/parallel.h \
   base/settings.h base/sort.h base/system.h base/thread_pool.h $(MATHS_HEADERS)
 DATA_HEADERS = data/binning.h data/cuts.h data/first_values.h data/ordering.h data/row_hash.h \
@@ -38,8 +39,8 @@ BACKEND_HEADERS = backend/backend.h backend/resident.h backend/subtree_brute_for
   backend/subtree_cells.h backend/subtree_grow.h backend/subtree_hist.h backend/subtree_inputs.h \
   backend/subtree_node.h backend/subtree_search.h $(MODEL_HEADERS)
 TREE_HEADERS = tree/best_first.h tree/constraints.h tree/finisher.h tree/grow.h tree/grower.h \
-  tree/hist_cache.h tree/hist_merge.h tree/leaf_fit.h tree/quantiser.h tree/split_merge.h \
-  $(BACKEND_HEADERS)
+  tree/hist_cache.h tree/hist_merge.h tree/leaf_fit.h tree/linear_leaves.h tree/quantiser.h \
+  tree/split_merge.h $(BACKEND_HEADERS)
 FOREST_HEADERS = forest/collect_points.h forest/forest.h forest/grow_forest.h \
   forest/level_smoothing.h forest/out_of_bag.h $(TREE_HEADERS)
 BOOST_HEADERS = boost/boost.h boost/booster.h boost/candidate.h boost/cox.h boost/fit.h \
@@ -48,8 +49,8 @@ BOOST_HEADERS = boost/boost.h boost/booster.h boost/candidate.h boost/cox.h boos
 CUDA_HEADERS = cuda/engine.cuh cuda/gpu.h cuda/group_sums.cuh cuda/measure.cuh cuda/pager.cuh \
   cuda/predictor.cuh cuda/resident.cuh cuda/resident_histogram.cuh cuda/resident_leaves.cuh \
   cuda/resident_partition.cuh cuda/resident_scores.cuh cuda/resident_split.cuh \
-  cuda/resident_sums.cuh cuda/runtime.cuh cuda/screen.cuh cuda/upload.cuh $(BOOST_HEADERS) \
-  $(FOREST_HEADERS)
+  cuda/resident_sums.cuh cuda/runtime.cuh cuda/screen.cuh cuda/shared_sums.cuh cuda/upload.cuh \
+  $(BOOST_HEADERS) $(FOREST_HEADERS)
 CPU_HEADERS = cpu/cpu.h cpu/engine.h cpu/screen.h cpu/simd.h cpu/simd_trees.h \
   cpu/stable_partition.h $(BOOST_HEADERS) $(FOREST_HEADERS)
 COMM_HEADERS = comm/comm.h $(BOOST_HEADERS) $(FOREST_HEADERS)
@@ -116,6 +117,8 @@ cpu/histogram.o: cpu/histogram.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/histogram.c -o $@
 cpu/leaves.o: cpu/leaves.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/leaves.c -o $@
+cpu/linear_leaves.o: cpu/linear_leaves.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/linear_leaves.c -o $@
 cpu/measure.o: cpu/measure.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/measure.c -o $@
 cpu/ordered.o: cpu/ordered.c $(CPU_HEADERS)
@@ -160,6 +163,8 @@ cuda/histogram.o: cuda/histogram.cu $(CUDA_HEADERS)
 	$(NVCC) -c cuda/histogram.cu -o $@
 cuda/leaves.o: cuda/leaves.cu $(CUDA_HEADERS)
 	$(NVCC) -c cuda/leaves.cu -o $@
+cuda/linear_leaves.o: cuda/linear_leaves.cu $(CUDA_HEADERS)
+	$(NVCC) -c cuda/linear_leaves.cu -o $@
 cuda/measure.o: cuda/measure.cu $(CUDA_HEADERS)
 	$(NVCC) -c cuda/measure.cu -o $@
 cuda/merge.o: cuda/merge.cu $(CUDA_HEADERS)
@@ -288,6 +293,8 @@ tree/hist_merge.o: tree/hist_merge.c $(TREE_HEADERS)
 	$(COMPILE_C) -c tree/hist_merge.c -o $@
 tree/leaf_fit.o: tree/leaf_fit.c $(TREE_HEADERS)
 	$(COMPILE_C) -c tree/leaf_fit.c -o $@
+tree/linear_leaves.o: tree/linear_leaves.c $(TREE_HEADERS)
+	$(COMPILE_C) -c tree/linear_leaves.c -o $@
 tree/quantiser.o: tree/quantiser.c $(TREE_HEADERS)
 	$(COMPILE_C) -c tree/quantiser.c -o $@
 tree/split_merge.o: tree/split_merge.c $(TREE_HEADERS)

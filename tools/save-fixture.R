@@ -23,6 +23,7 @@ fits <- c(fits, list(
   quantiles = small(data$targets, quantiles = c(0.2, 0.8), monotone = c(smooth = 1)),
   cox = small(times), aft = small(times, loss = gbt_loss("aft", distribution = "extreme")),
   rank = small(floor(size), loss = "rank", groups = rep(1:20, 10)),
+  linear = small(data$targets, leaves = "vector", control = gbt_control(linear_leaves = TRUE)),
   custom = small(size, loss = gbt_loss(gradient = squared)),
   offset = gbt_train(smooth ~ some + offset(log(smooth)), data$x, offset = flag / 2, loss = "gamma",
                      trees = 2, seed = 1, verbose = FALSE)

@@ -10,6 +10,7 @@
 #include "../maths/bag.h"
 #include "../maths/curve.h"
 #include "../maths/gain.h"
+#include "../maths/linear.h"
 #include "../maths/measure.h"
 #include "../maths/ordered.h"
 #include "../maths/planes.h"
@@ -42,10 +43,11 @@ typedef struct {
   Shard shards[SETS];
   Binning binning;
   SparseBins sparse;
-  Objective objective;  // its outputs' spreads change between rounds
-  int32_t sketch;       // projections that are searched instead of the outputs, or 0
-  int32_t planes;       // columns of the matrix of gradients: the objective's, then the sketch's
-  TreeShape shape;      // of the histograms
+  const double *bin_levels;  // see first_bin_level; null unless the leaves are linear
+  Objective objective;       // its outputs' spreads change between rounds
+  int32_t sketch;            // projections that are searched instead of the outputs, or 0
+  int32_t planes;   // columns of the matrix of gradients: the objective's, then the sketch's
+  TreeShape shape;  // of the histograms
   TreeShape leaf_shape;
   int32_t trees_per_round;
   int32_t max_depth;
@@ -170,6 +172,11 @@ typedef struct {
   bool (*sum_leaves)(Engine *engine, const Leaves *leaves, int64_t **sums);
   // Adds the values of those leaves, [leaf][output], to the scores of every row.
   bool (*add_leaves)(Engine *engine, const double *values);
+  // With linear leaves these two follow `sum_leaves`. The first sums this rank's sampled rows,
+  // [leaf][moment]; `nodes` has each leaf's. The second takes the place of `add_leaves`.
+  bool (*sum_moments)(Engine *engine, const LeafTerms *terms, const int32_t *nodes,
+                      int64_t **moments);
+  bool (*add_linear_leaves)(Engine *engine, const double *values, const LeafTerms *terms);
   // The weighted sum over this rank's rows of a set.
   bool (*measure)(Engine *engine, int32_t set, const Measure *measure, MeasureScale scale,
                   MeasureSum *sum);
@@ -197,6 +204,14 @@ static inline int32_t sampled_places(const Training *training) {
   enum { COLUMNS_PER_SAMPLED = 7 };
   int32_t mtry = training->column_draw.mtry;
   return mtry <= training->binning.count / COLUMNS_PER_SAMPLED ? mtry + 1 : 0;
+}
+
+static inline int32_t most_terms(const Training *training) {
+  return (int32_t)min_i64(MOST_TERMS, min_i64(training->max_depth, training->binning.count));
+}
+
+static inline int64_t leaf_moments(const Training *training) {
+  return moments_before(training->leaf_shape, most_terms(training), training->leaf_shape.channels);
 }
 
 // The bag of a forest that draws with replacement; else null, as each sampled row counts once.

@@ -42,6 +42,8 @@ typedef struct {
   int32_t max_cached_nodes;
   bool concat_pages;
   double device_memory;
+  bool linear_leaves;
+  double slope_smooth;
 } Settings;
 
 #define SETTINGS(NUMBER, COUNT, FLAG, SEED, CHOICE) \
@@ -74,6 +76,8 @@ typedef struct {
   COUNT(sketch) \
   COUNT(max_cached_nodes) \
   FLAG(concat_pages) \
-  NUMBER(device_memory)
+  NUMBER(device_memory) \
+  FLAG(linear_leaves) \
+  NUMBER(slope_smooth)
 
 #endif

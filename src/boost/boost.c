@@ -56,6 +56,21 @@ static bool summarise_labels(Booster *booster) {
          label_scale(job, &training->sets[TRAINING_SET], &objective->residual_scale);
 }
 
+static bool tabulate_bin_levels(Job *job, Training *training) {
+  const Binning *binning = &training->binning;
+  double *levels = NULL;
+  RESERVE(job, levels, binning->cut_count + 2LL * binning->count);
+  for (int32_t j = 0; j < binning->count; j++) {
+    const Feature *feature = &binning->features[j];
+    for (int32_t bin = 0; bin < binning->cut_counts[j] + 2; bin++) {
+      levels[first_bin_level(feature, j) + bin] =
+          bin_level(binning->cuts + feature->cut_start, binning->cut_counts[j], bin);
+    }
+  }
+  training->bin_levels = levels;
+  return true;
+}
+
 bool booster_open(Booster *booster, const Dataset *sets) {
   Job *job = booster->job;
   Training *training = &booster->training;
@@ -67,6 +82,7 @@ bool booster_open(Booster *booster, const Dataset *sets) {
   COPY(booster->outputs, booster->inputs.objective.outputs, outputs);
   TRY(describe_training(booster, sets) && summarise_labels(booster));
   TRY(binning_create(job, table, &booster->inputs.bins, &training->binning));
+  TRY(!booster->settings.linear_leaves || tabulate_bin_levels(job, training));
   TRY(sparse_create(job, &training->binning, sets, &training->sparse));
   TRY(booster->resident_backend || booster_open_engine(booster));
   if (!booster->inputs.intercept) return fit_intercept(booster);

@@ -112,8 +112,11 @@ void booster_describe_batch(Booster *booster, int32_t first_tree) {
 
 bool booster_grow_batch(Booster *booster) {
   int64_t values_before = booster->ensemble.value_length;
-  return grow_trees(&booster->grower, &booster->batch, booster->column_keys,
-                    scaled_gain(booster->settings.loss_reduction, booster->gradient_scale)) &&
-         finish_trees(&booster->finisher, &booster->grower) &&
-         booster->backend->add_leaves(booster->engine, booster->ensemble.value + values_before);
+  TRY(grow_trees(&booster->grower, &booster->batch, booster->column_keys,
+                 scaled_gain(booster->settings.loss_reduction, booster->gradient_scale)) &&
+      finish_trees(&booster->finisher, &booster->grower));
+  return booster->settings.linear_leaves
+             ? fit_linear_leaves(&booster->linear_leaves, &booster->finisher)
+             : booster->backend->add_leaves(booster->engine,
+                                            booster->ensemble.value + values_before);
 }

@@ -3,7 +3,7 @@
 #define GBT_BOOST_BOOSTER_H
 
 #include "../backend/resident.h"
-#include "../tree/finisher.h"
+#include "../tree/linear_leaves.h"
 #include "ordered_set.h"
 
 // The user's own loss and metrics. `scores` and `planes` are on the host.
@@ -45,6 +45,7 @@ typedef struct {
   Capacity capacity;
   TreeGrower grower;
   TreeFinisher finisher;
+  LinearLeaves linear_leaves;
   double *observed[SETS];  // [output] the weight of the rows that have its label
   OrderedSet ordered[SETS];
   int16_t last_exponents[SETS][REMEMBERED_EXPONENTS];  // of the measures: see booster_measure

@@ -174,6 +174,8 @@ struct Engine {
   int32_t *entry_pairs;            // [tree][sparse entry][2]
   uint16_t *searched_node_of_row;  // [tree][row]
   const Leaves *leaves;
+  int32_t leaf_count;
+  const int32_t *leaf_nodes;  // [leaf] if they are linear
   const double *leaf_values;
 
   Step *step;
@@ -382,6 +384,11 @@ bool cpu_grow_subtrees(Engine *engine, Subtree *subtrees, int32_t count, int64_t
 // leaves.c
 bool cpu_sum_leaves(Engine *engine, const Leaves *leaves, int64_t **sums);
 bool cpu_add_leaves(Engine *engine, const double *values);
+
+// linear_leaves.c
+bool cpu_sum_moments(Engine *engine, const LeafTerms *terms, const int32_t *nodes,
+                     int64_t **moments);
+bool cpu_add_linear_leaves(Engine *engine, const double *values, const LeafTerms *terms);
 
 // shap.c
 bool cpu_explain(Job *job, int32_t isa, const Predictor *predictor, const ShapPlan *plan,

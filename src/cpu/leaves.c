@@ -56,7 +56,7 @@ static double batch_cells(const Engine *engine) {
 
 bool cpu_sum_leaves(Engine *engine, const Leaves *leaves, int64_t **sums) {
   Job *job = engine->job;
-  int64_t count = leaves->tree_start[engine->batch->trees];
+  int64_t count = engine->leaf_count = leaves->tree_start[engine->batch->trees];
   int64_t channels = engine->training->leaf_shape.channels, padded = round_up(channels, 2);
   int64_t size = count * COPIES * padded;
   for (int32_t thread = 0; thread < job->threads; thread++) {

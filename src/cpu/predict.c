@@ -22,14 +22,16 @@ typedef struct {
   BinnedModel binned;
   SimdTrees simd_trees;
   int64_t input_bytes;  // of a tile
+  int64_t level_bytes;
   int64_t tile_bytes;
-  char *memory;  // [thread][tile] its inputs, and then its byte columns
+  char *memory;  // [thread][tile] its levels, its inputs, and then its byte columns
 } Prediction;
 
 typedef struct {
   int64_t first;
   int32_t count;
-  void *inputs;  // [input][row]: doubles, or 16-bit bins
+  double *levels;  // [input][row] for linear leaves
+  void *inputs;    // [input][row]: doubles, or 16-bit bins
   uint8_t *bytes;
   int64_t stride;
 } Tile;
@@ -102,7 +104,12 @@ KERNEL void add_tree(const Prediction *prediction, const Predictor *predictor, i
     double *score = mutable_column(out, tile->first, tree.output + k);
     for (int32_t j = 0; j < count; j++) {
       int32_t i = rows[j];
-      score[i] += leaf_values(predictor, node[i])[k];
+      double value = leaf_values(predictor, node[i])[k];
+      score[i] +=
+          !predictor->linear.starts
+              ? value
+              : linear_value(&predictor->linear, value, leaf_number(&predictor->nodes[node[i]]),
+                             predictor->width, k, tile->levels + i, tile->stride);
     }
   }
 }
@@ -183,11 +190,27 @@ KERNEL void load_tile(const Prediction *prediction, const Tile *tile, bool is_er
   }
 }
 
+KERNEL void load_levels(const Prediction *prediction, const Tile *tile) {
+  const Predictor *predictor = prediction->predictor;
+  for (int32_t input = 0; input < predictor->input_count; input++) {
+    double *levels = tile->levels + input * tile->stride;
+    find_levels(
+        predictor, input,
+        table_read(prediction->table, predictor->inputs[input], tile->first, tile->count, levels),
+        tile->count, levels);
+  }
+}
+
 KERNEL Tile nth_tile(const Prediction *prediction, int64_t task, int32_t thread, int64_t nth) {
   int64_t stride = prediction->tile_rows, first = (task * prediction->tiles + nth) * stride;
   char *memory = prediction->memory + (thread * prediction->tiles + nth) * prediction->tile_bytes;
-  return (Tile){first, (int32_t)min_i64(stride, prediction->table->rows - first), memory,
-                (uint8_t *)memory + prediction->input_bytes, stride};
+  char *inputs = memory + prediction->level_bytes;
+  return (Tile){first,
+                (int32_t)min_i64(stride, prediction->table->rows - first),
+                (double *)(void *)memory,
+                inputs,
+                (uint8_t *)inputs + prediction->input_bytes,
+                stride};
 }
 
 KERNEL void predict_tiles(void *context, int64_t task, int32_t thread, Isa isa) {
@@ -202,6 +225,7 @@ KERNEL void predict_tiles(void *context, int64_t task, int32_t thread, Isa isa) 
     } else {
       load_tile(prediction, &tile, false);
     }
+    if (prediction->level_bytes > 0) load_levels(prediction, &tile);
     for (int32_t k = 0; k < predictor.outputs && prediction->out.type == ELEMENT_F64; k++) {
       double *score = mutable_column(&prediction->out, tile.first, k);
       for (int32_t i = 0; i < tile.count; i++)
@@ -237,7 +261,8 @@ bool cpu_predict(Job *job, int32_t isa, const Predictor *predictor, const Datase
   parallel_throttle(job, steps);
   if (is_worth_binning(predictor, table->rows))
     TRY(binned_model_create(job, predictor, &prediction.binned));
-  if (prediction.binned.nodes && out.type == ELEMENT_F64 && predictor->bag_rate == 0)
+  if (prediction.binned.nodes && out.type == ELEMENT_F64 && predictor->bag_rate == 0 &&
+      !predictor->linear.starts)
     TRY(simd_trees_create(job, predictor, &prediction.binned, &prediction.simd_trees));
   const SimdTrees *simd_trees = &prediction.simd_trees;
   int64_t tiles = divide_up(table->rows, prediction.tile_rows);
@@ -245,7 +270,10 @@ bool cpu_predict(Job *job, int32_t isa, const Predictor *predictor, const Datase
   // A tree that is one leaf still reads the first input.
   prediction.input_bytes = prediction.tile_rows * max_i64(1, predictor->input_count) *
                            (int64_t)(prediction.binned.nodes ? sizeof(uint16_t) : sizeof(double));
-  prediction.tile_bytes = prediction.input_bytes + columns * TILE_ROWS;
+  if (predictor->linear.starts)
+    prediction.level_bytes =
+        prediction.tile_rows * predictor->input_count * (int64_t)sizeof(double);
+  prediction.tile_bytes = prediction.level_bytes + prediction.input_bytes + columns * TILE_ROWS;
   if (predictor->node_count > CACHED_NODES) {
     int64_t most = clamp_i64(TASK_BYTES / prediction.tile_bytes, 1, TILE_ROWS);
     prediction.tiles = divide_up(tiles, round_up(divide_up(tiles, most), job->threads));

@@ -215,6 +215,13 @@ Backend make_backend() {
   table.add_leaves = [](Engine *engine, const double *values) {
     return guarded(gpu(engine).job, [&] { gpu(engine).add_leaves(values); });
   };
+  table.sum_moments = [](Engine *engine, const LeafTerms *terms, const int32_t *,
+                         int64_t **moments) {
+    return guarded(gpu(engine).job, [&] { *moments = gpu(engine).sum_moments(*terms); });
+  };
+  table.add_linear_leaves = [](Engine *engine, const double *values, const LeafTerms *terms) {
+    return guarded(gpu(engine).job, [&] { gpu(engine).add_linear_leaves(values, *terms); });
+  };
   table.measure = [](Engine *engine, int32_t set, const Measure *measure, MeasureScale scale,
                      MeasureSum *sum) {
     return guarded(gpu(engine).job, [&] { *sum = gpu(engine).measure(set, *measure, scale); });

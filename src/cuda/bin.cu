@@ -52,7 +52,10 @@ void GpuEngine::send_features() {
   size_t features = feature_arrays_.add(binning.features, binning.count);
   size_t stored = feature_arrays_.add(binning.stored, binning.count);
   size_t cuts = feature_arrays_.add(binning.cuts, binning.cut_count);
+  size_t levels = feature_arrays_.add(
+      training_.bin_levels, training_.bin_levels ? binning.cut_count + 2LL * binning.count : 0);
   feature_arrays_.send(stream_);
+  bin_levels_ = feature_arrays_.find<double>(levels);
   fit_.features = feature_arrays_.find<Feature>(features);
   fit_.stored = feature_arrays_.find<int32_t>(stored);
   cuts_ = feature_arrays_.find<double>(cuts);

@@ -207,6 +207,10 @@ class GpuEngine {
   int64_t *sum_leaves(const Leaves &leaves);
   void add_leaves(const double *values);
 
+  // linear_leaves.cu
+  int64_t *sum_moments(const LeafTerms &terms);
+  void add_linear_leaves(const double *values, const LeafTerms &terms);
+
   Job *const job;
 
  private:
@@ -218,6 +222,7 @@ class GpuEngine {
   // pages.cu
   void open_pages(double budget);
   void set_current_page(const PageView &page);
+  void visit_pages(int64_t end, const std::function<void()> &visitor);
   const int32_t *fetch_listed(const int32_t *rows, int64_t count);
   void concatenate();
   StepBuilds step_pages(const Step &step, StepBuilds builds);
@@ -253,6 +258,9 @@ class GpuEngine {
                    int64_t rows);
   void grow_group(const SubtreeInputs &inputs, const Subtree *subtrees, int32_t first, int32_t end);
 
+  // linear_leaves.cu
+  LeafTerms send_terms(const LeafTerms &terms, bool has_slopes);
+
   // Enough blocks to fill the device, for a kernel that strides over the rows `copies` times.
   unsigned striding_blocks(int64_t rows, int threads, int64_t copies) const {
     int64_t filling =
@@ -265,7 +273,7 @@ class GpuEngine {
   FitView fit_{};
 
   PackedArrays feature_arrays_;
-  const double *cuts_ = nullptr;
+  const double *cuts_ = nullptr, *bin_levels_ = nullptr;
   Buffer<uint8_t> by_column_, by_row_;
 
   Table stores_[SETS];
@@ -344,8 +352,8 @@ class GpuEngine {
   int64_t arena_words_ = 0;
   int64_t *fetched_arena_ = nullptr;  // the job's
 
-  PackedArrays leaf_arrays_;
-  const int32_t *leaf_of_node_ = nullptr;
+  PackedArrays leaf_arrays_, term_arrays_;
+  const int32_t *leaf_of_node_ = nullptr, *tree_start_ = nullptr;
   int32_t leaf_count_ = 0;
   Buffer<int64_t> leaf_sums_;
   Pinned<int64_t> fetched_leaf_sums_;

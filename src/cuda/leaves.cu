@@ -1,29 +1,24 @@
 // Sums gradients by leaf at full precision, and adds leaf values to the scores.
 #include "engine.cuh"
+#include "shared_sums.cuh"
 
 namespace gbt {
 namespace {
 
 constexpr int THREADS = 512;
 constexpr int ITEMS = 4;
-constexpr int SHARED_LEAVES = 4096;
 
-// Shared sums are two 32-bit words with a carry, as 64-bit shared atomics are retry loops. Leaves
-// beyond the shared ones are summed in global memory.
 __global__ void __launch_bounds__(THREADS)
     sum_rows(FitView fit, Batch batch, Leaves leaves, View gradients, Repeats repeats,
              int64_t *all_sums) {
   await_chain();
-  __shared__ uint32_t low[SHARED_LEAVES], high[SHARED_LEAVES];
   int64_t channels = fit.leaf_shape.channels, c = blockIdx.x, tree = blockIdx.z;
   int32_t first_leaf = leaves.tree_start[tree];
-  int32_t shared_leaves = min(leaves.tree_start[tree + 1] - first_leaf, SHARED_LEAVES);
-  for (int i = threadIdx.x; i < shared_leaves; i += THREADS) low[i] = high[i] = 0;
-  __syncthreads();
+  SharedSums sums(all_sums + first_leaf * channels + c, leaves.tree_start[tree + 1] - first_leaf, 1,
+                  channels);
   Channel channel = batch.leaf_channels[tree * channels + c];
   const double *values = matrix_column(&gradients, 0, channel.plane);
   uint64_t key = batch.row_keys[tree];
-  int64_t *sums = all_sums + first_leaf * channels + c;
   for (int64_t first = blockIdx.y * (THREADS * ITEMS) + threadIdx.x; first < fit.training_rows;
        first += gridDim.y * (THREADS * ITEMS)) {
     uint32_t position[ITEMS];
@@ -38,22 +33,11 @@ __global__ void __launch_bounds__(THREADS)
     for (int i = 0; i < ITEMS; i++) {
       if (position[i] & UNSAMPLED) continue;
       int32_t leaf = __ldg(leaves.leaf_of_node + position[i]) - first_leaf;
-      int64_t term = to_fine(value[i], channel.fine_scale, channel.is_hessian) *
-                     repeats.of(key, first + i * THREADS);
-      if (leaf >= SHARED_LEAVES) {
-        add_atomically(sums + leaf * channels, term);
-        continue;
-      }
-      uint32_t part = term;
-      uint32_t carry = part != 0 && atomicAdd(&low[leaf], part) + part < part;
-      atomicAdd(&high[leaf], static_cast<uint32_t>(term >> 32) + carry);
+      sums.add(leaf, to_fine(value[i], channel.fine_scale, channel.is_hessian) *
+                         repeats.of(key, first + i * THREADS));
     }
   }
-  __syncthreads();
-  for (int i = threadIdx.x; i < shared_leaves; i += THREADS) {
-    int64_t sum = static_cast<uint64_t>(high[i]) << 32 | low[i];
-    if (sum != 0) add_atomically(sums + i * channels, sum);
-  }
+  sums.flush();
 }
 
 // Parallel trees add to the same scores, so one thread takes a row through the trees in order.
@@ -80,6 +64,7 @@ int64_t *GpuEngine::sum_leaves(const Leaves &leaves) {
   size_t starts = leaf_arrays_.add(leaves.tree_start, batch_.trees + 1);
   leaf_arrays_.send(stream_);
   leaf_of_node_ = leaf_arrays_.find<int32_t>(nodes);
+  tree_start_ = leaf_arrays_.find<int32_t>(starts);
   leaf_count_ = leaves.tree_start[batch_.trees];
   int64_t channels = fit_.leaf_shape.channels, size = leaf_count_ * channels;
   int64_t *sums = stream_.cleared(leaf_sums_, size);
@@ -87,8 +72,8 @@ int64_t *GpuEngine::sum_leaves(const Leaves &leaves) {
   dim3 grid(channels, striding_blocks(fit_.training_rows, THREADS, channels * batch_.trees),
             batch_.trees);
   stream_.chain(sum_rows, grid, THREADS, 0, fit_, batch_,
-                Leaves{leaves.node_count, leaf_of_node_, leaf_arrays_.find<int32_t>(starts)},
-                view_of(gradients_), Repeats(training_), sums);
+                Leaves{leaves.node_count, leaf_of_node_, tree_start_}, view_of(gradients_),
+                Repeats(training_), sums);
   return stream_.fetch(fetched_leaf_sums_, sums, size);
 }
 

@@ -66,6 +66,15 @@ void GpuEngine::set_current_page(const PageView &page) {
   fit_.layout = {page.cells, 0, fit_.row_stride};
 }
 
+// Makes each page that starts before row `end` the current one. Bins that all stay are one page.
+void GpuEngine::visit_pages(int64_t end, const std::function<void()> &visitor) {
+  if (!pager_) return visitor();
+  pager_->visit(end, [&](const PageView &page) {
+    set_current_page(page);
+    visitor();
+  });
+}
+
 const int32_t *GpuEngine::fetch_listed(const int32_t *rows, int64_t count) {
   return stream_.fetch(fetched_rows_, rows, count);
 }
@@ -85,16 +94,14 @@ StepBuilds GpuEngine::step_pages(const Step &step, StepBuilds builds) {
   int32_t *totals = stream_.cleared(page_totals_, builds.count);
   check(cudaMemsetAsync(builds.rows, 0, builds.count * sizeof(int32_t), stream_));
   unsigned blocks = blocks_for(builds.count, THREADS);
-  pager_->visit(step.partition_count > 0 ? fit_.all_rows : fit_.training_rows,
-                [&](const PageView &page) {
-                  set_current_page(page);
-                  bool is_built = builds.count > 0 && page.first < fit_.training_rows;
-                  if (is_built)
-                    stream_.launch(start_page_counts, blocks, THREADS, 0, builds, totals,
-                                   page.end - page.first);
-                  route_page(builds);
-                  if (is_built) build_histograms(builds);
-                });
+  const PageView &page = fit_.page;
+  visit_pages(step.partition_count > 0 ? fit_.all_rows : fit_.training_rows, [&] {
+    bool is_built = builds.count > 0 && page.first < fit_.training_rows;
+    if (is_built)
+      stream_.launch(start_page_counts, blocks, THREADS, 0, builds, totals, page.end - page.first);
+    route_page(builds);
+    if (is_built) build_histograms(builds);
+  });
   stream_.launch(start_page_counts, blocks, THREADS, 0, builds, totals, 0);
   builds.rows = totals;
   return builds;

@@ -279,10 +279,9 @@ void GpuEngine::route_page(const StepBuilds &builds) {
 
 void GpuEngine::move_unsampled(const Step &all) {
   send_step(all);
-  pager_->visit(fit_.all_rows, [&](const PageView &page) {
-    set_current_page(page);
-    stream_.launch(route_unsampled, blocks_for(page.end - page.first, ROOT_THREADS), ROOT_THREADS,
-                   0, fit_, routing_);
+  visit_pages(fit_.all_rows, [&] {
+    stream_.launch(route_unsampled, blocks_for(fit_.page.end - fit_.page.first, ROOT_THREADS),
+                   ROOT_THREADS, 0, fit_, routing_);
   });
 }
 

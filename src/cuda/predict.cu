@@ -32,6 +32,16 @@ class Scores {
     for (int32_t k = output == 0; k < width_; k++) cells_[(output + k) * stride_] += values[k];
   }
 
+  // `levels` are the row's.
+  __device__ void add_linear(const LeafTerms &linear, int32_t output, int64_t leaf,
+                             const double *levels, int64_t stride) {
+    for (int32_t k = 0; k < width_; k++) {
+      double value =
+          linear_value(&linear, values_[leaf * width_ + k], leaf, width_, k, levels, stride);
+      (output + k == 0 ? first_ : cells_[(output + k) * stride_]) += value;
+    }
+  }
+
   __device__ void finish() { cells_[0] = first_; }
 
  private:
@@ -42,8 +52,15 @@ class Scores {
   double first_;
 };
 
-__global__ void predict_rows(Predictor predictor, View inputs, View offset, int64_t first_row,
-                             MutableView out) {
+__global__ void write_levels(Predictor predictor, View inputs, double *levels) {
+  int64_t cell = global_thread(), rows = inputs.shape.extent[0];
+  if (cell >= shape_size(&inputs.shape)) return;
+  find_levels(&predictor, cell / rows, matrix_column(&inputs, cell % rows, cell / rows), 1,
+              levels + cell);
+}
+
+__global__ void predict_rows(Predictor predictor, View inputs, const double *levels, View offset,
+                             int64_t first_row, MutableView out) {
   int64_t row = global_thread();
   if (row >= inputs.shape.extent[0]) return;
   bool wants_leaves = out.type == ELEMENT_I32;
@@ -63,6 +80,9 @@ __global__ void predict_rows(Predictor predictor, View inputs, View offset, int6
     }
     if (wants_leaves) {
       *label = leaf_label(&predictor, &tree, node);
+    } else if (levels) {
+      scores.add_linear(predictor.linear, tree.output, leaf_number(&predictor.nodes[node]),
+                        levels + row, inputs.shape.extent[0]);
     } else {
       scores.add(tree.output, leaf_number(&predictor.nodes[node]));
     }
@@ -168,12 +188,21 @@ struct Chunk {
 
   Stream stream;
   Event uploaded;
-  Buffer<double> inputs, offset;
+  Buffer<double> inputs, levels, offset;
   Buffer<char> cells;
   MutableView results{}, target{};
 };
 
 }  // namespace
+
+const double *DevicePredictor::find_levels(const Stream &stream, const View &inputs,
+                                           Buffer<double> &levels) const {
+  if (!model.linear.starts) return nullptr;
+  int64_t cells = shape_size(&inputs.shape);
+  stream.launch(write_levels, blocks_for(cells, THREADS), THREADS, 0, model, inputs,
+                levels.reserve(cells));
+  return levels.data();
+}
 
 void predict(Job *job, int32_t device, const Predictor &predictor, const Dataset &data,
              const MutableView &out) {
@@ -183,6 +212,7 @@ void predict(Job *job, int32_t device, const Predictor &predictor, const Dataset
   // The device walks so fast that only many rows repay the host's binning of the model.
   DeviceBinnedModel binned(job, stream, predictor,
                            out.type == ELEMENT_F64 && predictor.bag_rate == 0 &&
+                               !predictor.linear.starts &&
                                is_worth_binning(&predictor, table.rows / ROWS_PER_HOST_ROW));
   DevicePredictor sent(stream, predictor, out.type == ELEMENT_F64);
   std::vector<int32_t> columns(predictor.inputs, predictor.inputs + predictor.input_count);
@@ -210,8 +240,9 @@ void predict(Job *job, int32_t device, const Predictor &predictor, const Dataset
       chunk.stream.launch(binned.kernel, blocks, THREADS, binned.shared_bytes, sent.model,
                           binned.model, view_of(values), offset, chunk.results);
     } else {
+      const double *levels = sent.find_levels(chunk.stream, view_of(values), chunk.levels);
       chunk.stream.launch(predict_rows, blocks_for(rows, THREADS), THREADS, 0, sent.model,
-                          view_of(values), offset, table.skipped + first, chunk.results);
+                          view_of(values), levels, offset, table.skipped + first, chunk.results);
     }
     require(job_poll(job));
   }

@@ -97,7 +97,7 @@ bool binning_create(Job *job, const Table *table, const BinSettings *settings, B
     feature->cut_start = cuts_before;
     feature->direction = settings->directions ? settings->directions[j] : 0;
     // The bounds of a constrained split are read from its histogram, and ranks add up histograms.
-    bool needs_histogram = j == 0 || feature->direction != 0 || job->comm;
+    bool needs_histogram = j == 0 || feature->direction != 0 || job->comm || settings->is_all_dense;
     if (!needs_histogram && table_column_cells(table, j) * SPARSE_ROWS < table->rows)
       feature->width = 0;
     cuts_before += binning->cut_counts[j];

@@ -32,6 +32,7 @@ typedef struct {
   int32_t max_bins;
   int32_t max_onehot;
   double cat_smooth;  // in a forest, NaN to estimate it for each factor
+  bool is_all_dense;  // as linear leaves need
   // An earlier fit's cuts, column after column, or null to find them. They are read in place.
   const double *cuts;
   const int32_t *cut_counts;

@@ -5,9 +5,14 @@
 // variable i its value times the integral over [0, 1] of g_i times the product of all f, and the
 // pair i, j half that of g_i g_j times it. These are polynomials, so quadrature is exact. One walk
 // carries the products down and their sums back up; each edge takes its change in g.
+//
+// A linear leaf's term counts only if its variable is known, and otherwise has the mean 0. So it is
+// walked as a split of that variable, below the leaf. Every row goes left to the term, with none of
+// the cover. The right edge changes nothing, and leads to the rest of the leaf.
 #ifndef GBT_MATHS_SHAP_H
 #define GBT_MATHS_SHAP_H
 
+#include "linear.h"
 #include "route.h"
 
 enum { SHAP_POINTS = 4, SHAP_LANES = LANES == 1 ? 1 : 64 };
@@ -47,6 +52,7 @@ typedef struct __attribute__((aligned(32))) {
   ByBranch slope[2];   // [side] its change in g
   PackedNode test;
   int32_t leaf[2];  // [side] -1 for a split
+  int32_t term;     // whose value is the left leaf's, or NONE
   int32_t variable;
   int32_t depth;
   int32_t parent;  // -1 in the root
@@ -80,6 +86,7 @@ typedef struct {
 typedef struct {
   int32_t count;
   const double *inputs;
+  const double *levels;  // of the inputs, for linear leaves
   int64_t input_stride;
   AtPoints *waiting;  // [level] products or sums
   uint8_t *branches;  // [level]
@@ -153,6 +160,16 @@ MATHS void leave_split(const ShapSplit *split, const ShapRows *rows, const AtPoi
   }
 }
 
+MATHS void enter_term(const ShapSplit *split, const uint32_t *level_sets, const LinearTerm *term,
+                      const double *values, const ShapRows *rows, AtPoints *waiting,
+                      AtPoints *path) {
+  find_branches(split, level_sets, rows, branches_at(rows, split->depth));
+  enter_split(split, values, rows, waiting, path);
+  const double *levels = rows->levels + term->input * rows->input_stride;
+  for (int32_t i = 0; i < rows->count; i++)
+    path[i] = path[i] * (filled_level(term, levels[i]) - term->centre);
+}
+
 // A split of two leaves makes its three moves at once, and needs no room on the stack.
 MATHS void pass_last_split(const ShapSplit *split, const uint32_t *level_sets, const double *values,
                            const ShapRows *rows, AtPoints *path, AtPoints *contribution) {
@@ -190,7 +207,8 @@ MATHS void add_contribution(const ShapPlan *plan, const ShapSplit *splits, const
 
 // Adds to the rows' cells. `leaves` has `width` values for each leaf.
 MATHS void explain_rows(const ShapPlan *plan, const uint32_t *level_sets, const double *leaves,
-                        int64_t width, int32_t output, const ShapRows *rows) {
+                        const LeafTerms *linear, int64_t width, int32_t output,
+                        const ShapRows *rows) {
   for (int32_t w = 0; w < plan->walk_count; w++) {
     const ShapWalk *walk = &plan->walks[w];
     int64_t k = output - walk->output;
@@ -213,7 +231,10 @@ MATHS void explain_rows(const ShapPlan *plan, const uint32_t *level_sets, const 
       }
       double values[2] = {split->leaf[0] < 0 ? 1 : leaves[split->leaf[0] * width + k],
                           split->leaf[1] < 0 ? 1 : leaves[split->leaf[1] * width + k]};
-      if (split->leaf[0] < 0 || split->leaf[1] < 0) {
+      if (split->term != NONE) {
+        values[0] = linear->slopes[split->term * width + k];
+        enter_term(split, level_sets, &linear->terms[split->term], values, rows, waiting, path);
+      } else if (split->leaf[0] < 0 || split->leaf[1] < 0) {
         find_branches(split, level_sets, rows, branches_at(rows, split->depth));
         enter_split(split, values, rows, waiting, path);
       } else {

@@ -5,7 +5,7 @@
 #include "../base/job.h"
 
 // Nodes are breadth first, so the children of a tree's k-th split are its nodes 2k + 1 and 2k + 2.
-#define ENSEMBLE_ARRAYS(ARRAY)                                                        \
+#define TREE_ARRAYS(ARRAY)                                                            \
   ARRAY(int32_t, tree_size)    /* [tree] nodes */                                     \
   ARRAY(int32_t, tree_output)  /* [tree] the first output that its leaves add to */   \
   ARRAY(int32_t, variable)     /* [node] -1 in a leaf */                              \
@@ -16,6 +16,16 @@
   ARRAY(int32_t, levels)       /* the rising codes, from 1, that go left */           \
   ARRAY(double, cover)         /* [leaf] its hessian, averaged over outputs */        \
   ARRAY(double, value)         /* [leaf][width] */
+
+// All are empty unless the leaves are linear: see maths/linear.h.
+#define TERM_ARRAYS(ARRAY)                   \
+  ARRAY(uint8_t, term_count)    /* [leaf] */ \
+  ARRAY(int32_t, term_variable) /* [term] */ \
+  ARRAY(double, term_fill)      /* [term] */ \
+  ARRAY(double, term_centre)    /* [term] */ \
+  ARRAY(double, slope)          /* [term][width] */
+
+#define ENSEMBLE_ARRAYS(ARRAY) TREE_ARRAYS(ARRAY) TERM_ARRAYS(ARRAY)
 
 #define WRITABLE_ARRAY(type, name) \
   type *name;                      \
@@ -30,6 +40,9 @@ typedef struct {
   ENSEMBLE_ARRAYS(READABLE_ARRAY)
 } EnsembleView;
 
+#define RESIZE_ARRAY(job, ensemble, name, length) \
+  RESERVE(job, (ensemble)->name, (ensemble)->name##_length = (length))
+
 // Where a tree's entries start in the arrays.
 typedef struct {
   int64_t node;
@@ -42,6 +55,10 @@ static inline TreeStart start_after(TreeStart tree, int64_t splits, int64_t leve
   TreeStart next = {tree.node + 2 * splits + 1, tree.split + splits, tree.leaf + splits + 1,
                     tree.level + levels};
   return next;
+}
+
+static inline bool is_linear(const EnsembleView *model) {
+  return model->term_count_length > 0 || model->term_variable_length > 0;
 }
 
 static inline EnsembleView ensemble_view(const Ensemble *ensemble) {

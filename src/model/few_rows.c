@@ -6,6 +6,8 @@ typedef struct {
   int64_t row;
   int64_t listed_splits;  // whose levels have been counted
   int64_t listed_levels;
+  int64_t counted_leaves;  // whose terms have been
+  int64_t counted_terms;
 } Walker;
 
 static bool has_level(Walker *walker, int64_t split, double value, bool *has) {
@@ -44,6 +46,32 @@ static int64_t find_leaf(Walker *walker, TreeStart start, int32_t size, int32_t 
   }
 }
 
+// As linear_value() does, for each output of a leaf.
+static bool add_leaf(Walker *walker, const Predictor *predictor, int64_t leaf, int32_t output,
+                     const MutableView *out) {
+  const EnsembleView *model = walker->model;
+  int64_t width = predictor->width, count = is_linear(model) ? model->term_count[leaf] : 0;
+  for (; count > 0 && walker->counted_leaves < leaf; walker->counted_leaves++)
+    walker->counted_terms += model->term_count[walker->counted_leaves];
+  int64_t first = walker->counted_terms;
+  TRY(count <= MOST_TERMS && first + count <= model->term_variable_length);
+  double offsets[MOST_TERMS];
+  for (int64_t t = 0; t < count; t++) {
+    LinearTerm term = {model->term_variable[first + t], model->term_fill[first + t],
+                       model->term_centre[first + t]};
+    TRY(term.input >= 0 && term.input < walker->table->column_count);
+    double value = table_value(walker->table, term.input, walker->row);
+    offsets[t] =
+        filled_level(&term, value_level(&predictor->cuts, term.input, value)) - term.centre;
+  }
+  for (int64_t k = 0; k < width; k++) {
+    double value = model->value[leaf * width + k];
+    for (int64_t t = 0; t < count; t++) value += model->slope[(first + t) * width + k] * offsets[t];
+    *mutable_column(out, walker->row, output + k) += value;
+  }
+  return true;
+}
+
 static bool score_row(Walker walker, const Predictor *predictor, MutableView out) {
   const EnsembleView *model = walker.model;
   int64_t width = predictor->width;
@@ -58,10 +86,7 @@ static bool score_row(Walker walker, const Predictor *predictor, MutableView out
     int64_t leaf = find_leaf(&walker, start, size, &node), cell[MAX_RANK] = {walker.row, t};
     TRY(leaf >= 0);
     if (out.type == ELEMENT_I32) ((int32_t *)out.data)[shape_offset(&out.shape, cell)] = node + 1;
-    for (int64_t k = 0; k < width && out.type == ELEMENT_F64; k++) {
-      *mutable_column(&out, walker.row, output + k) +=
-          model->value[(start.leaf + leaf) * width + k];
-    }
+    TRY(out.type != ELEMENT_F64 || add_leaf(&walker, predictor, start.leaf + leaf, output, &out));
     start = end;
   }
   return true;
@@ -73,7 +98,7 @@ bool score_few_rows(const EnsembleView *model, const Predictor *predictor, const
     for (int32_t k = 0; k < predictor->outputs && out.type == ELEMENT_F64; k++) {
       *mutable_column(&out, row, k) = first_score(&rows->offset, row, k, predictor->intercept[k]);
     }
-    TRY(score_row((Walker){model, &rows->table, row, 0, 0}, predictor, out));
+    TRY(score_row((Walker){.model = model, .table = &rows->table, .row = row}, predictor, out));
   }
   return true;
 }

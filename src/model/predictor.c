@@ -53,6 +53,33 @@ static bool find_tree_end(Packer *packer, int32_t tree) {
   return true;
 }
 
+static bool find_term_starts(const Packer *packer, int64_t leaves) {
+  const EnsembleView *model = packer->model;
+  int32_t *starts = NULL;
+  int64_t count = 0;
+  RESERVE(packer->job, starts, leaves + 1);
+  for (int64_t leaf = 0; leaf < leaves; count += model->term_count[leaf++]) {
+    TRY(model_requires(packer->job, model->term_count[leaf] <= MOST_TERMS, "term_count"));
+    starts[leaf] = (int32_t)count;
+  }
+  TRY(model_requires(packer->job, count <= model->term_variable_length, "term_count"));
+  packer->predictor->term_count = starts[leaves] = (int32_t)count;
+  packer->predictor->linear = (LeafTerms){starts, NULL, model->slope};
+  return true;
+}
+
+static bool pack_terms(const Packer *packer) {
+  const EnsembleView *model = packer->model;
+  LinearTerm *terms = NULL;
+  RESERVE(packer->job, terms, packer->predictor->term_count);
+  for (int32_t t = 0; t < packer->predictor->term_count; t++) {
+    terms[t] = (LinearTerm){packer->input_of_column[model->term_variable[t]], model->term_fill[t],
+                            model->term_centre[t]};
+  }
+  packer->predictor->linear.terms = terms;
+  return true;
+}
+
 static bool list_inputs(Packer *packer) {
   Predictor *predictor = packer->predictor;
   // A leaf's -1 marks a spare entry.
@@ -64,6 +91,11 @@ static bool list_inputs(Packer *packer) {
     packer->input_of_column[entry <= columns ? entry : 0] = 1;
   }
   TRY(model_requires(packer->job, highest <= columns, "variable"));
+  for (int32_t t = 0; t < predictor->term_count; t++) {
+    uint32_t column = (uint32_t)packer->model->term_variable[t];
+    TRY(model_requires(packer->job, column < columns && packer->input_of_column[column + 1],
+                       "term_variable"));
+  }
   for (int32_t column = 0; column < packer->columns; column++) {
     bool is_read = packer->input_of_column[column + 1] != 0;
     packer->input_of_column[column] = predictor->input_count;
@@ -142,8 +174,15 @@ static void pack_tree(void *context, int64_t index, int32_t thread) {
 }
 
 bool model_check_lengths(Job *job, const EnsembleView *model, const Predictor *predictor) {
-  int64_t splits = model->threshold_length;
-  return model_requires(job, predictor->width >= 1 && predictor->width <= predictor->outputs,
+  int64_t splits = model->threshold_length, terms = model->term_variable_length;
+  return model_requires(job,
+                        (!is_linear(model) ||
+                         model->term_count_length * predictor->width == model->value_length) &&
+                            terms <= INT32_MAX && model->term_fill_length == terms &&
+                            model->term_centre_length == terms &&
+                            model->slope_length == terms * predictor->width,
+                        "number of terms") &&
+         model_requires(job, predictor->width >= 1 && predictor->width <= predictor->outputs,
                         "width") &&
          model_requires(job,
                         predictor->tree_count >= 0 &&
@@ -177,7 +216,8 @@ bool predictor_pack(Job *job, const EnsembleView *model, const int32_t *levels, 
   RESERVE(job, predictor->level_sets, predictor->level_words);
   RESERVE(job, predictor->inputs, columns);
   RESERVE(job, packer.input_of_column, columns + 1LL);
-  TRY(list_inputs(&packer));
+  TRY(!is_linear(model) || find_term_starts(&packer, packer.plans[trees].start.leaf));
+  TRY(list_inputs(&packer) && (!is_linear(model) || pack_terms(&packer)));
   TRY(parallel_for_long(job, trees, predictor->node_count / 2.0, pack_tree, &packer));
   for (int32_t tree = 0; tree < trees; tree++) {
     TRY(model_requires(job, !packer.plans[tree].fault, packer.plans[tree].fault));

@@ -3,6 +3,7 @@
 #define GBT_MODEL_PREDICTOR_H
 
 #include "../data/table.h"
+#include "../maths/linear.h"
 #include "../maths/rng.h"
 #include "../maths/route.h"
 #include "ensemble.h"
@@ -21,6 +22,7 @@ typedef struct {
   int32_t width;  // of a leaf
   const double *intercept;
   int32_t tree_count;
+  Cuts cuts;  // only for linear leaves
 
   PackedTree *trees;
   PackedNode *nodes;
@@ -31,6 +33,8 @@ typedef struct {
   int32_t input_count;
   const double *values;
   int64_t value_count;
+  LeafTerms linear;  // null unless the leaves are linear
+  int32_t term_count;
 
   uint64_t bag_rate;    // if not 0, each tree skips the rows that it was grown on
   bool numbers_leaves;  // by their index in `values`, instead of in their tree
@@ -44,12 +48,19 @@ MATHS const double *leaf_values(const Predictor *predictor, int32_t node) {
   return predictor->values + leaf_number(&predictor->nodes[node]) * predictor->width;
 }
 
+// Each of these `values` of an input is turned into its level.
+MATHS void find_levels(const Predictor *predictor, int32_t input, const double *values,
+                       int32_t count, double *levels) {
+  for (int32_t i = 0; i < count; i++)
+    levels[i] = value_level(&predictor->cuts, predictor->inputs[input], values[i]);
+}
+
 MATHS int32_t leaf_label(const Predictor *predictor, const PackedTree *tree, int32_t node) {
   return predictor->numbers_leaves ? (int32_t)leaf_number(&predictor->nodes[node])
                                    : node - tree->root + 1;
 }
 
-// Packs the first trees of a model, as the predictor's first four fields describe them. Fails if
+// Packs the first trees of a model, as the predictor's first five fields describe them. Fails if
 // an index in them is out of range. `levels` has each column's number of levels, or 0.
 bool predictor_pack(Job *job, const EnsembleView *model, const int32_t *levels, int32_t columns,
                     Predictor *predictor);

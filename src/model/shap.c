@@ -89,6 +89,7 @@ static int32_t describe_tree(Explainer *explainer, const PackedTree *tree, doubl
     if (is_leaf) continue;
     ShapSplit *split = &explainer->tree_splits[count];
     split->test = *test;
+    split->term = NONE;
     split->variable = predictor->inputs[test->input];
     split->depth = i == 0 ? 0 : explainer->tree_splits[parent].depth + 1;
     split->parent = parent;
@@ -102,6 +103,32 @@ static int32_t describe_tree(Explainer *explainer, const PackedTree *tree, doubl
     most = (int32_t)max_i64(most, shares.distinct);
   }
   return most;
+}
+
+// Puts a split for each of a leaf's terms between it and its parent.
+static void describe_terms(Explainer *explainer, int32_t parent, int32_t side) {
+  const Predictor *predictor = explainer->request->predictor;
+  int32_t leaf = explainer->tree_splits[parent].leaf[side];
+  if (leaf == NONE) return;
+  for (int32_t t = predictor->linear.starts[leaf]; t < predictor->linear.starts[leaf + 1]; t++) {
+    int32_t own = explainer->split_count++, input = predictor->linear.terms[t].input;
+    explainer->tree_splits[parent].leaf[side] = NONE;
+    explainer->children[2LL * parent + side] = own;
+    explainer->children[2LL * own] = explainer->children[2LL * own + 1] = NONE;
+    explainer->tree_splits[own] = (ShapSplit){.test = {.test.threshold = (double)NAN,
+                                                       .input = (uint32_t)input & INPUT_MASK,
+                                                       .missing_left = 1},
+                                              .leaf = {NONE, leaf},
+                                              .term = t,
+                                              .variable = predictor->inputs[input],
+                                              .depth = explainer->tree_splits[parent].depth + 1,
+                                              .parent = parent,
+                                              .side = side};
+    explainer->shares[own] = (CoverShares){.side = {0, 1}};
+    find_earlier(explainer, &explainer->tree_splits[own], &explainer->shares[own]);
+    parent = own;
+    side = 1;
+  }
 }
 
 static void list_moves(const Explainer *explainer, uint32_t *moves) {
@@ -133,6 +160,10 @@ static void tabulate_split(const CoverShares *shares, const double *points, Shap
       factor->of[GOES_RIGHT - side][q] = after * (1 - t) / was;
       slope->of[GOES_RIGHT - side][q] = -1 / (1 - t) - (1 - before) / was;
     }
+  }
+  for (int32_t branch = 0; branch < BRANCHES && split->term != NONE; branch++) {
+    split->factor[1].of[branch] = (AtPoints){1, 1, 1, 1};
+    split->slope[1].of[branch] = (AtPoints){0};
   }
 }
 
@@ -177,7 +208,9 @@ static bool add_walk(Explainer *explainer, const PackedTree *tree, int32_t point
   parallel_for(job, divide_up(count, TASK_SPLITS), 20.0 * (double)count, tabulate_splits,
                explainer);
   plan->split_count += count;
-  plan->levels = (int32_t)max_i64(plan->levels, max_i64(1, tree->depth - 1));
+  int32_t levels =
+      explainer->request->predictor->linear.starts ? tree->depth + MOST_TERMS : tree->depth - 1;
+  plan->levels = (int32_t)max_i64(plan->levels, max_i64(1, levels));
   return job_poll(job);
 }
 
@@ -233,10 +266,14 @@ bool explain(const ShapRequest *request, const Table *table, MutableView out, do
   for (int32_t t = 0; t < predictor->tree_count; t++) {
     const PackedTree *tree = &predictor->trees[t];
     explainer.split_count = tree->leaves - 1;
-    RESERVE(job, explainer.tree_splits, explainer.split_count);
-    RESERVE(job, explainer.shares, explainer.split_count);
-    RESERVE(job, explainer.children, 2LL * explainer.split_count);
+    bool has_terms = predictor->linear.starts != NULL;
+    int64_t room = explainer.split_count + (int64_t)has_terms * MOST_TERMS * tree->leaves;
+    RESERVE(job, explainer.tree_splits, room);
+    RESERVE(job, explainer.shares, room);
+    RESERVE(job, explainer.children, 2 * room);
     int32_t distinct = describe_tree(&explainer, tree, baseline);
+    for (int32_t edge = 0; edge < 2 * (tree->leaves - 1) && has_terms; edge++)
+      describe_terms(&explainer, edge / 2, edge % 2);
     int32_t points = (int32_t)round_up(divide_up(distinct, 2), SHAP_POINTS);
     for (int32_t first = 0; first < points && table->rows > 0; first += SHAP_POINTS) {
       TRY(add_walk(&explainer, tree, points, first));

@@ -26,10 +26,14 @@ SEXP new_ints(const int32_t *values, int64_t count) {
                  new_vector(R_TYPE(type), arrays->name, arrays->name##_length, sizeof(type)));
 
 SEXP write_ensemble(const Ensemble *arrays) {
-  const char *names[] = { ENSEMBLE_ARRAYS(ARRAY_NAME) "" };
-  SEXP list = PROTECT(Rf_mkNamed(VECSXP, names));
+  const char *plain[] = {TREE_ARRAYS(ARRAY_NAME) ""}, *all[] = { ENSEMBLE_ARRAYS(ARRAY_NAME) "" };
+  bool is_linear = arrays->term_count_length > 0;
+  SEXP list = PROTECT(Rf_mkNamed(VECSXP, is_linear ? all : plain));
   R_xlen_t at = 0;
-  ENSEMBLE_ARRAYS(WRITE_ARRAY)
+  TREE_ARRAYS(WRITE_ARRAY)
+  if (is_linear) {
+    TERM_ARRAYS(WRITE_ARRAY)
+  }
   UNPROTECT(1);
   return list;
 }
@@ -54,7 +58,12 @@ static const void *read_vector(Job *job, SEXP list, const char *name, SEXPTYPE t
 bool read_ensemble(Job *job, SEXP list, EnsembleView *view) {
 #define READ_ARRAY(type, name) \
   view->name = read_vector(job, list, #name, R_TYPE(type), &view->name##_length);
-  ENSEMBLE_ARRAYS(READ_ARRAY)
+#define COUNT_ARRAY(type, name) +1
+  *view = (EnsembleView){0};
+  TREE_ARRAYS(READ_ARRAY)
+  if (Rf_length(list) > TREE_ARRAYS(COUNT_ARRAY)) {
+    TERM_ARRAYS(READ_ARRAY)
+  }
   return job_ok(job);
 }
 

@@ -6,6 +6,18 @@
 #include "../model/voting.h"
 #include "model.h"
 
+// R has checked them.
+static bool read_cuts(Job *job, SEXP list, Cuts *cuts) {
+  int32_t columns = Rf_length(field(list, "counts")), *starts = NULL;
+  TRY(model_requires(job, columns > 0, "cuts"));
+  const int32_t *counts = ints_field(list, "counts");
+  RESERVE(job, starts, columns + 1LL);
+  starts[0] = 0;
+  for (int32_t j = 0; j < columns; j++) starts[j + 1] = starts[j] + counts[j];
+  *cuts = (Cuts){doubles_field(list, "values"), starts, columns};
+  return true;
+}
+
 static bool read_model(Call *call, EnsembleView *model, Predictor *predictor) {
   SEXP trees = field(call->request, "model"), intercept = field(trees, "intercept");
   *predictor = (Predictor){.outputs = Rf_length(intercept),
@@ -13,7 +25,8 @@ static bool read_model(Call *call, EnsembleView *model, Predictor *predictor) {
                            .intercept = REAL_RO(intercept),
                            .tree_count = int_field(trees, "trees")};
   return read_ensemble(&call->job, field(trees, "ensemble"), model) &&
-         model_check_lengths(&call->job, model, predictor);
+         model_check_lengths(&call->job, model, predictor) &&
+         (!is_linear(model) || read_cuts(&call->job, field(trees, "cuts"), &predictor->cuts));
 }
 
 static bool pack_model(Call *call, const EnsembleView *model, Predictor *predictor) {

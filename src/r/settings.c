@@ -49,6 +49,7 @@ BinSettings read_bins(SEXP request) {
                        .max_bins = int_field(list, "max_bins"),
                        .max_onehot = int_field(list, "max_onehot"),
                        .cat_smooth = double_field(list, "cat_smooth"),
+                       .is_all_dense = int_field(list, "linear_leaves") != 0,
                        .cuts = doubles_field(cuts, "values"),
                        .cut_counts = ints_field(cuts, "counts")};
 }

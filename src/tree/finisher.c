@@ -141,24 +141,21 @@ static void write_tree(void *context, int64_t tree, int32_t thread) {
   fit_leaves(&fit);
 }
 
-#define RESIZE(job, ensemble, name, length) \
-  RESERVE(job, (ensemble)->name, (ensemble)->name##_length = (length))
-
 static bool extend_ensemble(Job *job, const Training *training, int32_t trees, TreeStart end,
                             Ensemble *ensemble) {
   if (end.node > INT32_MAX) {
     return job_fail(job, "The model has too many nodes. Lower `trees` or `tree_depth`.");
   }
-  RESIZE(job, ensemble, tree_size, ensemble->tree_size_length + trees);
-  RESIZE(job, ensemble, tree_output, ensemble->tree_size_length);
-  RESIZE(job, ensemble, variable, end.node);
-  RESIZE(job, ensemble, threshold, end.split);
-  RESIZE(job, ensemble, missing_left, end.split);
-  RESIZE(job, ensemble, level_count, end.split);
-  RESIZE(job, ensemble, gain, keeps_gains(training) ? end.split : 0);
-  RESIZE(job, ensemble, levels, end.level);
-  RESIZE(job, ensemble, cover, end.leaf);
-  RESIZE(job, ensemble, value, end.leaf * training->leaf_shape.outputs);
+  RESIZE_ARRAY(job, ensemble, tree_size, ensemble->tree_size_length + trees);
+  RESIZE_ARRAY(job, ensemble, tree_output, ensemble->tree_size_length);
+  RESIZE_ARRAY(job, ensemble, variable, end.node);
+  RESIZE_ARRAY(job, ensemble, threshold, end.split);
+  RESIZE_ARRAY(job, ensemble, missing_left, end.split);
+  RESIZE_ARRAY(job, ensemble, level_count, end.split);
+  RESIZE_ARRAY(job, ensemble, gain, keeps_gains(training) ? end.split : 0);
+  RESIZE_ARRAY(job, ensemble, levels, end.level);
+  RESIZE_ARRAY(job, ensemble, cover, end.leaf);
+  RESIZE_ARRAY(job, ensemble, value, end.leaf * training->leaf_shape.outputs);
   return true;
 }
 

@@ -51,6 +51,8 @@ test_on_devices("an altered model works or is an error", function(device) {
     list(plain_fit(data$x, data$classes, trees = 2, tree_depth = 3), data$classes),
     list(plain_fit(data$x[c(1, 2, 6)], data$targets, trees = 2, leaves = "vector",
                    monotone = c(count = 1)), data$targets),
+    list(plain_fit(data$x, data$targets, trees = 2, tree_depth = 3, leaves = "vector",
+                   control = gbt_control(linear_leaves = TRUE)), data$targets),
     list(small_forest(data$x, data$number, min_n = 80, quantiles = c(0.2, 0.8)), data$number)
   )
   for (case in fits) {

@@ -43,10 +43,12 @@ features <- list(
   metric = list(metric = list("loss", function(y, prediction, weights) max(unlist(prediction)))),
   sparse = list(x = Matrix::Matrix(data.matrix(frame), sparse = TRUE)), init = list(init = TRUE),
   checkpoint = list(checkpoint = TRUE),
-  refinements = list(split_noise = 1, level_cost = 0.3, leaf_smooth = 40)
+  refinements = list(split_noise = 1, level_cost = 0.3, leaf_smooth = 40),
+  linear = list(linear_leaves = TRUE)
 )
 
-refused <- c("scalar + sketch" = "`sketch`", "custom + metric" = "built-in loss")
+refused <- c("scalar + sketch" = "`sketch`", "custom + metric" = "built-in loss",
+             "monotone + linear" = "`linear_leaves`")
 
 pairs <- c(
   asplit(unname(as.matrix(expand.grid(names(outcomes), names(features)))), 1),
