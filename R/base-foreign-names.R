@@ -48,6 +48,8 @@ foreign_names <- list(
     foreign("group query", "groups", "It gives each row's group, not the sizes of the groups."),
     foreign("qid group_id query_id group_column query_column", "groups"),
     foreign("new_data", "newdata"),
+    foreign("linear_tree linear_trees", "linear_leaves"),
+    foreign("linear_lambda", "slope_smooth", "It is measured in rows."),
     foreign("categorical_feature categorical_features categorical_column cat_column cat_feature
              cat_features feature_types enable_categorical respect.unordered.factors", NULL,
             "Factors and character columns are always split as categories: convert the column."),

@@ -41,8 +41,10 @@ auto_leaves <- function(data) {
 
 auto_trees <- function(data) if (is.null(data$given[["stop_iter"]])) 300 else 3000
 
+# It rises in small steps, so that a few more rows never cost much accuracy.
 auto_learn_rate <- function(data) {
-  rate <- if (data$rows < 5000) 0.03 else if (data$rows < 1e5) 0.05 else 0.1
+  steps <- findInterval(data$rows, c(3000, 6000, 12000, 40000, 80000, 160000, 320000))
+  rate <- c(0.03, 0.035, 0.04, 0.05, 0.06, 0.07, 0.08, 0.1)[steps + 1]
   if (data$loss == "quantile") return(max(rate, 0.05))
   if (data$outcome$link != "softmax") return(rate)
   # Many classes share each step, and their hessians are doubled.
@@ -50,7 +52,8 @@ auto_learn_rate <- function(data) {
 }
 
 auto_tree_depth <- function(data) {
-  if (is.finite(data$given[["max_leaves"]] %||% Inf)) Inf else if (data$rows < 1e5) 6 else 8
+  if (is.finite(data$given[["max_leaves"]] %||% Inf)) return(Inf)
+  6 + findInterval(data$rows, c(50000, 200000))
 }
 
 auto_min_n <- function(data) if (data$rows < 100) 5 else 10

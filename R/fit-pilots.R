@@ -1,4 +1,4 @@
-# Pilot fits, which hold rows out to choose the number of rounds and to calibrate quantiles.
+# Pilot fits, which hold rows out to choose the settings and rounds, and to calibrate.
 
 # With more scores than this, the pilot holds out one set of rows instead of each fold in turn.
 most_folded_scores <- 30000
@@ -117,28 +117,53 @@ pilot_settings <- function(settings, speedup, folds) {
   settings
 }
 
+held_out_value <- function(run) {
+  run$history$value[run$history$set == "validation"][run$best_iter]
+}
+
+# Cross-validates each of the `candidates`, which change the settings. Gives the best `run`, with its
+# `changes` and `plans`. Of equals the earlier wins, in whatever order they end.
+run_pilots <- function(plan, call, cuts, folds, candidates) {
+  plan$settings <- pilot_settings(plan$settings, pilot_speedup(plan), length(folds))
+  plans <- lapply(candidates, function(changes) {
+    plan$settings[names(changes)] <- changes
+    lapply(folds, function(sets) with_request(replace(plan, "sets", list(sets)), call, cuts))
+  })
+  progress <- if (call$verbose && length(plans) > 1) {
+    tree_reporter(length(plans), environment(), "Pilot")
+  }
+  best <- NULL
+  ended <- 0
+  train_batch(plans, call[c("verbose", "cluster")], least_gain = 3e-4, function(index, run) {
+    value <- held_out_value(run)
+    if (is.null(best) || order(c(value, best$value), c(index, best$index))[1] == 1) {
+      best <<- list(run = run, value = value, index = index)
+    }
+    if (!is.null(progress)) progress(ended <<- ended + 1)
+    NULL
+  })
+  list(run = best$run, changes = candidates[[best$index]], plans = plans[[best$index]])
+}
+
 # `given` is from given_pilot_folds().
-choose_rounds <- function(plan, call, given) {
+choose_by_pilots <- function(plan, call, given) {
   cuts <- plan$request$cuts %||% plan_cuts(plan, call)
   copies <- find_copies(plan, cuts, call$runtime)
   plan$settings <- settings_for_copies(plan$settings, call$given, copies$count %||% 1)
   pilot <- rescale_targets(plan)
   folds <- pilot_sets(pilot, copies$keys, given)
   if (length(folds) == 0) return(with_request(plan, call, cuts))
-  speedup <- pilot_speedup(plan)
-  pilot$settings <- pilot_settings(pilot$settings, speedup, length(folds))
-  pilots <- lapply(folds, function(sets) {
-    with_request(replace(pilot, "sets", list(sets)), call, cuts)
-  })
-  run <- train_batch(list(pilots), call[c("verbose", "cluster")], least_gain = 3e-4)[[1]]
+  best <- run_pilots(pilot, call, cuts, folds, plan_candidates(plan, call))
+  plan$settings[names(best$changes)] <- best$changes
   # The final fit has more rows, so it can take more rounds before it overfits.
   rows <- plan$sets$train$joined_rows
   growth <- if (is.null(given)) rows / folds[[1]]$train$joined_rows else
     given_folds_growth(folds, rows)
-  plan$settings$trees <- ceiling(run$best_iter * speedup * growth)
+  plan$settings$trees <- ceiling(best$run$best_iter * pilot_speedup(plan) * growth)
   if (may_calibrate(plan, call)) {
-    plan$settings$trees <- min(plan$settings$trees, max(run$history$iter))
-    plan$calibration <- calibrate_quantiles(run$models, plan$settings$trees, pilots, call$runtime)
+    plan$settings$trees <- min(plan$settings$trees, max(best$run$history$iter))
+    plan$calibration <- calibrate_quantiles(best$run$models, plan$settings$trees, best$plans,
+                                            call$runtime)
     if (!is.null(plan$calibration)) {
       plan$calibration$shift <- plan$calibration$shift * pilot$output_scales
     }

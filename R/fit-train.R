@@ -266,7 +266,8 @@ run_fit <- function(input, call) {
   plan <- plan_fit(input, call)
   warn_of_labels(plan, input$y_label)
   folds <- given_pilot_folds(input, plan, call)
-  if (is.null(saved) && is.null(why_no_pilots(plan, call))) plan <- choose_rounds(plan, call, folds)
+  has_pilots <- is.null(saved) && is.null(why_no_pilots(plan, call))
+  if (has_pilots) plan <- choose_by_pilots(plan, call, folds)
   fingerprint <- if (!is.null(path)) call_fingerprint(plan, call, folds)
   if (!is.null(saved)) {
     check_same_call(saved, fingerprint, path)

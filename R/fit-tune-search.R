@@ -13,8 +13,9 @@ search_values <- list(
   max_onehot = c(3, 64),
   cat_smooth = c(0.5, 2, 10, 40),
   level_cost = c(0, 0.1, 0.3, 1),
-  split_noise = c(0, 0.3, 1, 3, 10),
-  leaf_smooth = c(0, 3, 10, 40, 120, 400)
+  split_noise = c(0, 0.3, 1, 3, 10, 30, 100),
+  leaf_smooth = c(0, 3, 10, 40, 120, 400),
+  linear_leaves = c(FALSE, TRUE)
 )
 
 # Under the squared loss a row's hessian is its weight, so all `min_child_weight` up to 1 are alike.
@@ -22,10 +23,16 @@ child_row_counts <- c(3, 10, 30)
 
 # These matter most, and on any data, so every random point draws them. It keeps each of the others
 # at its default half of the time: a point that is far off in all of them seldom does well.
-always_drawn <- c("learn_rate", "tree_depth", "mtry")
+always_drawn <- c("learn_rate", "tree_depth", "mtry", "split_noise", "linear_leaves")
 
 # A trial stops when its score improves by less than this share, as the pilots do.
 least_trial_gain <- 3e-4
+
+# A user who constrains a model wants one that can be read. Lines would make a sparse matrix dense.
+may_gain_from_lines <- function(plan) {
+  is.null(c(plan$settings$monotone, plan$settings$interactions, plan$sets$train$table$slots)) &&
+    any(plan$request$cuts$counts > 1)
+}
 
 searched_settings <- function(plan, call) {
   has_wide_factor <- max(level_counts(plan$schema)) > 3
@@ -34,12 +41,13 @@ searched_settings <- function(plan, call) {
     # With rounds to match, a lower rate is only slower and a little better.
     if (finds_own_rounds(call)) "learn_rate",
     if (!has_wide_factor) c("max_onehot", "cat_smooth", "level_cost"),
+    if (!may_gain_from_lines(plan)) "linear_leaves",
     if (call$preset == "xgboost") settings_of("gbt_control")
   ))
 }
 
-# Each ladder holds the setting's default.
-search_ladders <- function(plan, call, copies) {
+# Each ladder holds the setting's default, and those of the `candidates`.
+search_ladders <- function(plan, call, copies, candidates) {
   ladder <- function(name) {
     values <- search_values[[name]]
     if (name == "min_child_weight" && plan$outcome$loss == "squared") values <- child_row_counts
@@ -49,7 +57,8 @@ search_ladders <- function(plan, call, copies) {
     if (name == "mtry") values <- ceiling(signif(values * length(plan$schema$names), 9))
     needs_sample <- plan$settings$sampling == "gradient" || isTRUE(call$given[["concat_pages"]])
     if (name == "sample_size" && needs_sample) values <- values[values < 1]
-    sort(unique(c(values, plan$settings[[name]])))
+    starts <- unlist(lapply(unname(candidates), `[[`, name))
+    sort(unique(c(values, plan$settings[[name]], starts)))
   }
   sapply(searched_settings(plan, call), ladder, simplify = FALSE)
 }
@@ -69,6 +78,16 @@ even_drawer <- function(seed) {
 point_matrix <- function(ladders, count, positions) {
   matrix(vapply(names(ladders), positions, numeric(count)), count, length(ladders),
          dimnames = list(NULL, names(ladders)))
+}
+
+# The candidates of the pilots, and then each with linear leaves.
+starting_points <- function(ladders, settings, candidates) {
+  points <- point_matrix(ladders, length(candidates), function(name) {
+    values <- lapply(candidates, function(changes) changes[[name]] %||% settings[[name]])
+    as.double(match(unlist(values), ladders[[name]]))
+  })
+  if (!"linear_leaves" %in% names(ladders)) return(points)
+  rbind(points, `[<-`(points, , "linear_leaves", 2))
 }
 
 random_points <- function(count, ladders, defaults, draw) {
@@ -117,14 +136,14 @@ stage_sizes <- function(count, speedup) {
 
 search_own <- function(tuner, count, copies) {
   plan <- tuner$plan
-  ladders <- search_ladders(plan, tuner$call, copies)
+  starts <- plan_candidates(plan, tuner$call)
+  ladders <- search_ladders(plan, tuner$call, copies, starts)
   speedup <- quick_speedup(plan, tuner$call)
   sizes <- stage_sizes(count, speedup)
   total_cost <- count - 1 - sizes[["repeated"]] + (1 + sizes[["repeated"]]) * speedup
   draw <- even_drawer(plan$settings$seed)
-  points <- defaults <- point_matrix(ladders, 1, function(name) {
-    as.double(match(plan$settings[[name]], ladders[[name]]))
-  })
+  points <- utils::head(starting_points(ladders, plan$settings, starts), sizes[["random"]])
+  defaults <- points[1, , drop = FALSE]
   for_copies <- if (round(copies) > 1) plan$settings[settings_with("per_copy")]
   try_points <- function(points, speedups) {
     trials <- lapply(seq_len(nrow(points)), function(i) {
@@ -144,7 +163,7 @@ search_own <- function(tuner, count, copies) {
     points[utils::head(ranked, count), , drop = FALSE]
   }
 
-  points <- rbind(points, untried_points(sizes[["random"]] - 1, points, function(count) {
+  points <- rbind(points, untried_points(sizes[["random"]] - nrow(points), points, function(count) {
     random_points(count, ladders, defaults, draw)
   }))
   try_points(points, c(1, rep(speedup, nrow(points) - 1)))

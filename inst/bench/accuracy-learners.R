@@ -79,3 +79,45 @@ peer_learner <- function(library, threads, ...) {
     function(x) all_classes(fit$predict(x), seen, y)
   }
 }
+
+# A random search for each peer.
+log_uniform <- function(low, high) exp(stats::runif(1, log(low), log(high)))
+
+peer_draws <- list(
+  catboost = function() {
+    list(learning_rate = log_uniform(0.03, 0.2), depth = sample(3:8, 1),
+         l2_leaf_reg = log_uniform(1, 30), random_strength = log_uniform(0.1, 10),
+         rsm = stats::runif(1, 0.3, 1), one_hot_max_size = sample(c(2, 10), 1))
+  },
+  lightgbm = function() {
+    list(learning_rate = log_uniform(0.02, 0.2), num_leaves = round(log_uniform(3, 128)),
+         min_data_in_leaf = round(log_uniform(2, 50)), lambda_l2 = log_uniform(0.01, 10),
+         feature_fraction = stats::runif(1, 0.3, 1), bagging_fraction = stats::runif(1, 0.5, 1),
+         bagging_freq = 1, extra_trees = stats::runif(1) < 0.5)
+  },
+  xgboost = function() {
+    list(learning_rate = log_uniform(0.02, 0.2), max_depth = sample(2:9, 1),
+         min_child_weight = log_uniform(0.1, 20), reg_lambda = log_uniform(0.01, 10),
+         colsample_bynode = stats::runif(1, 0.3, 1), subsample = stats::runif(1, 0.5, 1))
+  }
+)
+
+# The first trial is the peer's defaults. Each stops early on three folds, and the best is fitted
+# on all the rows for a third more rounds.
+tuned_peer_learner <- function(library, threads, loss, trials = 50) {
+  fit <- peer_fits[[library]]
+  function(x, y) {
+    seen <- if (is.factor(y)) droplevels(y) else y
+    fold <- rank(unclass(seen), ties.method = "random") %% 3
+    draws <- c(list(list()), replicate(trials - 1, peer_draws[[library]](), simplify = FALSE))
+    scores <- vapply(draws, function(params) {
+      rowMeans(vapply(0:2, function(k) {
+        held <- list(x = x[fold == k, ], y = seen[fold == k])
+        model <- fit(x[fold != k, ], seen[fold != k], threads, 2000, params, held)
+        c(loss(all_classes(model$predict(held$x), seen, seen), held$y), model$rounds)
+      }, numeric(2)))
+    }, numeric(2))
+    best <- which.min(scores[1, ])
+    peer_learner(library, threads, ceiling(scores[2, best] * 4 / 3), draws[[best]])(x, y)
+  }
+}

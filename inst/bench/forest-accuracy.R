@@ -4,7 +4,7 @@
 
 here <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 bench <- new.env()
-sys.source(file.path(here, "tasks.R"), bench)
+for (file in c("corpus.R", "forest-tasks.R")) sys.source(file.path(here, file), bench)
 tasks <- bench$task_sets[[match.arg(commandArgs(trailingOnly = TRUE)[1], names(bench$task_sets))]]
 options(gbt.threads = 2, ranger.num.threads = 2)
 

@@ -74,7 +74,7 @@ test_that("lines fit a smooth outcome better, in any units, and are flat beyond 
   x <- matrix(runif(1800), 600, dimnames = list(NULL, c("a", "b", "c")))
   y <- x[, 1] * x[, 2] + sin(3 * x[, 3])
   error <- function(x, ...) {
-    fit <- linear_fit(x[1:200, ], y[1:200], preset = "auto", trees = NULL, tree_depth = NULL, ...)
+    fit <- linear_fit(x[1:200, ], y[1:200], preset = "auto", trees = NULL, tree_depth = 2, ...)
     sqrt(mean((predict(fit, x[-(1:200), ]) - y[-(1:200)])^2))
   }
   expect_lt(error(x), 0.8 * error(x, linear_leaves = FALSE))
@@ -87,7 +87,7 @@ test_that("lines fit a smooth outcome better, in any units, and are flat beyond 
 })
 
 test_that("no line moves a score by more than `max_step`", {
-  fit <- linear_fit(data$x, 10 * data$number, trees = 1, learn_rate = 1, max_step = 8)
+  fit <- linear_fit(data$x[1:2], 10 * data$number, trees = 1, learn_rate = 1, max_step = 8)
   expect_gt(sum(fit$ensemble$slope != 0), 0)
   expect_lte(max(abs(predict(fit, data$x) - fit$intercept)), 8 + 1e-9)
 })
@@ -122,5 +122,5 @@ test_that("what cannot hold linear leaves says so", {
                  "cannot change")
   expect_output(print(fit), "with linear leaves")
   withr::local_pdf(NULL)
-  expect_silent(plot(fit, type = "tree", tree = 2))
+  expect_silent(plot(fit, tree = 2))
 })

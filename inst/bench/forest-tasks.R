@@ -1,4 +1,4 @@
-# Public data for judging the defaults, from the R packages modeldata, mlbench, ggplot2 and
+# Public data for judging forests, from the R packages modeldata, mlbench, ggplot2 and
 # nycflights13. A task is a function that gives predictors `x` and an outcome `y`.
 
 task <- function(package, name, outcome, without = character(), rows = 4000, shape = identity) {
@@ -54,10 +54,4 @@ cross_predict <- function(data, learn) {
     as.matrix(learn(data$x[fold != held, ], data$y[fold != held])(data$x[fold == held, ]))
   })
   do.call(rbind, parts)[order(order(fold)), , drop = FALSE]
-}
-
-# RMSE, or log loss with shares of at least 1e-6.
-task_loss <- function(predicted, y) {
-  if (!is.factor(y)) return(sqrt(mean((predicted - y)^2)))
-  -mean(log(pmax(predicted[cbind(seq_along(y), y)], 1e-6)))
 }
