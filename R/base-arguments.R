@@ -48,6 +48,9 @@ check_flag <- function(value, name) {
         choice_advice(value, name))
 }
 
+# Other libraries take a level, of which 0 is silent.
+check_verbose <- function(value) if (is_number(value)) value > 0 else check_flag(value, "verbose")
+
 check_finite <- function(value, name) {
   if (is.numeric(value) && length(value) > 0 && all(is.finite(value))) return(as.double(value))
   abort(ticked(name), " must be finite numbers, not ", described(value), ".")

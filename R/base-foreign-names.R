@@ -22,8 +22,7 @@ foreign_names <- list(
     foreign("alpha", NULL, "gbt has no `\"maxstat\"` rule of splitting.", "gbt_forest"),
     foreign("data pool new_data x", "newdata",
             only = c("predict", "gbt_shap", "gbt_importance", "gbt_partial")),
-    foreign("quantiles what quantreg", NULL, "Give `quantiles` when the model is trained.",
-            "predict"),
+    foreign("what quantreg", "quantiles", "Give `type = \"quantile\"` too.", "predict"),
     foreign("seed params verbose header", NULL, "A prediction needs no such setting.", "predict"),
     foreign("interactions", NULL, "`gbt_shap(interactions = TRUE)` gives them.", "predict"),
     foreign("importance", NULL, "Call `gbt_importance()` on the model.", "gbt_train"),
@@ -40,8 +39,9 @@ foreign_names <- list(
             "Give censored times as a `survival::Surv()`."),
     foreign("weight weight_column sample_weight", "weights"),
     foreign("case.weights", "weights", "They weigh splits and leaves, not the draws of rows."),
-    foreign("scale_pos_weight is_unbalance unbalance unbalanced_sets class_weights class_weight
-             auto_class_weights classwt", "weights", "Give each row the weight of its class."),
+    foreign("scale_pos_weight is_unbalance unbalance unbalanced_sets class_weight
+             auto_class_weights classwt", "class_weights",
+            "Give \"balanced\", or a weight for each class by name."),
     foreign("group_weight", "weights", "Give each row the weight of its group."),
     foreign("base_margin init_score baseline", "offset",
             "It is added to the intercept, and does not replace it."),
@@ -273,6 +273,7 @@ foreign_names <- list(
     foreign("count:poisson", "poisson"),
     foreign("reg:gamma", "gamma"),
     foreign("reg:tweedie Tweedie:", "tweedie", "`gbt_loss(\"tweedie\", power =)` sets its power."),
+    foreign("RMSEWithUncertainty", "distribution"),
     foreign("survival:cox coxph", "cox", "Give a `survival::Surv()`, not signed times."),
     foreign("survival:aft SurvivalAft", "aft", "Give a `survival::Surv()` as the outcome."),
     foreign("rank:ndcg lambdarank LambdaMart", "rank", "It needs `groups`."),
@@ -281,11 +282,12 @@ foreign_names <- list(
             "rank", "It is not the same loss: gbt ranks only by LambdaMART, for NDCG."),
     foreign("reg:squaredlogerror", "squared", "Give `log1p(y)` as the outcome."),
     foreign("binary:hinge fair mape mean_absolute_percentage_error cross_entropy_lambda xentlambda
-             LogLinQuantile Lq LogCosh RMSEWithUncertainty Focal", NULL,
+             LogLinQuantile Lq LogCosh Focal", NULL,
             "gbt has no such loss. Write your own with `gbt_loss(gradient =)`.")
   ),
 
   metric = list(
+    foreign("BrierScore", "brier"),
     foreign("l2 mse mean_squared_error regression regression_l2", "rmse",
             "It is the root of the mean squared error."),
     foreign("l2_root root_mean_squared_error MultiRMSE", "rmse"),
@@ -308,7 +310,7 @@ foreign_names <- list(
     foreign("rmsle msle mape smape mean_absolute_percentage_error MedianAbsoluteError R2 fair map
              map- mean_average_precision pre auc_mu kullback_leibler kldiv cross_entropy_lambda
              xentlambda interval-regression-accuracy Precision Recall F F1 TotalF1 MCC Kappa WKappa
-             BalancedAccuracy BalancedErrorRate BrierScore HingeLoss HammingLoss NumErrors Lq
+             BalancedAccuracy BalancedErrorRate HingeLoss HammingLoss NumErrors Lq
              LogLinQuantile LogLikelihoodOfPrediction MultiClassOneVsAll CtrFactor PairLogit
              PairLogitPairwise PairAccuracy QueryRMSE QuerySoftMax QueryCrossEntropy PFound
              AverageGain PrecisionAt RecallAt MRR ERR", NULL,
@@ -327,7 +329,7 @@ foreign_names <- list(
     foreign("vote", "prob", "A forest averages its leaves' shares, and takes no vote.", "link"),
     foreign("Exponent numeric", "response", only = "link"),
     foreign("terminalNodes", "leaf", only = "link"),
-    foreign("quantiles", "response", "Give `quantiles` when the model is trained.", "link"),
+    foreign("quantiles", "quantile", only = "link"),
     foreign("contrib", NULL, "`gbt_shap()` gives each variable's contribution.", "link"),
     foreign("interaction", NULL, "`gbt_shap(interactions = TRUE)` gives the interactions.", "link"),
     foreign("se LogProbability", NULL, "gbt has no equivalent.", "link"),

@@ -21,6 +21,8 @@
 #' | Estimate the error on new rows, or compare settings | [gbt_cv()] |
 #' | Search for the best settings | [gbt_tune()] |
 #' | Model counts, costs, survival times or rankings | [gbt_loss()] |
+#' | Get intervals, or probabilities that can be trusted | [gbt_calibrate()] |
+#' | Turn a model into tables | [gbt_terms()] |
 #' | See which variables matter, and how | [gbt_importance()], [gbt_partial()] |
 #' | Explain one prediction | [gbt_shap()] |
 #' | Look at learning curves and trees | [plot.gbt()], [as.data.frame.gbt()] |

@@ -29,7 +29,7 @@ augment_gbt <- function(x, newdata = data, ..., data = NULL) {
   if (is_binned(newdata) || isS4(newdata)) {
     abort("`newdata` must be a data frame or a dense matrix.")
   }
-  outcome <- x$outcome
+  outcome <- response_outcome(x$outcome)
   # What a formula could not save is looked up from where predict() is called.
   predict_there <- function(...) stats::predict(...)
   environment(predict_there) <- parent.frame()

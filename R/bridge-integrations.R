@@ -16,9 +16,13 @@
 #' ordinary gbt model, which you can give to [gbt_shap()].
 #'
 #' @section parsnip:
-#' The engine serves `boost_tree()` and `rand_forest()`, for classification, regression and quantile
-#' regression. It takes case weights, and has `multi_predict()` over `trees`. Factors and missing
+#' The engine serves `boost_tree()` and `rand_forest()`, for classification, regression, quantile
+#' regression and censored regression. It takes case weights, and has `multi_predict()` over `trees`. Factors and missing
 #' values are passed as they are, so a recipe needs no dummy or imputation step.
+#'
+#' With `set_engine("gbt", loss = "distribution")`, a regression also predicts `"pred_int"` and
+#' `"quantile"`. Censored regression predicts `"survival"`, `"linear_pred"` and `"time"`, which for
+#' Cox models and forests is the mean up to the last event.
 #'
 #' Give other settings to `set_engine()`. Of those, `l1`, `l2`, `max_leaves` and `mtry_prop` can be
 #' tuned, and a forest's `tree_depth` and `sample_size`. `stop_iter` holds out a tenth of the rows,
@@ -34,7 +38,8 @@
 #'
 #' @section mlr3:
 #' Use `lrn("classif.gbt")` or `lrn("regr.gbt")`. They take weights, offsets, groups and missing
-#' values, in validation rows too, and give importance and quantiles. A model that was trained with
+#' values, in validation rows too, and give importance and quantiles. `predict_type = "se"` fits the
+#' distribution loss, and gives its standard deviation. A model that was trained with
 #' an offset needs it to predict. The task's positive class is the `event`. With `validate` and
 #' `stop_iter`, `trees` is tuned internally. They use one thread unless `threads` is set.
 #'

@@ -21,7 +21,7 @@ mlr3_parameter <- function(name) {
 }
 
 mlr3_parameters <- function() {
-  free <- c("loss", "metric", "monotone", "interactions")
+  free <- c("loss", "metric", "monotone", "interactions", "class_weights", "linear_leaves")
   do.call(paradox::ps, c(
     Map(mlr3_parameter, names(Filter(is_tunable, setting_column("check")))),
     Map(function(name) paradox::p_uty(tags = "train"), free),
@@ -33,14 +33,15 @@ mlr3_parameters <- function() {
 
 mlr3_features <- function(task) as.data.frame(task$data(cols = task$feature_names))
 
-# mlr3 has a column for each class, or one for the log odds of the first, which is the positive.
+# mlr3 has a column for each class, or one for the log odds of the first, which is the positive
+# and so the `event`.
 mlr3_offset <- function(task) {
   if (!"offset" %in% task$properties) return(NULL)
   offset <- as.data.frame(task$offset)[-1]
   if ("multiclass" %in% task$properties) {
     return(offset[find_columns(paste0("offset_", task$class_names), names(offset), "The offset")])
   }
-  if ("twoclass" %in% task$properties) -offset[[1]] else offset[[1]]
+  offset[[1]]
 }
 
 mlr3_rows <- function(task, weights_of) {
@@ -55,7 +56,11 @@ mlr3_train <- function(learner, task, weights_of) {
     abort("`stop_iter` needs rows to watch. Set the learner's `validate`, for example to 0.2.")
   }
   if (!is.null(held)) settings$validation <- mlr3_rows(held, weights_of)
-  if (learner$predict_type == "quantiles") settings$quantiles <- learner$quantiles
+  if (learner$predict_type == "se") settings$loss <- settings$loss %||% "distribution"
+  is_distribution <- identical(check_loss(settings$loss)$name, "distribution")
+  if (learner$predict_type == "quantiles" && !is_distribution) {
+    settings$quantiles <- learner$quantiles
+  }
   if ("twoclass" %in% task$properties) settings$event <- task$positive
   rows <- mlr3_rows(task, weights_of)
   fit_by_list(rows$x, rows$y, rows$weights, c(settings, rows[c("offset", "groups")]))
@@ -63,16 +68,25 @@ mlr3_train <- function(learner, task, weights_of) {
 
 mlr3_predict <- function(learner, task) {
   type <- learner$predict_type
-  values <- do.call(stats::predict, c(
-    list(learner$model, mlr3_features(task),
-         if (type == "response" && has_classes(learner$model$outcome)) "class" else "response",
-         offset = if (has_offset(learner$model$schema)) mlr3_offset(task)),
-    learner$param_set$get_values(tags = "predict")
-  ))
-  if (type == "quantiles") {
-    values <- structure(values, probs = learner$quantiles, response = learner$quantile_response)
+  model <- learner$model
+  predicted <- function(...) {
+    do.call(stats::predict, c(
+      list(model, mlr3_features(task), ...,
+           offset = if (has_offset(model$schema)) mlr3_offset(task)),
+      learner$param_set$get_values(tags = "predict")
+    ))
   }
-  stats::setNames(list(values), type)
+  switch(type,
+    response = list(response = predicted(if (has_classes(model$outcome)) "class" else "response")),
+    prob = list(prob = predicted()),
+    se = {
+      parameters <- matrix_columns(predicted("parameters"))
+      list(response = predicted(), se = do.call(family_of(model$outcome)$sd, parameters))
+    },
+    quantiles = list(quantiles = structure(predicted("quantile", quantiles = learner$quantiles),
+                                           probs = learner$quantiles,
+                                           response = learner$quantile_response))
+  )
 }
 
 mlr3_scores <- function(model) {
@@ -91,7 +105,7 @@ mlr3_learner <- function(kind) {
         super$initialize(
           id = paste0(kind, ".gbt"), param_set = mlr3_parameters(), packages = "gbt",
           label = "Gradient-boosted trees", man = "gbt::gbt_integrations",
-          predict_types = c("response", if (is_classif) "prob" else "quantiles"),
+          predict_types = c("response", if (is_classif) "prob" else c("quantiles", "se")),
           feature_types = c("logical", "integer", "numeric", "character", "factor", "ordered",
                             "POSIXct", "Date"),
           properties = c("weights", "offset", "missings", "importance", "validation",

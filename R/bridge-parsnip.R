@@ -103,14 +103,48 @@ parsnip_arguments <- list(
                      sample_size = list(fun = "sample_prop", range = c(0.5, 1)))
 )
 
-parsnip_types <- list(classification = c("class", "prob", "raw"), regression = c("numeric", "raw"),
-                      `quantile regression` = c("quantile", "raw"))
+parsnip_types <- list(classification = c("class", "prob", "raw"),
+                      regression = c("numeric", "raw", "pred_int", "quantile"),
+                      `quantile regression` = c("quantile", "raw"),
+                      `censored regression` = c("time", "survival", "linear_pred", "raw"))
 
-parsnip_prediction <- function(values, object) {
-  if (!is.null(object$spec$quantile_levels)) {
-    return(parsnip::matrix_to_quantile_pred(values, object))
+# Beside the model and the new data, what predict() is given for each of parsnip's types.
+parsnip_predict_arguments <- list(
+  class = list(type = "class"), pred_int = list(type = "interval", level = quote(level)),
+  quantile = list(type = "quantile", quantiles = quote(object$spec$quantile_levels)),
+  survival = list(type = "survival", times = quote(eval_time)), linear_pred = list(type = "link"),
+  time = list(type = quote(if (object$fit$outcome$loss == "aft") "response" else "survival"),
+              times = quote(c(object$fit$baseline$time, object$fit$points$values[-(1:2)])))
+)
+
+# The mean time up to the last event.
+restricted_mean <- function(curves, times) {
+  first <- which(!duplicated(times))
+  first <- first[order(times[first])]
+  c(cbind(1, curves[, first, drop = FALSE]) %*% c(diff(c(0, times[first])), 0))
+}
+
+parsnip_curves <- function(curves, times) {
+  tibble::tibble(.pred = lapply(seq_len(nrow(curves)), function(i) {
+    tibble::tibble(.eval_time = times, .pred_survival = unname(curves[i, ]))
+  }))
+}
+
+# Gives the function that puts a prediction into parsnip's shape.
+parsnip_shaper <- function(type) {
+  force(type)
+  function(values, object) {
+    times <- if (type %in% c("survival", "time")) as.double(substring(colnames(values), 2))
+    switch(type,
+      quantile = parsnip::matrix_to_quantile_pred(values, object),
+      pred_int = stats::setNames(tibble::as_tibble(values), c(".pred_lower", ".pred_upper")),
+      survival = parsnip_curves(values, times),
+      time = if (length(times) == 0) values else restricted_mean(values, times),
+      # parsnip's rises with the time.
+      linear_pred = if (object$fit$outcome$loss == "aft") values else -values,
+      if (is.matrix(values)) tibble::as_tibble(values) else values
+    )
   }
-  if (is.matrix(values)) tibble::as_tibble(values) else values
 }
 
 # parsnip's own engines take one thread too, as tuning may run a fit on every core.
@@ -132,15 +166,16 @@ register_engine <- function(model, mode) {
                              remove_intercept = FALSE, allow_sparse_x = TRUE))
   for (type in parsnip_types[[mode]]) {
     parsnip::set_pred(model, mode, "gbt", type, list(
-      pre = NULL, post = if (type != "raw") parsnip_prediction, func = c(fun = "predict"),
+      pre = NULL, post = if (type != "raw") parsnip_shaper(type), func = c(fun = "predict"),
       args = c(list(object = quote(object$fit), newdata = quote(new_data)),
-               if (type == "class") list(type = "class"), if (type != "raw") parsnip_threads)
+               parsnip_predict_arguments[[type]], if (type != "raw") parsnip_threads)
     ))
   }
 }
 
 register_parsnip <- function(...) {
-  for (type in c("class", "classprob", "numeric", "quantile", "raw")) {
+  for (type in c("class", "classprob", "numeric", "quantile", "raw", "predint", "time",
+                 "survival", "linear_pred")) {
     register_predict_method(paste0("predict_", type))
   }
   for (model in names(parsnip_arguments)) {

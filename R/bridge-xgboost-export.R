@@ -44,8 +44,12 @@ exported_objective <- function(model) {
   if (is_forest(model) && outcome$loss == "quantile") {
     abort("XGBoost has no quantile forest. Export one that was grown without `quantiles`.")
   }
+  if (outcome$link == "family" || has_calibrated_probabilities(model)) {
+    lacking <- if (outcome$link == "family") "distribution loss" else "calibrated probabilities"
+    abort("XGBoost has no ", lacking, ". Use `gbt_export()`.")
+  }
   if (has_linear_leaves(model)) {
-    abort("XGBoost has no linear leaves. Train or tune with ",
+    abort("XGBoost has no linear leaves. Use `gbt_export()`, or train or tune with ",
           "`control = gbt_control(linear_leaves = FALSE)`.")
   }
   if (!is_forest(model) && outcome$link == "softmax" && length(outcome$levels) > 1) {

@@ -9,6 +9,7 @@ check_same_job <- function(input, call) {
   arguments <- c(given, list(
     preset = call$preset, loss = as_code(unclass(call$loss)), metric = as_code(call$metrics),
     monotone = call$monotone, interactions = call$interactions, validation = validation,
+    `names(validation)` = c(call$validation_name, names(call$watched)),
     init = if (!is.null(call$init)) c(call$init$settings, model_hash(call$init, call$runtime))
   ))
   extras <- lapply(c(weights = "weights", offset = "offset", groups = "groups"), function(name) {

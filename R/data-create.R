@@ -154,6 +154,10 @@ read_like <- function(given, columns, reference, cluster = NULL) {
   if (!is.null(reference)) {
     check_reference_offset(input, reference$schema)
     input$offsets <- formula_offsets(reference$schema$recipe, input$data, input$env, input$x_label)
+    wanted <- unlist(lapply(reference$schema$recipe$strata, free_variables))
+    input$strata <- if (all(wanted %in% colnames(input$data))) {
+      strata_in(reference$schema, input$data, input$env, input$x_label)
+    }
   }
   input
 }
@@ -194,7 +198,7 @@ bin_input <- function(input, call) {
 }
 
 new_data <- function(input, schema, cuts, rows, call) {
-  kept <- c("y", "y_label", "response", "weights", "offset", "offsets", "groups")
+  kept <- c("y", "y_label", "response", "weights", "offset", "offsets", "groups", "strata")
   for (name in c("weights", "offset", "groups")) input[[name]]$env <- NULL
   structure(c(list(schema = schema, cuts = cuts, max_bins = call$max_bins, rows = rows),
               input[intersect(kept, names(input))]), class = "gbt_data")

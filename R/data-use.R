@@ -84,7 +84,8 @@ binned_validation <- function(data, input, model) {
   if (is.null(data[["y"]])) abort(label, " has no outcome. Give `y` to `gbt_data()`.")
   part <- read_validation_part(model$outcome, data$rows, input, list(
     y = data$y, weights = data$weights$value, groups = data$groups$value,
-    offset = binned_offset(model, data, NULL, label)
+    offset = binned_offset(model, data, NULL, label),
+    strata = strata_in(model$schema, data, NULL, label)
   ))
   list(set = native_dataset(binned_table(data, part$kept), part), unobserved = part$unobserved)
 }

@@ -73,6 +73,7 @@ gbt_importance <- function(object, type = c("gain", "permutation", "shap"), newd
   }
   given$y <- newdata_outcome(object, newdata, y, env)
   given$offset <- newdata_offset(object, newdata, given$offset, env)
+  given$strata <- strata_in(object$schema, newdata, env, "`newdata`")
   importance_frame(object, type, permutation_importance(object, table, given, repeats, runtime))
 }
 
@@ -136,9 +137,10 @@ newdata_outcome <- function(model, newdata, y, env) {
   evaluate_response(response, formula_data(newdata, "`newdata`"), env)
 }
 
+part_labels <- list(y = "`y`", weights = "`weights`", offset = "`offset`", groups = "`groups`")
+
 permutation_importance <- function(model, table, given, repeats, runtime) {
-  labels <- lapply(c(y = "y", weights = "weights", offset = "offset", groups = "groups"), ticked)
-  part <- read_part(model$outcome, given, table$rows, labels)
+  part <- read_part(model$outcome, given, table$rows, part_labels)
   warn_unobserved(part$unobserved)
   table$selected <- part$kept
   set <- native_dataset(table, part)
@@ -171,14 +173,14 @@ column_values <- function(table, column, runtime) {
 
 # Gives a function of raw scores, for which smaller is better.
 error_measure <- function(model, set, runtime) {
-  if (is_forest(model)) {
+  if (is_forest(model) && model$outcome$kind != "survival") {
     labels <- score_shaped_labels(link_outcome(model), set)
     weights <- as.vector(set$weights %||% rep(1, NROW(labels)))
     return(function(scores) sum((scores - c(labels))^2 * weights, na.rm = TRUE) / sum(weights))
   }
   outcome <- model$outcome
-  metric <- c(setdiff(model$settings$metric, "custom"), losses[[outcome$loss]]$metric,
-              if (has_classes(outcome)) "log_loss" else "rmse")[1]
+  metric <- c(if (is_forest(model)) "concordance", setdiff(model$settings$metric, "custom"),
+              losses[[outcome$loss]]$metric, if (has_classes(outcome)) "log_loss" else "rmse")[1]
   check_metrics_fit(metric, outcome, list(set), "`y`")
   event <- match(model$settings$event, event_classes(outcome))
   sign <- if (is_higher_better(metric)) -1 else 1

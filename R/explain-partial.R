@@ -26,22 +26,26 @@
 #' @param type Whether to average the `"response"`, such as a probability, or the raw score on the
 #'   `"link"` scale.
 #' @param offset The offset of `newdata`, as in `predict()`. It stays the same at every point.
+#' @param individual For how many rows to keep their own curves, which `plot()` draws behind the
+#'   mean. Curves that are not parallel show an interaction. It needs one variable.
 #' @param x A result of `gbt_partial()`.
-#' @param output The name of the output to draw. By default all are drawn for one variable, and the
-#'   first for two.
+#' @param output The name or number of the output to draw. By default it is the model's `event`.
+#'   Without one, all are drawn for the mean of one variable, and otherwise the first.
 #' @inheritParams gbt_train
 #' @returns A data frame with a column for each variable, `prediction`, and `output` if there are
-#'   several. Two classes are one output: the probability of the second.
+#'   several. Two classes are one output: the probability of the `event`, by default the second.
+#'   The attribute `"individual"` is a matrix with those rows, and a column for each kept curve.
 #' @examples
 #' air <- subset(airquality, !is.na(Ozone))
 #' fit <- gbt_train(Ozone ~ ., air, seed = 1)
 #' gbt_partial(fit, air, "Temp", grid = list(Temp = c(60, 75, 90)))
-#' plot(gbt_partial(fit, air, "Temp"))
+#' plot(gbt_partial(fit, air, "Temp", individual = 30))
 #' plot(gbt_partial(fit, air, c("Temp", "Wind"), grid = 10))
 #' @order 1
 #' @export
 gbt_partial <- function(object, newdata, vars, grid = 20, ..., type = c("response", "link"),
-                        offset = NULL, device = c("auto", "cpu", "cuda"), threads = NULL) {
+                        offset = NULL, device = c("auto", "cpu", "cuda"), threads = NULL,
+                        individual = 0) {
   refuse_unknown(dot_names(...), "gbt_partial", names(formals(gbt_partial)))
   check_object(object)
   type <- check_option(type, "type", c("response", "link"))
@@ -59,11 +63,33 @@ gbt_partial <- function(object, newdata, vars, grid = 20, ..., type = c("respons
   axes <- Map(partial_axis, sources, names(sources), check_grid(grid, names(sources)),
               MoreArgs = list(schema = object$schema, table = rows$table, runtime = runtime))
   points <- expand.grid(axes, KEEP.OUT.ATTRS = FALSE)
-  means <- do.call(rbind, lapply(seq_len(nrow(points)), function(point) {
+  kept <- individual_rows(individual, nrow(newdata), axes)
+  outcome <- if (type == "link") link_outcome(object) else response_outcome(object$outcome)
+  is_reversed <- type == "response" && identical(outcome$units, -1)
+  results <- lapply(seq_len(nrow(points)), function(point) {
     rows$table <- table_at(object, newdata, rows$table, points[point, , drop = FALSE], sources, env)
-    colMeans(predict_natively(object, rows, type, object$best_iter, runtime))
-  }))
-  partial_frame(points, means, if (type == "link") link_outcome(object) else object$outcome)
+    values <- predict_natively(object, rows, type, object$best_iter, runtime)
+    if (is_reversed) values <- 1 - values
+    rbind(colMeans(values), values[kept, , drop = FALSE])
+  })
+  # Points and outputs, by the mean and then each kept row.
+  values <- matrix(aperm(array(unlist(results), c(dim(results[[1]]), nrow(points)))),
+                   ncol = 1 + length(kept))
+  structure(partial_frame(points, matrix(values[, 1], nrow(points)), outcome),
+            individual = if (length(kept) > 0) `colnames<-`(values[, -1, drop = FALSE], kept),
+            event = shown_output(object), title = partial_title(object, type))
+}
+
+partial_title <- function(model, type) {
+  if (type == "link" && !is_forest(model)) return("Mean raw score")
+  if (has_classes(model$outcome)) "Mean probability" else "Mean prediction"
+}
+
+# Evenly spaced.
+individual_rows <- function(count, rows, axes) {
+  count <- check_number(count, "individual", count_rule(0, unlimited = TRUE))
+  if (count > 0 && length(axes) > 1) abort("`individual` curves need one variable in `vars`.")
+  round(seq(1, rows, length.out = min(count, rows)))
 }
 
 # Each of `vars` is a column from which a formula computes predictors, or the place of a predictor.

@@ -15,7 +15,8 @@
 #'
 #' @section What is explained:
 #' The values add up to `predict(type = "link")`, less any offset. That is:
-#' * for two classes, the log odds of the second, or its share in a forest;
+#' * for two classes, the log odds of the `event`, by default the second, or that one's share in a
+#'   forest;
 #' * for boosted quantiles, each level's score before the levels are sorted;
 #' * for a quantile forest, the mean;
 #' * for a model from [gbt_from_xgboost()], the score with no offset given. It includes the
@@ -32,13 +33,16 @@
 #'   larger by a factor of the number of variables, so explain fewer rows.
 #' @param x A result of `gbt_shap()`.
 #' @param type The plot. `"beeswarm"` has a dot for each row and variable, coloured by the
-#'   variable's value. `"dependence"` draws one variable's SHAP values against its own values, with
+#'   variable's value or level. `"dependence"` draws one variable's SHAP values against its own values, with
 #'   missing ones along the axis. `"waterfall"` shows the steps from the baseline to one row's
 #'   score.
 #' @param variable The name of the variable for a dependence plot. Giving it picks that `type`.
+#' @param by A second variable, whose values colour the dependence plot. If `x` has `interactions`,
+#'   the plot then shows the pair's part alone.
 #' @param row The number of the row for a waterfall. Giving it picks that `type`.
-#' @param output The name or number of the output to draw; by default the first.
-#' @param top How many variables to draw.
+#' @param output The name or number of the output to draw; by default the `event`, or the first.
+#' @param top How many variables to draw, or to print.
+#' @param rows How many rows to print.
 #' @inheritParams predict.gbt
 #' @returns An array of rows by variables. It has a second axis of variables with `interactions`,
 #'   and a last axis of outputs if there are several. Each row's sum plus the attribute `"baseline"`
@@ -51,7 +55,7 @@
 #' all.equal(rowSums(shap) + attr(shap, "baseline"), predict(fit, air))
 #'
 #' plot(shap)
-#' plot(shap, variable = "Temp")
+#' plot(shap, variable = "Temp", by = "Wind")
 #' plot(shap, row = 1)
 #' @order 1
 #' @export
@@ -75,6 +79,7 @@ gbt_shap <- function(object, newdata, ..., interactions = FALSE, trees = NULL,
     baseline = stats::setNames(shap$baseline, if (length(outputs) > 1) outputs),
     predictors = list(values = table_values(table, runtime), kinds = object$schema$kinds,
                       levels = object$schema$levels),
+    event = shown_output(object),
     class = c("gbt_shap", if (length(axes) == 2) "matrix", "array")
   )
   shap$values
@@ -102,13 +107,22 @@ table_values <- function(table, runtime) {
   native("table_values", list(table = table, runtime = runtime))$values
 }
 
-bare_values <- function(shap) array(shap, dim(shap), dimnames(shap))
-
 #' @rdname gbt_shap
 #' @export
-print.gbt_shap <- function(x, ...) {
-  print(bare_values(x), ...)
-  cat("Baseline:\n")
-  print(attr(x, "baseline"), ...)
+print.gbt_shap <- function(x, ..., rows = 6, top = 6, output = NULL) {
+  rows <- min(nrow(x), check_number(rows, "rows", count_rule(unlimited = TRUE)))
+  top <- check_number(top, "top", count_rule(unlimited = TRUE))
+  shap <- one_output(x, output)
+  columns <- utils::head(order(-colSums(abs(shap$values))), min(top, ncol(x)))
+  outputs <- length(attr(x, "baseline"))
+  write_fields(paste0("SHAP values", shap$of), c(
+    Size = paste0(counted(nrow(x), "row"), " by ", counted(ncol(x), "variable"),
+                  if (!is.null(shap$pair)) ", with interactions",
+                  if (outputs > 1) paste(", for", counted(outputs, "output"))),
+    Baseline = format(shap$baseline, digits = 4),
+    Shown = if (rows < nrow(x) || top < ncol(x)) "the first rows of the variables that matter most"
+  ))
+  shown <- signif(shap$values[seq_len(rows), columns, drop = FALSE], 3)
+  print(`colnames<-`(shown, shortened(colnames(shown), 20)), ...)
   invisible(x)
 }

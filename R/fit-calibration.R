@@ -1,5 +1,5 @@
-# Fitted quantiles are too close together for new rows. Calibration shifts and scales each one so
-# that the right share of held-out rows lies below it. It is part of the leaves and the intercept.
+# A calibration shifts and scales each raw score, as part of the leaves and the intercept. It widens
+# quantiles and distributions, which are too narrow for new rows, or matches a total.
 
 calibrated <- function(model, calibration) {
   if (is.null(calibration)) return(model)
@@ -45,82 +45,49 @@ is_valid_calibration <- function(model) {
 may_calibrate <- function(plan, call) {
   init <- call$init
   was_uncalibrated <- !is.null(init$settings$stop_iter) && is.null(init$settings$calibration)
-  plan$settings$preset == "auto" && plan$outcome$loss == "quantile" &&
+  plan$settings$preset == "auto" && plan$outcome$loss %in% c("quantile", "distribution") &&
     is.null(call$given[["intercept"]]) && !was_uncalibrated
 }
 
-# The point below which a new value falls with the chance `level`.
-weighted_quantile <- function(values, weights, level) {
-  order <- order(values)
-  share <- min(1, (level * (length(values) + 1) - 0.5) / length(values))
-  sums <- cumsum(weights[order])
-  values[order[which(sums >= share * sums[length(sums)])[1]]]
+# From the validation rows of each plan, and its uncalibrated model.
+held_out_calibration <- function(models, rounds, plans, call) {
+  if (plans[[1]]$outcome$loss != "quantile") return(calibrate_spreads(models, rounds, plans, call))
+  calibrate_quantiles(models, rounds, plans, call$runtime)
 }
 
-pinball_loss <- function(labels, predicted, level) {
-  (level - (labels < predicted)) * (labels - predicted)
-}
-
-# These two give the shift and the scale that put the share `level` of the labels below.
-fit_shift <- function(held) {
-  c(weighted_quantile(held$labels - held$predicted, held$weights, held$level), 1)
-}
-
-fit_scale <- function(held, edge, side) {
-  distance <- side * (held$predicted - edge)
-  ratio <- ifelse(distance > 0, (held$labels - edge) / distance,
-                  ifelse(held$labels > held$predicted, Inf, -Inf))
-  scale <- side * weighted_quantile(ratio, held$weights, held$level)
-  if (is.finite(scale) && scale > 0) c(edge * (1 - scale), scale) else c(0, 1)
-}
-
-# The errors of a skewed outcome grow with the distance from its edge, such as 0 for costs, and a
-# shift would cross that edge. So quantiles are scaled about the edge, unless a shift has a lower
-# pinball loss by more than a standard error.
-choose_adjustment <- function(held, edges) {
-  is_edge <- is.finite(edges)
-  if (sum(is_edge) != 1) return(fit_shift)
-  about_edge <- function(held) fit_scale(held, edges[is_edge], c(1, -1)[is_edge])
-  loss <- function(step) pinball_loss(held$labels, step[1] + step[2] * held$predicted, held$level)
-  excess <- held$weights * (loss(about_edge(held)) - loss(fit_shift(held)))
-  if (sum(excess) > sqrt(sum((excess - mean(excess))^2))) fit_shift else about_edge
-}
-
-# From the validation rows of each plan, and its uncalibrated model. NULL if they are too few to
-# have one beyond the outermost level. A change alters how quantiles sort, so it takes a few passes.
-calibrate_quantiles <- function(models, rounds, plans, runtime) {
-  sets <- lapply(plans, function(plan) plan$sets$validation)
-  joined <- lapply(sets, joined_labels)
-  labels <- do.call(rbind, lapply(joined, function(set) as.matrix(set$labels)))
-  weights <- unlist(lapply(joined, function(set) set$weights %||% rep(1, NROW(set$labels))))
-  levels <- plans[[1]]$outcome$quantiles
-  if ((min(colSums(!is.na(labels))) + 1) * min(levels, 1 - levels) < 1) return(NULL)
-  targets <- rep(seq_len(ncol(labels)), each = length(levels))
+# Each score of a distribution but its location is moved about its mean, to the greatest likelihood.
+# A weak prior keeps a few rows from moving it far.
+calibrate_spreads <- function(models, rounds, plans, call) {
+  scorers <- lapply(plans, function(plan) set_scorer(plan$sets$validation, plan, call, "loss"))
+  scores <- held_out_scores(list(models = models, trees = rounds), plans, call$runtime)
+  all_scores <- do.call(rbind, scores)
+  centres <- apply(all_scores, 2, exact_sum) / nrow(all_scores)
+  weights <- vapply(scorers, `[[`, 0, "weight")
   # Scaling the trees would not scale an offset.
-  edges <- if (is.null(sets[[1]]$offset)) plans[[1]]$label_summary[c("lower_edge", "upper_edge")]
-  calibration <- list(shift = 0 * targets, scale = 1 + 0 * targets, rounds = as.double(rounds))
-  adjustments <- list()
-  for (pass in 1:3) {
-    predicted <- do.call(rbind, Map(function(model, set) {
-      join_rows(set$cluster, predict_natively(calibrated(model, calibration), set, "response",
-                                              rounds, runtime))
-    }, models, sets))
-    for (k in seq_along(targets)) {
-      rows <- !is.na(labels[, targets[k]])
-      held <- list(labels = labels[rows, targets[k]], predicted = predicted[rows, k],
-                   weights = weights[rows], level = rep_len(levels, k)[k])
-      own_edges <- unlist(edges[targets[k], ], use.names = FALSE)
-      if (pass == 1) adjustments[[k]] <- choose_adjustment(held, own_edges)
-      step <- adjustments[[k]](held)
-      calibration$shift[k] <- step[1] + step[2] * calibration$shift[k]
-      calibration$scale[k] <- step[2] * calibration$scale[k]
-    }
+  is_first <- is_first_output(plans[[1]]$outcome)
+  offset <- plans[[1]]$sets$train$offset
+  has_offset <- !is.null(offset) && anywhere(call$cluster, any(offset[, !is_first] != 0))
+  moves <- rbind(shift = 0 * centres, slope = 0)
+  calibration <- function(moves) {
+    list(shift = moves[1, ] - moves[2, ] * centres, scale = 1 + moves[2, ],
+         rounds = as.double(rounds))
   }
-  calibration
+  cost <- function(moves) {
+    own <- calibration(moves)
+    values <- Map(function(scorer, scores) scorer$score(t(t(scores) * own$scale + own$shift)),
+                  scorers, scores)
+    weighted_sum(values, weights / exact_sum(weights)) + exact_sum(moves^2) / nrow(all_scores)
+  }
+  for (k in which(!is_first)) for (move in if (has_offset) 1 else c(1, 2, 1)) {
+    ends <- list(c(-4, 4), c(-1, 0.5))[[move]]
+    moved <- function(size) cost(`[<-`(moves, move, k, size))
+    moves[move, k] <- minimum_of(moved, ends[1], ends[2], 0.02)
+  }
+  calibration(moves)
 }
 
 calibration_summary <- function(model) {
-  if (model$outcome$loss != "quantile" || is_imported(model)) return(NULL)
+  if (!model$outcome$loss %in% c("quantile", "distribution") || is_imported(model)) return(NULL)
   rounds <- calibration_of(model)$rounds
   if (identical(rounds, as.double(model$best_iter))) return("on held-out rows")
   paste0("not calibrated", if (!is.null(rounds)) paste0(" for these rounds, but for ", rounds),

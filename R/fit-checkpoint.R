@@ -28,7 +28,7 @@ resumed_choices <- function(saved, call) {
   chosen <- c("seed", names(setting_column(if (call$preset == "auto") "auto" else "older")))
   parameters <- saved$model$outcome$parameters
   list(settings = settings[chosen],
-       parameters = parameters[names(parameters) %in% call$loss$defaulted])
+       parameters = parameters[!names(parameters) %in% names(given_parameters(call$loss))])
 }
 
 # A fit that its callback stopped goes on, unless the callback stops it there again.

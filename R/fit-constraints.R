@@ -28,8 +28,9 @@ check_monotone <- function(monotone, schema) {
   if (length(kept) > 0) structure(as.double(directions[kept]), names = schema$names[places[kept]])
 }
 
-native_directions <- function(monotone, schema) {
+native_directions <- function(monotone, schema, units) {
   if (is.null(monotone)) return(NULL)
+  monotone <- monotone * sign(units[1] %||% 1)
   replace(integer(length(schema$names)), match(names(monotone), schema$names), as.integer(monotone))
 }
 

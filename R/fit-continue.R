@@ -47,12 +47,15 @@ resume_plan <- function(plan, base, patience_from = NULL) {
   plan$calibration <- calibration_of(base)
   plan$base <- model <- uncalibrated(base)
   request <- plan$request
-  for (set in intersect(c("training", "validation"), names(Filter(length, request)))) {
-    request[[set]]$offset <- predict_natively(model, request[[set]], "link", round_count(model),
-                                              request$runtime)
+  for (name in names(plan$sets)) {
+    set <- plan$sets[[name]]
+    scores <- predict_natively(model, set, "link", round_count(model), request$runtime)
+    request[[if (name == "train") "training" else name]]$offset <-
+      in_training_units(scores, plan$outcome)
   }
   history <- model$history
-  watched <- history[history$set == "validation" & history$metric == names(request$metrics)[1], ]
+  watched <- history[history$set %in% set_names(plan)[2] &
+                       history$metric == names(request$metrics)[1], ]
   watched_at <- function(iter) watched$value[match(iter, watched$iter)]
   # Without early stopping, `best_iter` is just the last round, so its score is no record to beat.
   is_comparable <- !is.null(model$settings$stop_iter)

@@ -23,7 +23,10 @@ data_facts <- function(given, outcome, prepared) {
        rows = prepared$sets$train$joined_rows, columns = length(prepared$schema$names))
 }
 
-plain_leaves <- function(data) if ((data$given[["sketch"]] %||% 0) > 0) "vector" else "scalar"
+plain_leaves <- function(data) {
+  is_vector <- (data$given[["sketch"]] %||% 0) > 0 || identical(data$loss, "distribution")
+  if (is_vector) "vector" else "scalar"
+}
 
 # Only a loss with the log link has a limit.
 loss_max_step <- function(data, preset) {
@@ -74,16 +77,21 @@ auto_split_noise <- function(data) if (data$loss == "quantile") 0 else 1
 
 auto_leaf_smooth <- function(data) min(40, ceiling(data$rows / 10))
 
-# Numbers want more columns than classes do.
+total_losses <- c("poisson", "gamma", "tweedie")
+
+auto_match_total <- function(data) data$loss %in% total_losses && is.null(data$given[["intercept"]])
+
+# Numbers want more columns than classes and survival times do.
 forest_mtry <- function(data) {
   columns <- data$columns
   mtry <- if (data$outcome$link == "logit") 1.2 * sqrt(columns) else 1.5 * sqrt(columns)
-  if (!has_classes(data$outcome)) mtry <- max(sqrt(columns), ceiling(columns / 3))
+  if (data$outcome$link == "identity") mtry <- max(sqrt(columns), ceiling(columns / 3))
   min(round(mtry), columns)
 }
 
-# Two classes want larger leaves than several, whose shares a large leaf blurs.
-forest_min_n <- function(data) if (data$outcome$link == "logit") 10 else 5
+# Two classes want larger leaves than several, whose shares a large leaf blurs. Censored times
+# are noisier still.
+forest_min_n <- function(data) switch(data$outcome$link, logit = 10, log = 30, 5)
 
 forest_sample_size <- function(data) if (data$given$replace) 1 else 0.632
 

@@ -48,7 +48,8 @@ plan_folds <- function(input, call, splits,
     prepared <- suppressWarnings(fold_sets(input, part, outcome, splits[[k]], label),
                                  classes = "gbt_warning")
     plan <- plan_prepared(prepared, outcome, call, input$y_label)
-    with_request(plan, call, input$binned$cuts %||% plan_cuts(plan, call))
+    plan <- with_request(plan, call, input$binned$cuts %||% plan_cuts(plan, call))
+    with_estimated_scale(plan, call)
   })
   if (length(plans[[1]]$settings$metric) == 0) {
     abort("With a custom loss, cross-validation needs a `metric`.")
@@ -59,12 +60,16 @@ plan_folds <- function(input, call, splits,
 # A matrix of this rank's rows by outputs: NA where no fold tests a row, and the last fold's where
 # several do. `type` is "response" or "link".
 fold_predictions <- function(run, plans, splits, part, runtime, type, rounds = run$best_iter) {
-  predictions <- matrix(NA_real_, part$rows, output_count(plans[[1]]$outcome))
+  outcome <- plans[[1]]$outcome
+  if (type == "response") outcome <- response_outcome(outcome)
+  predictions <- matrix(NA_real_, part$rows, output_count(outcome))
   for (k in seq_along(splits)) {
     tested <- which(times_listed(splits[[k]]$test, part) > 0)
     rows <- list(table = replace(plans[[k]]$sets$validation$table, "selected", list(tested)),
                  offset = take_rows(part$offset, tested))
-    predictions[tested, ] <- predict_natively(run$models[[k]], rows, type, rounds, runtime)
+    model <- with_matched_total(replace(run$models[[k]], "best_iter", rounds),
+                                plans[[k]]$sets$train, runtime)
+    predictions[tested, ] <- predict_natively(model, rows, type, rounds, runtime)
   }
   predictions
 }

@@ -1,7 +1,7 @@
 # Assigning rows to folds.
 
 # What each fold should get its share of: classes, or events.
-strata_of <- function(part, outcome) {
+fold_strata <- function(part, outcome) {
   labels <- as.matrix(part$labels)
   if (outcome$kind == "survival") return(list(is.finite(labels[, 2])))
   if (has_classes(outcome) || outcome$link == "logit") unname(matrix_columns(round(labels)))
@@ -19,7 +19,7 @@ assign_folds <- function(count, part, outcome, seed) {
           counted(length(units), if (is.null(part$groups)) "row" else "group"), " to train on.")
   }
   strata <- if (is.null(part$groups)) {
-    lapply(strata_of(part, outcome), `[`, kept)
+    lapply(fold_strata(part, outcome), `[`, kept)
   } else {
     list(-tabulate(match(ids[kept], units)))
   }

@@ -3,7 +3,7 @@
 #' @description
 #' Grows many deep trees, each on a random draw of the rows, and averages them. A forest needs
 #' little tuning, and estimates its own error without a validation set. [gbt_train()] is often more
-#' accurate, and also fits counts, survival times and rankings.
+#' accurate, and also fits counts, distributions and rankings.
 #'
 #' ```r
 #' fit <- gbt_forest(Species ~ ., iris, seed = 1)
@@ -15,8 +15,8 @@
 #' of the error on new ones.
 #'
 #' @param x,y,... The data, in any form that [gbt_train()] takes. The outcome may be numbers,
-#'   classes, or several targets, labels or factors. A row that lacks one of several still counts
-#'   for the others.
+#'   classes, survival times, or several targets, labels or factors. A row that lacks one of several
+#'   still counts for the others.
 #' @param trees The number of trees. More give steadier predictions and do not overfit, but take
 #'   more time and memory.
 #' @param mtry,mtry_prop How many predictors are drawn for each node to choose from, as a count
@@ -46,6 +46,7 @@
 #' | Numbers | p / 3, and at least sqrt(p) | 5 |
 #' | Two classes, or labels | 1.2 sqrt(p) | 10 |
 #' | More classes, or several factors | 1.5 sqrt(p) | 5 |
+#' | Survival times | 1.5 sqrt(p) | 30 |
 #'
 #' @section How the trees are grown:
 #' Each row is drawn independently: a Poisson number of times with replacement, and once or not at
@@ -65,7 +66,13 @@
 #' method, so its quantiles never cross. The model keeps those outcomes, up to 255 evenly spaced
 #' ones for a leaf. The pooled values spread too widely, so the levels at which they are read are
 #' calibrated out of bag: an 80% interval then covers about 80% of new rows.
-#' `predict(type = "link")` gives the mean.
+#' `predict(type = "link")` gives the mean, and `"quantile"` and `"interval"` any other level.
+#'
+#' @section Survival times:
+#' The outcome is a right-censored `survival::Surv()`. The trees fit each row's log-rank score: its
+#' event less the cumulative hazard of all the rows at its time. The response is the mean of those
+#' scores, so higher means riskier. `predict(type = "survival", times =)` gives the Kaplan-Meier
+#' curve of the training rows that share a row's leaves.
 #'
 #' @returns A list of classes `gbt_forest` and `gbt`, for [predict.gbt()] and the other functions
 #'   that take a model. Save it with [saveRDS()].
@@ -73,7 +80,7 @@
 #'   that every tree drew, with a warning when the forest is grown. A row with no weight or no
 #'   outcome is predicted by all the trees.
 #' * `fit$oob_error` is their weighted loss: the RMSE, the log loss with probabilities of at least
-#'   1e-6, or for quantiles the mean pinball loss.
+#'   1e-6, for quantiles the mean pinball loss, and for survival times 1 less the concordance.
 #' * `fit$settings` holds the settings as they were used.
 #' @seealso `vignette("from-ranger")`
 #' @aliases print.gbt_forest
@@ -91,7 +98,7 @@ gbt_forest <- function(x, y, ..., trees = 500, mtry = NULL, mtry_prop = NULL, mi
                        tree_depth = Inf, sample_size = NULL, replace = TRUE, quantiles = NULL,
                        importance = FALSE, weights = NULL, seed = NULL,
                        device = c("auto", "cpu", "cuda"), threads = NULL, verbose = interactive(),
-                       control = gbt_control()) {
+                       control = gbt_control(), class_weights = NULL) {
   frame <- environment()
   env <- parent.frame()
   cluster <- control_cluster(control)
@@ -104,13 +111,14 @@ gbt_forest <- function(x, y, ..., trees = 500, mtry = NULL, mtry_prop = NULL, mi
     given <- c(check_settings(mget(intersect(known, settings_of("gbt_train")), frame)),
                Map(check_setting, mget(own, frame), own), check_forest_control(control))
     call <- list(given = given, runtime = check_runtime(device, threads, cluster),
-                 verbose = check_flag(verbose, "verbose") && is_first_rank(cluster),
+                 verbose = check_verbose(verbose) && is_first_rank(cluster),
                  cluster = cluster)
 
     data <- sort_inputs(c(if (!missing(x)) list(x = x), if (!missing(y)) list(y = y), list(...)),
                         "gbt_forest")
     input <- read_input(data, column_arguments(frame, data[["x"]], env), cluster)
-    grow_forest(join_input(input, call), call)
+    job <- with_class_weights(list(input = join_input(input, call), call = call))
+    grow_forest(job$input, job$call)
   })
 }
 
@@ -133,7 +141,11 @@ check_forest_control <- function(control) {
 forest_outcome <- function(input, quantiles) {
   if (length(data_offsets(input)) > 0) abort("A forest takes no `offset()`. Use `gbt_train()`.")
   kind <- outcome_kind(input$y, input$y_label)
-  if (kind == "survival") abort("A forest cannot fit survival times. Use `gbt_train()`.")
+  censoring <- if (kind == "survival") attr(input$y, "type")
+  if (!is.null(input$strata) || any(censoring %in% c("left", "interval", "counting"))) {
+    abort("A forest takes only right-censored times, with no start times or `strata()`. Use ",
+          "`gbt_train()`.")
+  }
   if (!is.null(quantiles) && !kind %in% losses$quantile$kinds) {
     abort("`quantiles` needs a numeric outcome, but ", input$y_label, " holds ",
           outcome_descriptions[[kind]], ".")
@@ -141,8 +153,9 @@ forest_outcome <- function(input, quantiles) {
   input_outcome(input, NULL, quantiles)
 }
 
-# What the leaves average. Quantiles are read from them afterwards.
+# What the leaves average. Quantiles and survival curves are read from them afterwards.
 leaf_outcome <- function(outcome) {
+  if (outcome$kind == "survival") return(list(kind = "number", loss = "squared", link = "identity"))
   if (outcome$loss != "quantile") return(outcome)
   outcome$quantiles <- NULL
   outcome$loss <- "squared"
@@ -198,15 +211,32 @@ grow_forest <- function(input, call) {
     on.exit(if (!is.null(plan$sets$train$owner)) remove_file(plan$sets$train$owner))
   }
   request <- c(forest_request(plan, call), list(cuts = cuts))
+  ranked <- if (outcome$kind == "survival") log_rank_labels(plan$sets$train)
+  if (!is.null(ranked)) request$training$labels <- ranked$labels
+  request$keeps_points <- !is.null(ranked) || !is.null(outcome$quantiles)
   if (call$verbose) request$after_batch <- tree_reporter(request$end_tree, environment())
   fit <- native("forest", request)
   if (is.null(call$given[["cat_smooth"]])) {
     plan$settings$cat_smooth <- stats::setNames(fit$cat_smooth,
                                                 plan$schema$names)[request$levels > 0]
   }
+  if (!is.null(ranked)) {
+    fit$points <- timed_points(fit$points, ranked)
+    fit$oob_error <- discordance(plan, c(fit$oob), call$runtime)
+  }
   model <- new_forest(plan, fit)
+  model$covers <- term_covers(model, plan$sets$train, call$runtime)
   model$oob <- out_of_bag_rows(model, fit$oob, plan$sets$train$table, request$runtime)
   model
+}
+
+# 1 less the concordance of the rows that have a risk; NA if no two of them can be compared.
+discordance <- function(plan, risks, runtime) {
+  rows <- which(!is.na(risks))
+  if (length(rows) == 0) return(NA)
+  set <- lapply(plan$sets$train[c("labels", "weights")], take_rows, rows)
+  tryCatch(1 - score_natively(plan$outcome, set, risks[rows], "concordance", runtime),
+           gbt_error = function(error) NA)
 }
 
 # No tree drew the rows with no weight or no outcome, so all trees predict them.

@@ -1,7 +1,7 @@
 # The losses: what each can fit, its link and its parameters. Their formulas are in src/maths.
 
 # Native code takes these by position.
-links <- c("identity", "log", "logit", "softmax")
+links <- c("identity", "log", "logit", "softmax", "family")
 noises <- c("normal", "logistic", "extreme")
 
 # A parameter has its default, its check, and the `field` in which native code reads it. This one
@@ -16,9 +16,11 @@ number_parameter <- function(default, lowest, highest) {
 noise_parameter <- list(default = "normal", field = "noise",
                         check = function(value, name) check_choice(value, name, noises))
 
+family_parameter <- list(default = "normal", field = "family",
+                         check = function(value, name) check_option(value, name, names(families)))
+
 numeric_outcomes <- c("number", "targets")
 
-not_negative <- list(lowest = 0, highest = Inf, words = "0 or more")
 relevance <- list(lowest = 0, highest = 31, words = "a relevance from 0 to 31")
 
 # An entry for each line of the lists in src/maths/loss.h. check_native_tables() requires
@@ -47,7 +49,7 @@ losses <- list(
                  labels = not_negative),
   gamma = list(kinds = numeric_outcomes, link = "log", metric = "loss", is_robust = FALSE,
                hessian_power = function(own) 0, max_step = c(xgboost = Inf, auto = 2),
-               labels = list(lowest = .Machine$double.xmin, highest = Inf, words = "above 0")),
+               labels = positive),
   tweedie = list(kinds = numeric_outcomes, link = "log", metric = "loss", is_robust = FALSE,
                  hessian_power = function(own) 2 - own$power, max_step = c(xgboost = Inf, auto = 2),
                  labels = not_negative, parameters = list(power = number_parameter(1.5, 1, 2))),
@@ -55,14 +57,18 @@ losses <- list(
              hessian_power = function(own) 0, max_step = c(xgboost = Inf, auto = Inf),
              sorts_rows = TRUE),
   aft = list(kinds = "survival", link = "log", metric = "loss", is_robust = FALSE,
-             hessian_power = function(own) 0, max_step = c(xgboost = Inf, auto = Inf),
+             hessian_power = function(own) 0, max_step = c(xgboost = Inf, auto = 2),
              parameters = list(distribution = noise_parameter,
                                scale = number_parameter(1, 0, Inf))),
+  distribution = list(kinds = numeric_outcomes, link = "family", metric = "loss", is_robust = FALSE,
+                      parameters = list(family = family_parameter)),
   rank = list(kinds = "number", link = "identity", metric = "ndcg", is_robust = FALSE,
               sorts_rows = FALSE, labels = relevance),
   custom = list(kinds = c(numeric_outcomes, "classes", "labels", "factors", "survival"),
                 link = "identity", metric = character(), is_robust = FALSE, sorts_rows = FALSE)
 )
+
+label_rule <- function(outcome) (family_of(outcome) %||% losses[[outcome$loss]])$labels
 
 check_between <- function(value, name, lowest, highest) {
   if (is_number(value) && value > lowest && value < highest) return(as.double(value))
@@ -97,6 +103,7 @@ check_between <- function(value, name, lowest, highest) {
 #' | A count | `"poisson"` | The mean | log | Half the deviance |
 #' | An amount above 0 | `"gamma"` | The mean | log | Half the deviance |
 #' | An amount that is often 0 | `"tweedie"` | The mean | log | Half the deviance |
+#' | A number, with its spread | `"distribution"` | Its parameters | | Negative log likelihood |
 #' | Two classes | `"logistic"` (default) | Probabilities | logit | Log loss |
 #' | More classes | `"multinomial"` (default) | Probabilities | softmax | Log loss |
 #' | A censored time | `"cox"` | Relative risk | log | Negative log partial likelihood per event |
@@ -109,9 +116,9 @@ check_between <- function(value, name, lowest, highest) {
 #'   `vignette("auto")` says when they are calibrated. If at least 1% of the outcomes equal the
 #'   smallest or the largest, as when many claims are 0, no prediction goes past that value.
 #' * `"logistic"` also takes proportions: numbers from 0 to 1.
-#' * `"cox"` is the default for right-censored times, and uses Breslow's rule for ties. `"aft"`, the
-#'   accelerated failure time model, takes right, left and interval censoring, and is the default
-#'   for the last two. Give the outcome as a `survival::Surv()`.
+#' * `"cox"` and `"aft"` take a `survival::Surv()`; see Survival times.
+#' * `"poisson"`, `"gamma"` and `"tweedie"` predict the outcome's own total on the training rows,
+#'   under `preset = "auto"`.
 #' * `"rank"` is LambdaMART. It needs `groups`, relevances from 0 to 31, and weights that are the
 #'   same within a group. A pair of rows counts if one of them is ranked among its group's first 32.
 #'
@@ -130,8 +137,42 @@ check_between <- function(value, name, lowest, highest) {
 #' * `distribution`, of `"aft"`, is that of the error in log time: `"normal"` (the default) for
 #'   log-normal times, `"logistic"` for log-logistic ones, which have heavier tails, or `"extreme"`
 #'   for Weibull ones.
-#' * `scale`, of `"aft"`, is the spread of that error, in units of log time; by default 1. It is
-#'   not estimated, so start from the scale that `survival::survreg()` reports for your data.
+#' * `scale`, of `"aft"`, is the spread of that error, in units of log time. With `NULL`, or by
+#'   default under `"auto"`, it is estimated on rows that extra pilot fits hold out. Under
+#'   `"xgboost"` it is 1 by default. Printing the model shows it.
+#' * `family`, of `"distribution"`, is one of those below.
+#'
+#' @section Distributions:
+#'
+#' The distribution loss lets the spread of the outcome vary with the predictors, as its mean does.
+#' [predict.gbt()] then gives the mean, `"parameters"`, any `"quantile"` and any `"interval"`.
+#'
+#' | `family` | For | Parameters | Raw scores |
+#' |---|---|---|---|
+#' | `"normal"` (default) | Any number | `mean`, `sd` | `mean`, log `sd` |
+#' | `"student"` | Outliers | `location`, `scale`, `df` | `location`, log `scale`, log(`df`-1) |
+#' | `"lognormal"` | Amounts above 0 | `meanlog`, `sdlog` | `meanlog`, log `sdlog` |
+#' | `"gamma"` | Amounts above 0 | `shape`, `rate` | log mean, log `shape` |
+#' | `"negative_binomial"` | Counts | `size`, `mu` | log `mu`, log `size` |
+#'
+#' One tree serves all the raw scores, and `monotone` holds for each. An offset of one column adds
+#' to the first. To compare families, cross-validate each with `metric = "crps"`.
+#'
+#' Fitted distributions are too narrow for new rows, so `"auto"` calibrates their spread on held-out
+#' rows, whenever it would calibrate quantiles: see [gbt_train()].
+#'
+#' @section Survival times:
+#'
+#' `"cox"` is the default for right-censored times and for `Surv(start, stop, event)`. It uses
+#' Breslow's rule for ties. `strata()` in the formula gives each stratum its own baseline hazard, as
+#' in `coxph()`. Give `groups` if one person has several rows.
+#'
+#' `"aft"`, the accelerated failure time model, takes right, left and interval censoring, and is the
+#' default for the last two. Its response is `exp()` of the raw score: the median time, or for
+#' `"extreme"` the Weibull scale.
+#'
+#' Both give curves with `predict(type = "survival", times =)`. For competing risks, fit a model of
+#' each cause, with the other events as censored.
 #'
 #' @section Your own loss:
 #'
@@ -184,6 +225,10 @@ gbt_loss <- function(name, ...) {
             ", not ", if (unknown[1] == "") "an unnamed one" else ticked(unknown[1]), ".",
             if (name == "quantile") " Give `quantiles` to `gbt_train()`.")
     }
+    if (name == "aft" && "scale" %in% names(given) && is.null(given$scale)) {
+      loss$estimates_scale <- TRUE
+      given$scale <- NULL
+    }
     check <- function(value, name) own[[name]]$check(value, name)
     loss$parameters[names(given)] <- Map(check, given, names(given))
     loss$defaulted <- setdiff(names(loss$parameters), names(given))
@@ -196,7 +241,8 @@ check_loss <- function(loss) {
   if (is.function(loss)) abort("Give a function as `loss = gbt_loss(gradient = ...)`.")
   if (!inherits(loss, "gbt_loss")) return(gbt_loss(loss))
   if (!is.null(loss$gradient)) return(loss)
-  do.call(gbt_loss, c(list(loss$name), given_parameters(loss)))
+  do.call(gbt_loss, c(list(loss$name), given_parameters(loss),
+                      if (isTRUE(loss$estimates_scale)) list(scale = NULL)))
 }
 
 given_parameters <- function(loss) loss$parameters[!names(loss$parameters) %in% loss$defaulted]
@@ -211,51 +257,12 @@ check_quantiles <- function(quantiles) {
 native_objective <- function(outcome) {
   widths <- target_widths(outcome)
   own <- losses[[outcome$loss]]$parameters
-  fields <- list(parameter = outcome$quantiles %||% 0, noise = noises[1])
+  fields <- list(parameter = outcome$quantiles %||% outcome$units %||% 1, noise = noises[1],
+                 family = "normal")
   for (name in names(own)) fields[[own[[name]]$field]] <- outcome$parameters[[name]]
   list(loss = outcome$loss, link = match(outcome$link, links) - 1, widths = widths,
-       noise = match(fields$noise, noises) - 1,
+       noise = match(fields$noise, noises) - 1, family = match(fields$family, names(families)) - 1,
        parameters = rep_len(fields$parameter, sum(widths)),
-       bounds = outcome$bounds[rep(seq_along(widths), widths), ])
-}
-
-# The labels in the shape of the scores: classes become columns of 0 and 1.
-score_shaped_labels <- function(outcome, set) {
-  if (outcome$kind == "survival") return(set$surv)
-  labels <- as.matrix(set$labels)
-  if (outcome$link == "softmax") {
-    widths <- target_widths(outcome)
-    labels <- labels[, rep(seq_along(widths), widths), drop = FALSE]
-    labels <- (labels == rep(sequence(widths) - 1, each = nrow(labels))) + 0
-  }
-  shape_scores(outcome, labels)
-}
-
-check_derivative <- function(result, name, scores, is_masked) {
-  values <- if (is.list(result)) result[[name]]
-  label <- paste0("The `", name, "` of the custom loss")
-  if (!is.numeric(values) || !length(values) %in% c(if (name == "hessian") 1, length(scores)) ||
-        (is.matrix(values) && nrow(values) != nrow(scores))) {
-    abort("A custom loss must return `list(gradient =, hessian =)`, each shaped like `score`. Its ",
-          ticked(name), " is ", described(values), ".")
-  }
-  values <- matrix(as.double(values), nrow(scores), ncol(scores))
-  values[is_masked] <- 0
-  refuse_row(!is.finite(values), values, label, "finite")
-  if (name == "gradient") return(values)
-  refuse_row(values < 0, values, label, "0 or more")
-  # Trees take a hessian of zero to mean that a row is absent.
-  replace(values, values == 0 & !is_masked, 1e-16)
-}
-
-# Gives the function from which native code gets all the weighted planes.
-custom_gradients <- function(gradient, outcome, set) {
-  y <- score_shaped_labels(outcome, set)
-  is_masked <- if (set$has_masks) is.na(y) else FALSE
-  function(scores) {
-    if (length(scores) == 0) return(numeric())
-    result <- gradient(shape_scores(outcome, scores), y)
-    planes <- lapply(c("gradient", "hessian"), check_derivative, result = result, scores, is_masked)
-    unlist(planes) * as.vector(set$weights %||% 1)
-  }
+       bounds = if (outcome$link == "family") family_bounds(outcome) else
+         outcome$bounds[rep(seq_along(widths), widths), ])
 }

@@ -8,7 +8,7 @@ needs_responses <- function(outcome) {
 needs_classifier <- function(outcome) if (!outcome$link %in% c("logit", "softmax")) "classes"
 
 needs_class_scores <- function(outcome) {
-  if (outcome$kind == "survival" || outcome$loss == "quantile") "classes"
+  if (outcome$kind == "survival" || outcome$loss %in% c("quantile", "distribution")) "classes"
 }
 
 check_shares <- function(set, outcome, label) {
@@ -42,6 +42,16 @@ metric_table <- list(
   ),
   concordance = list(needs = function(outcome) if (outcome$kind != "survival") "a `Surv` outcome",
                      higher_is_better = TRUE, sorts_rows = TRUE),
+  brier = list(needs = needs_classifier, higher_is_better = FALSE, sorts_rows = FALSE),
+  gini = list(
+    needs = function(outcome) {
+      if (outcome$kind == "survival" || output_count(outcome) > 1) "one numeric or two-class output"
+    },
+    higher_is_better = TRUE, sorts_rows = TRUE,
+    check_set = function(set, outcome, label) check_range(set$labels, not_negative, label, "`gini`")
+  ),
+  crps = list(needs = function(outcome) if (outcome$link != "family") "the distribution loss",
+              higher_is_better = FALSE, sorts_rows = FALSE),
   custom = list(needs = function(outcome) NULL, higher_is_better = FALSE, sorts_rows = FALSE)
 )
 
@@ -97,7 +107,7 @@ event_classes <- function(outcome) {
 
 check_event <- function(event, outcome) {
   if (is.null(event)) return(invisible())
-  if (is.null(event_classes(outcome)) || outcome$link == "log") {
+  if (is.null(event_classes(outcome)) || outcome$link %in% c("log", "family")) {
     abort("`event` needs an outcome that is one column of classes. Leave it out.")
   }
   check_choice(event, "event", event_classes(outcome))
@@ -123,7 +133,7 @@ custom_metric <- function(metrics, outcome, sets) {
   ys <- lapply(sets, shape_labels, outcome = outcome)
   weights <- lapply(sets, function(set) as.vector(set$weights %||% rep(1, NROW(set$labels))))
   function(index, set, responses) {
-    responses <- join_rows(cluster, responses)
+    responses <- join_rows(cluster, response_columns(outcome, responses))
     value <- metrics[[index]](ys[[set]], shape_prediction(outcome, responses, "response"),
                               weights[[set]])
     if (!is_number(value)) {
@@ -137,13 +147,25 @@ custom_metric <- function(metrics, outcome, sets) {
 is_higher_better <- function(kind) metric_table[[kind]]$higher_is_better
 
 # Metrics of a set's raw scores, which are passed as the offset of a fit with no trees. `...` may
-# hold a request's `event` and `custom_metric`.
-score_natively <- function(outcome, set, scores, metrics, runtime, ...) {
+# hold a request's `event` and `custom_metric`. An `intercept` of NULL is fitted.
+score_natively <- function(outcome, set, scores, metrics, runtime, ...,
+                           intercept = numeric(output_count(outcome))) {
   set$table <- matrix_table(logical(NROW(scores)))
-  set$offset <- scores
+  set$offset <- in_training_units(scores, outcome)
   native("score", list(
     training = set, objective = native_objective(outcome), metrics = metrics, levels = 0L, ...,
-    intercept = numeric(output_count(outcome)), runtime = runtime[c("threads", "instruction_set")],
+    intercept = intercept, runtime = runtime[c("threads", "instruction_set")],
     settings = c(list(leaves = "vector", tree_depth = 1, seed = 0), default_settings("xgboost"))
   ))$values
+}
+
+# Gives a function of a set's raw scores, of the joined rows, and the set's weight in a mean.
+set_scorer <- function(own, plan, call, metrics = plan$settings$metric[1]) {
+  set <- c(joined_labels(own), own[c("has_masks", "joined_rows")])
+  custom <- if ("custom" %in% metrics) custom_metric(call$metrics, plan$outcome, list(set))
+  score <- function(scores) {
+    score_natively(plan$outcome, set, scores, metrics, call$runtime, event = plan$request$event,
+                   custom_metric = custom)
+  }
+  list(score = score, weight = sum((set$weights %||% 1) * !is.na(set$labels)))
 }

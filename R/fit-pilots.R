@@ -78,7 +78,7 @@ pilot_sets <- function(plan, keys, given = NULL) {
 rescale_targets <- function(plan) {
   scales <- target_scales(plan$label_summary)
   plan$output_scales <- 1
-  if (length(scales) == 1) return(plan)
+  if (length(scales) == 1 || plan$outcome$link == "family") return(plan)
   scales <- scales / min(scales)
   plan$output_scales <- rep(scales, target_widths(plan$outcome))
   rescaled <- function(scores) {
@@ -109,7 +109,7 @@ pilot_speedup <- function(plan) {
 }
 
 pilot_settings <- function(settings, speedup, folds) {
-  settings$metric <- c(loss = "loss")
+  settings$metric <- c(loss = if (settings$loss == "distribution") getOption("pm", "loss") else "loss")
   settings$learn_rate <- speedup * settings$learn_rate
   settings$trees <- ceiling((if (folds > 1) 2000 else 1000) / speedup)
   settings$stop_iter <- if (settings$loss == "quantile") 100 else
@@ -161,11 +161,14 @@ choose_by_pilots <- function(plan, call, given) {
     given_folds_growth(folds, rows)
   plan$settings$trees <- ceiling(best$run$best_iter * pilot_speedup(plan) * growth)
   if (may_calibrate(plan, call)) {
-    plan$settings$trees <- min(plan$settings$trees, max(best$run$history$iter))
-    plan$calibration <- calibrate_quantiles(best$run$models, plan$settings$trees, best$plans,
-                                            call$runtime)
+    rounds <- best$run$best_iter
+    if (plan$outcome$loss == "quantile") {
+      plan$settings$trees <- rounds <- min(plan$settings$trees, max(best$run$history$iter))
+    }
+    plan$calibration <- held_out_calibration(best$run$models, rounds, best$plans, call)
     if (!is.null(plan$calibration)) {
       plan$calibration$shift <- plan$calibration$shift * pilot$output_scales
+      plan$calibration$rounds <- as.double(plan$settings$trees)
     }
   }
   with_request(plan, call, cuts)

@@ -43,6 +43,7 @@ plan_fit <- function(input, call) {
   prepared <- prepare_sets(input, outcome, validation,
                            list(seed = call$given$seed, stratify = split$stratify), init$schema)
   plan <- plan_prepared(prepared, outcome, call, input$y_label, validation)
+  plan <- with_watched_sets(plan, input, call)
   cuts <- input$binned$cuts %||% if (!is.null(call$cluster) && is.null(init)) plan_cuts(plan, call)
   with_request(plan, call, cuts)
 }
@@ -51,9 +52,11 @@ plan_fit <- function(input, call) {
 plan_prepared <- function(prepared, outcome, call, label, validation = NULL) {
   init <- call$init
   prepared$label_summary <- summarise_labels(prepared$sets$train, outcome)
-  if (is.null(init) && call$preset == "auto") {
-    outcome$parameters <- auto_parameters(outcome, call$loss, prepared$label_summary)
+  if (is.null(init)) {
+    summary <- prepared$label_summary
+    if (call$preset == "auto") outcome$parameters <- auto_parameters(outcome, call$loss, summary)
     outcome$parameters[names(call$resumed$parameters)] <- call$resumed$parameters
+    outcome$units <- score_units(outcome, summary, call$given[["event"]])
   }
   outcome$bounds <- quantile_bounds(outcome, prepared, init)
   settings <- resolve_settings(call, outcome, prepared)
@@ -78,13 +81,15 @@ train_request <- function(plan, call) {
           "one of them out.")
   }
   list(
-    training = sets$train, validation = sets$validation,
-    objective = c(native_objective(outcome), native_label_scale(plan$label_summary, outcome)),
+    training = set_in_training_units(sets$train, outcome),
+    validation = set_in_training_units(sets$validation, outcome),
+    objective = c(native_objective(outcome), native_label_scale(plan$label_summary, outcome),
+                  list(guesses = family_guesses(outcome, plan$label_summary))),
     runtime = call$runtime, cluster = call$cluster,
     settings = native_settings(settings, call$given),
-    intercept = settings$intercept, metrics = settings$metric,
+    intercept = in_training_units(settings$intercept, outcome), metrics = settings$metric,
     event = match(settings$event, event_classes(outcome)), levels = level_counts(plan$schema),
-    directions = native_directions(settings$monotone, plan$schema),
+    directions = native_directions(settings$monotone, plan$schema, outcome$units),
     interactions = native_interactions(settings$interactions, plan$schema),
     custom_gradients = if (is_custom) custom_gradients(call$loss$gradient, outcome, sets$train),
     custom_metric = if ("custom" %in% settings$metric) custom_metric(call$metrics, outcome, sets)

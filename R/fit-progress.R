@@ -1,12 +1,14 @@
 # What a user sees of each round: the history, a progress bar and a callback.
 
+set_names <- function(plan) c("train", plan$validation_name %||% "validation")[seq_along(plan$sets)]
+
 # `values` are this fit's, by round, set and metric. They follow those of any earlier model.
 history_of <- function(plan, values, rounds) {
   metrics <- as.character(names(plan$settings$metric))
   before <- if (is.null(plan$base)) 0L else round_count(plan$base)
   history <- list(
     iter = rep(before + seq_len(rounds - before), each = length(plan$sets) * length(metrics)),
-    set = rep_len(rep(names(plan$sets), each = length(metrics)), length(values)),
+    set = rep_len(rep(set_names(plan), each = length(metrics)), length(values)),
     metric = rep_len(metrics, length(values)), value = values
   )
   list2DF(if (is.null(plan$base)) history else Map(c, plan$base$history, history))
@@ -15,7 +17,7 @@ history_of <- function(plan, values, rounds) {
 # The bar ends with `frame`.
 progress_reporter <- function(plan, first_round, frame) {
   metrics <- names(plan$settings$metric)
-  watched <- paste(names(plan$sets)[length(plan$sets)], metrics[1])
+  watched <- paste(set_names(plan)[length(plan$sets)], metrics[1])
   bar <- cli::cli_progress_bar(
     total = plan$settings$trees - first_round + 1, .envir = frame,
     format = paste("Round {cli::pb_current}/{cli::pb_total} {cli::pb_bar} {cli::pb_status}",

@@ -46,7 +46,8 @@ setting_table <- list(
                          traits = "fixed"),
   stop_iter = train_setting(count_rule(unlimited = TRUE), native = "count"),
   seed = train_setting(count_rule(-2^53, 2^53), native = "seed", traits = "fixed"),
-  event = train_setting(function(value) event_label(value)),
+  event = train_setting(function(value) event_label(value), traits = "fixed"),
+  class_weights = train_setting(function(value) check_class_weights(value)),
   replace = setting("flag", native = "flag", of = "gbt_forest"),
   importance = setting("flag", of = "gbt_forest"),
 
@@ -77,7 +78,8 @@ setting_table <- list(
   cluster = setting(function(value) check_cluster(value), traits = c("forest", "unrecorded")),
   stratify = setting("flag", TRUE, older = FALSE, traits = "fixed"),
   linear_leaves = setting("flag", FALSE, older = FALSE, native = "flag", traits = "fixed"),
-  slope_smooth = setting(number_rule(), 10, older = 10, native = "number", traits = "per_copy")
+  slope_smooth = setting(number_rule(), 10, older = 10, native = "number", traits = "per_copy"),
+  match_total = setting("flag", FALSE, auto_match_total, older = FALSE, traits = "fixed")
 )
 
 # The settings that have something in that column of the table, with what they have.

@@ -51,11 +51,11 @@
 #'   `"auto"` it is 40, or a tenth of the rows if that is fewer; under `"xgboost"` it is 0. Raise it
 #'   for a noisy outcome, and lower it if small groups of rows truly differ.
 #' @param max_step The largest value of a leaf, as a raw score and before `learn_rate`; XGBoost's
-#'   `max_delta_step`. It is `Inf`, but 0.7 for the Poisson loss, and under `"auto"` 2 for the gamma
-#'   and Tweedie losses. Try 1 if the training loss jumps about, as it can with a very rare class.
+#'   `max_delta_step`. It is `Inf`, but 0.7 for the Poisson loss, and under `"auto"` 2 for the
+#'   gamma, Tweedie and AFT losses. Try 1 if the training loss jumps about.
 #' @param intercept The raw score from which boosting starts: one value, or one for each output. By
-#'   default it is fitted. Give 0 to start from the `offset` alone. If it is given, quantiles are
-#'   not calibrated.
+#'   default it is fitted. Give 0 to start from the `offset` alone. If it is given, quantiles and
+#'   distributions are not calibrated.
 #' @param parallel_trees The number of trees in a round, for each output. They are grown from the
 #'   same gradients, each on its own sample, and averaged. Raise it to boost small forests, at that
 #'   many times the cost.
@@ -93,6 +93,9 @@
 #' @param slope_smooth How much the slopes of linear leaves are shrunk, in rows. A leaf of this many
 #'   rows, spread as widely as all the data, gets half of its own slope. It is 10. Raise it for a
 #'   noisy outcome.
+#' @param match_total Whether to scale the predictions of a Poisson, gamma or Tweedie fit so that on
+#'   the training rows their weighted total is that of the outcome. `"auto"` does, unless
+#'   `intercept` is given; `"xgboost"` does not. `history` has the scores from before.
 #'
 #' @section Linear leaves:
 #' Trees fit a smooth curve by many small steps. With `linear_leaves = TRUE` they need fewer, which

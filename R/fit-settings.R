@@ -81,6 +81,9 @@ check_combinations <- function(settings, outputs) {
   if (settings$sampling == "gradient" && settings$sample_size == 1) {
     abort("`sampling = \"gradient\"` needs a `sample_size` below 1.")
   }
+  if (settings$match_total && !settings$loss %in% total_losses) {
+    abort("`match_total` is for the losses ", listed(quoted(total_losses)), ".")
+  }
   if (settings$sketch > 0 && settings$sketch < outputs && settings$leaves == "scalar") {
     abort("`sketch` finds one tree for all outputs, so it needs `leaves = \"vector\"`.")
   }

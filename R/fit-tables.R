@@ -74,6 +74,7 @@ check_native_tables <- function(in_c = native("tables"), loss_entries = losses,
   check_same_entries("type", cell_types, "R/input-columns.R", in_c$cell_types, "src/r/tables.c")
   check_same_positions("link", links, in_c$links, "src/maths/loss.h")
   check_same_positions("distribution", noises, in_c$noises, "src/maths/survival.h")
+  check_same_positions("family", names(families), in_c$families, "src/maths/family.h")
   Map(check_loss_entry, in_c$losses, loss_entries[in_c$losses], in_c$losses %in% in_c$other_losses)
   Map(check_metric_entry, in_c$metrics, metric_entries[in_c$metrics], in_c$higher_is_better)
   Map(check_kind_entry, names(kind_entries), kind_entries)

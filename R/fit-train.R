@@ -38,13 +38,14 @@
 #' @param trees The number of boosting rounds. Too few underfit, and too many overfit. Under
 #'   `"auto"` it is found for you (see The number of rounds); under `"xgboost"` it is 100. Give it
 #'   when you know a good value, to save that search.
-#' @param learn_rate The factor by which each tree's leaves are multiplied. Under `"auto"` it is
-#'   0.03, 0.05 from 5,000 rows, and 0.1 from 100,000; quantiles have at least 0.05, and with *k* >
-#'   2 classes it is multiplied by \eqn{k^{0.6}}{k^0.6}, up to 0.3. Under `"xgboost"` it is 0.3.
-#'   Halving it needs about twice the rounds, for a small gain in accuracy.
+#' @param learn_rate The factor by which each tree's leaves are multiplied. Under `"auto"` it rises
+#'   in small steps from 0.03, under 3,000 rows, to 0.1, from 320,000. Quantiles have at least 0.05,
+#'   and with *k* > 2 classes it is multiplied by \eqn{k^{0.6}}{k^0.6}, up to 0.3. Under `"xgboost"`
+#'   it is 0.3. Halving it needs about twice the rounds, for a small gain in accuracy.
 #' @param tree_depth The most splits from a tree's root to a leaf, or `Inf`. Under `"auto"` it is 6,
-#'   8 from 100,000 rows, and `Inf` with `max_leaves`; under `"xgboost"` it is 6. Try 3 or 4 for a
-#'   noisy outcome with few interactions, and 8 to 10 for strong interactions.
+#'   7 from 50,000 rows, 8 from 200,000, and `Inf` with `max_leaves`, unless the pilots choose
+#'   another. Under `"xgboost"` it is 6. Try 3 or 4 for a noisy outcome with few interactions, and 8
+#'   to 10 for strong interactions.
 #' @param max_leaves The most leaves of a tree; by default there is no limit. If given, the leaf
 #'   with the best gain is split first, as in LightGBM, and `tree_depth` still applies. Use it for
 #'   trees that are deep only where the data needs it.
@@ -90,7 +91,9 @@
 #'     class (see `stratify` in [gbt_control()]);
 #'   * row numbers, or a logical vector: for example the latest rows of a time series;
 #'   * a data frame that holds the outcome, or a `gbt_data`;
-#'   * `list(x =, y =)`, perhaps with `weights`, `offset` and `groups`.
+#'   * `list(x =, y =)`, perhaps with `weights`, `offset` and `groups`;
+#'   * a named list of the last two kinds, as in `list(june = a, july = b)`. `history` has each
+#'     by its name. `stop_iter` and a `callback` see only the first.
 #' @param metric One or more scores to record after each round; see Metrics. `stop_iter` watches
 #'   the first. The default is the loss's own.
 #' @param stop_iter Stop after this many rounds with no better validation score; XGBoost's
@@ -108,8 +111,13 @@
 #'   forked child always uses one. Lower it when you run several fits at once.
 #' @param verbose Whether to show a progress bar.
 #' @param control Rarer settings, from [gbt_control()].
-#' @param event The class that the metric `"pr_auc"` scores, as in `event = "fraud"`. Of two
-#'   classes it is the second by default, with a warning if that is the more common one.
+#' @param event The class that `"pr_auc"` scores and that plots show, as in `event = "fraud"`. Of
+#'   two classes it is the second by default. The raw score is its log odds, so SHAP values,
+#'   `offset` and `monotone` speak of it too.
+#' @param class_weights Factors for the `weights` of each class's rows, as in `c(fraud = 20)`. A
+#'   class that is not named has 1. `"balanced"` gives every class the same total. Probabilities
+#'   and metrics are then those of the weighted data, so a class that is weighted up is predicted
+#'   too often. [gbt_calibrate()] undoes that.
 #' @param folds The rows that the pilot fits hold out to find the number of rounds: a count, each
 #'   row's fold, a list of `list(train =, test =)` row numbers, or an \pkg{rsample} `rset`, as in
 #'   [gbt_cv()]. By default they are drawn at random. Give it for a time series, so that no pilot is
@@ -122,7 +130,7 @@
 #' | A factor, character or logical vector | `"logistic"` for two classes, else `"multinomial"` |
 #' | A logical matrix or data frame (multi-label) | `"logistic"` |
 #' | A data frame of factors | `"multinomial"` |
-#' | A [survival::Surv()] object | `"cox"` if right-censored, else `"aft"` |
+#' | A [survival::Surv()] object | `"aft"` if left- or interval-censored, else `"cox"` |
 #'
 #' A column of 0 and 1 is numeric: make it a factor to classify. For several targets, write
 #' `cbind(a, b) ~ .`. A row that lacks one of them still counts for the others. Rows with no
@@ -134,6 +142,11 @@
 #' @section The number of rounds:
 #' Under `"auto"`, with neither `trees` nor `stop_iter`, quicker pilot fits hold rows out to find
 #' the round at which the error stops falling. The model is then fitted on all the training rows.
+#'
+#' The pilots also try shallower, deeper and more random trees, and the model takes the best. They
+#' do not if you give `tree_depth`, `max_leaves`, `min_n`, `l2`, `sample_size`, `mtry`, a
+#' constraint, `split_noise`, `leaf_smooth` or `sampling`, or fit quantiles.
+#'
 #' With a custom loss, or under 20 rows, there are no pilots and the fit has 300 rounds. With
 #' `stop_iter` and no `trees`, it has at most 3,000. `vignette("auto")` has the details.
 #'
@@ -175,9 +188,15 @@
 #' * `"auc"`, `"pr_auc"`: the area under the ROC curve, and the average precision, which suits a
 #'   rare class. With more classes or labels, each is scored against the rest and the scores are
 #'   averaged, unless `event` names one for `"pr_auc"`. Higher is better.
+#' * `"brier"`: the mean squared error of the probability, added over the classes if there are more
+#'   than two.
+#' * `"gini"`: how well the predictions rank an outcome of 0 or more, such as claims. It is the area
+#'   between the Lorenz curve and the diagonal, as a share of a perfect ranking's. Higher is better.
+#' * `"crps"`: for the distribution loss, the continuous ranked probability score, which is in the
+#'   outcome's units.
 #' * `"ndcg"`: the quality of the ranking within whole `groups`, with the gain \eqn{2^y - 1}. A
 #'   group with nothing relevant scores 1. Higher is better.
-#' * `"concordance"`: Harrell's C, for survival times. Higher is better.
+#' * `"concordance"`: Harrell's C, for survival times, within any strata. Higher is better.
 #' * A `function(y, prediction, weights)` that returns one number. `prediction` is the response.
 #'   Put it in a named list to name it in the history.
 #'
@@ -188,7 +207,7 @@
 #'
 #' Give again any custom loss or metric, and any separate validation data. The loss, predictors,
 #' offset, `quantiles`, `leaves`, `seed`, `monotone`, `interactions`, `max_bins`, `intercept`,
-#' `parallel_trees`, `stratify` and `linear_leaves` cannot change.
+#' `event`, `parallel_trees`, `stratify`, `linear_leaves` and `match_total` cannot change.
 #'
 #' @section Errors and warnings:
 #' Bad arguments and data are errors of class `gbt_error`, raised before training. Warnings have
@@ -227,7 +246,7 @@ gbt_train <- function(x, y, ..., loss = NULL, quantiles = NULL, preset = c("auto
                       groups = NULL, validation = NULL, metric = NULL, stop_iter = NULL,
                       init = NULL, seed = NULL, device = c("auto", "cpu", "cuda"), threads = NULL,
                       verbose = interactive(), control = gbt_control(), event = NULL,
-                      folds = NULL) {
+                      folds = NULL, class_weights = NULL) {
   frame <- environment()
   env <- parent.frame()
   together(control_cluster(control), {
@@ -247,15 +266,16 @@ read_job <- function(.frame, .env, .caller, ...) {
               check_control(.frame$control)),
     preset = check_option(.frame$preset, "preset", c("auto", "xgboost")),
     loss = check_loss(.frame$loss), metrics = check_metrics(.frame$metric),
-    monotone = .frame$monotone, interactions = .frame$interactions, validation = .frame$validation,
+    monotone = .frame$monotone, interactions = .frame$interactions,
     folds = .frame$folds, runtime = check_runtime(.frame$device, .frame$threads, cluster),
-    cluster = cluster, verbose = check_flag(.frame$verbose, "verbose") && is_first_rank(cluster)
+    cluster = cluster, verbose = check_verbose(.frame$verbose) && is_first_rank(cluster)
   )
+  call <- c(call, sort_validation(.frame$validation))
   call$init <- check_init(.frame$init, call)
   is_given <- !c(eval(quote(missing(x)), .frame), eval(quote(missing(y)), .frame))
   data <- sort_inputs(c(mget(c("x", "y")[is_given], .frame), list(...)), .caller)
   input <- read_input(data, column_arguments(.frame, data[["x"]], .env), cluster)
-  list(input = join_input(input, call), call = call)
+  with_class_weights(list(input = join_input(input, call), call = call))
 }
 
 run_fit <- function(input, call) {
@@ -266,6 +286,7 @@ run_fit <- function(input, call) {
   plan <- plan_fit(input, call)
   warn_of_labels(plan, input$y_label)
   folds <- given_pilot_folds(input, plan, call)
+  plan <- with_estimated_scale(plan, call, folds)
   has_pilots <- is.null(saved) && is.null(why_no_pilots(plan, call))
   if (has_pilots) plan <- choose_by_pilots(plan, call, folds)
   fingerprint <- if (!is.null(path)) call_fingerprint(plan, call, folds)
@@ -282,11 +303,11 @@ run_fit <- function(input, call) {
          after_rounds = round_reporter(plan, call$verbose, callback, environment())),
     if (writes) checkpoint_hooks(path, fingerprint, plan)
   ))
-  model <- new_model(plan, fit)
+  model <- with_watched_history(new_model(plan, fit), plan, call)
   if (!is.null(plan$settings$stop_iter) && may_calibrate(plan, call)) {
-    plan$calibration <- calibrate_quantiles(list(model), model$best_iter, list(plan), call$runtime)
+    plan$calibration <- held_out_calibration(list(model), model$best_iter, list(plan), call)
   }
-  model <- calibrated(model, plan$calibration)
+  model <- finished(model, plan, call$runtime)
   if (writes) write_checkpoint(path, fingerprint, model, fit, TRUE)
   model
 }

@@ -3,20 +3,6 @@
 
 default_blend <- 6
 
-# Gives a function of the fold's raw scores, of the joined rows, and the fold's weight in a mean.
-fold_scorer <- function(plan, call) {
-  own <- plan$sets$validation
-  set <- c(joined_labels(own), own[c("has_masks", "joined_rows")])
-  custom <- if (plan$settings$metric[1] == "custom") {
-    custom_metric(call$metrics, plan$outcome, list(set))
-  }
-  score <- function(scores) {
-    score_natively(plan$outcome, set, scores, plan$settings$metric[1], call$runtime,
-                   event = plan$request$event, custom_metric = custom)
-  }
-  list(score = score, weight = sum((set$weights %||% 1) * !is.na(set$labels)))
-}
-
 # For each fold, the raw scores of its held-out rows.
 held_out_scores <- function(run, plans, runtime) {
   Map(function(model, plan) {
@@ -28,7 +14,7 @@ held_out_scores <- function(run, plans, runtime) {
 # The score of the average of the first run, of the first two, and so on.
 blend_values <- function(runs, plans, call) {
   if (length(runs) == 1) return(runs[[1]]$value)
-  scorers <- lapply(plans, fold_scorer, call)
+  scorers <- lapply(plans, function(plan) set_scorer(plan$sets$validation, plan, call))
   weights <- vapply(scorers, `[[`, 0, "weight")
   totals <- list(0)
   values <- numeric(length(runs))

@@ -32,12 +32,12 @@ blendable_runs <- function(runs) {
 }
 
 # From the blend of each fold's models, on the rows that the fold held out.
-blend_calibration <- function(runs, shares, plans, runtime) {
+blend_calibration <- function(runs, shares, plans, call) {
   rounds <- vapply(runs, `[[`, 0L, "trees")
   models <- lapply(seq_along(plans), function(k) {
     blended(lapply(runs, function(run) run$models[[k]]), shares, rounds)
   })
-  calibrate_quantiles(models, sum(rounds), plans, runtime)
+  held_out_calibration(models, sum(rounds), plans, call)
 }
 
 # A row for each trial that ended.
@@ -63,11 +63,12 @@ final_model <- function(tuner, most) {
   size <- blend_size(metric_sign(tuner$plan$settings) * values)
   runs <- runs[seq_len(size)]
   shares <- rep(1 / size, size)
-  models <- train_whole(Map(plan_final, runs, seq_len(size), list(tuner)), call)
+  plans <- Map(plan_final, runs, seq_len(size), list(tuner))
+  models <- train_whole(plans, call)
   model <- if (length(runs) == 1) models[[1]] else blended(models, shares)
-  if (may_calibrate(tuner$plan, call)) {
-    model <- calibrated(model, blend_calibration(runs, shares, folds, call$runtime))
-  }
+  plan <- plans[[1]]
+  if (may_calibrate(plan, call)) plan$calibration <- blend_calibration(runs, shares, folds, call)
+  model <- finished(model, plan, call$runtime)
   all_shares <- replace(numeric(length(tuner$trials)), vapply(runs, `[[`, 0, "index"), shares)
   model$tuning <- tuning_table(tuner, all_shares)
   model$search <- list(folds = length(folds),

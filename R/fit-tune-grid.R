@@ -3,7 +3,8 @@
 # The others leave a model as it is, or change the folds or what a score means.
 tunable_settings <- function() {
   setdiff(c(settings_of("gbt_train"), settings_of("gbt_control")),
-          c(unrecorded_settings, "quantiles", "seed", "event", "stratify", "intercept"))
+          c(unrecorded_settings, "quantiles", "seed", "event", "stratify", "intercept",
+            "class_weights", "match_total"))
 }
 
 check_grid_columns <- function(columns, given) {

@@ -31,7 +31,7 @@ base_plans <- function(tuner, trial) {
 
 plan_whole <- function(input, call) {
   call$given$stop_iter <- NULL
-  plan <- plan_fit(input, call)
+  plan <- with_estimated_scale(plan_fit(input, call), call)
   with_request(plan, call, plan$request$cuts %||% plan_cuts(plan, call))
 }
 

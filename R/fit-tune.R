@@ -32,13 +32,16 @@
 #'   help, up to six; see Blends.
 #'
 #' @section The search:
-#' The first trial has the defaults of `gbt_train()`. Nearly half are then drawn at random, and as
-#' many again lie near the best so far. All of those are quick: they have up to four times the
+#' The first trial has the usual defaults of `gbt_train()`, and the next are the others that its
+#' pilots try. Nearly half in all are those or drawn at random, and as many again lie near the best
+#' so far. All but the first are quick: they have up to four times the
 #' default `learn_rate`, and a few hundred rounds at most. The last tenth repeat the best quick
 #' trials at the default rate, for up to 3,000 rounds.
 #'
 #' The search varies `tree_depth`, `mtry`, `sample_size`, `min_n`, `min_child_weight`, `l2`,
 #' `split_noise` and `leaf_smooth`, and for factors `max_onehot`, `cat_smooth` and `level_cost`.
+#' It tries `linear_leaves`, unless there is a constraint or the data is sparse. Give
+#' `control = gbt_control(linear_leaves = FALSE)` if the model must go to [gbt_to_xgboost()].
 #' Each trial stops at the round where its score stops improving.
 #'
 #' If you give `learn_rate` or `trees`, no trial is quick. With `trees`, the rate is searched too.

@@ -51,7 +51,8 @@
 #' * `I(x - mean(x))`, `rank(x)` and `cut(x, 3)` are computed afresh on each set of rows, as by
 #'   `lm()`, so a prediction depends on the rows that come with it. Training warns if a trial on a
 #'   few rows shows this. Compute such a column beforehand.
-#' * Other models' special terms, such as `(1 | g)`, `strata()`, `cluster()` and `s()`, are errors.
+#' * `strata()` is for Cox models: see [gbt_loss()]. Its columns are left out of `.`.
+#' * Other models' special terms, such as `(1 | g)`, `cluster()` and `s()`, are errors.
 #'   Write `I(a | b)` for a logical or. Your own function may have such a name.
 #' * `- offset(x)` and `stats::offset(x)` are errors. Write `+ offset(-x)` and `offset(x)`.
 #'

@@ -32,7 +32,8 @@ group_codes <- function(groups, rows, label, cluster) {
   joined_group_codes(cluster, groups, label)
 }
 
-# `given` has `y`, and perhaps `weights`, `offset` and `groups`; `labels` names them in messages.
+# `given` has `y`, and perhaps `weights`, `offset`, `groups`, `strata` and `class_weights`; `labels`
+# names them in messages.
 # `kept` lists the rows with an outcome and some weight; it is NULL if all rows have both.
 read_part <- function(outcome, given, rows, labels, cluster = NULL) {
   extras <- c("weights", "offset", "groups")
@@ -41,10 +42,15 @@ read_part <- function(outcome, given, rows, labels, cluster = NULL) {
   check_agreement(from_ranks(cluster, widths))
   outcome_kind(given$y, labels$y)
   check_rows(given$y, rows, labels$y)
-  part <- list(labels = outcome_labels(outcome, given$y, labels$y),
+  check_strata_fit(given$strata, outcome)
+  strata <- if (!is.null(given$strata)) sort(unique(given$strata), method = "radix")
+  part <- list(labels = outcome_labels(outcome, given$y, labels$y,
+                                       if (!is.null(strata)) match(given$strata, strata)),
                weights = check_weights(given$weights, rows, labels$weights, cluster = cluster),
                groups = group_codes(given$groups, rows, labels$groups, cluster), cluster = cluster,
-               surv = if (outcome$kind == "survival") given$y, rows = rows, unobserved = 0)
+               surv = if (outcome$kind == "survival") given$y, rows = rows, unobserved = 0,
+               strata = strata)
+  part$weights <- times_class_weights(part, given$class_weights)
   has_zeros <- !is.null(part$weights) && min(part$weights, Inf) == 0
   part$has_gaps <- anyNA(part$labels)
   if (has_zeros || part$has_gaps) {
@@ -74,7 +80,8 @@ native_dataset <- function(table, part) {
                 take_rows, table$selected)
   cluster <- part$cluster
   c(set, list(table = table, has_masks = anywhere(cluster, part$has_gaps && anyNA(set$labels)),
-              joined_rows = joined_count(cluster, NROW(set$labels)), cluster = cluster))
+              joined_rows = joined_count(cluster, NROW(set$labels)), cluster = cluster,
+              strata = part$strata))
 }
 
 has_labels <- function(set) anywhere(set$cluster, colSums(!is.na(as.matrix(set$labels))) > 0)
@@ -136,10 +143,10 @@ replace_offset <- function(schema, argument) {
 training_part <- function(input, outcome) {
   rows <- input$raw$rows
   given <- list(y = input$y, weights = input$weights$value, groups = input$groups$value,
+                strata = input$strata, class_weights = input$class_weights,
                 offset = total_offset(c(input$offsets, list(input$offset$value)), outcome, rows,
                                       "`offset`"))
-  read_part(outcome, given, rows, list(y = input$y_label, weights = "`weights`",
-                                       offset = "`offset`", groups = "`groups`"), input$cluster)
+  read_part(outcome, given, rows, replace(part_labels, "y", input$y_label), input$cluster)
 }
 
 # Gives the schema and the native sets. `schema` is given for a fit that goes on from a model.

@@ -57,11 +57,14 @@ formula_parts <- function(formula, data, reserved, env) {
   response <- direct_term(formula[[2]], data, env)
   written <- right_terms(formula[[3]], list())
   offsets <- direct(written$offsets)
+  stratifying <- Filter(function(term) is_strata(term, env), written$predictors)
+  if (length(stratifying) > 0) refuse_crossed_strata(formula[[3]], env)
+  strata <- direct(strata_variables(stratifying))
   reserved <- c(reserved, outcome_names(formula[[2]], response, data, env),
-                unlist(lapply(offsets, value_names)))
+                unlist(lapply(c(offsets, strata), value_names)))
   others <- setdiff(names(data), c(reserved, "", NA))
   right <- right_terms(formula[[3]], structure(lapply(others, as.name), names = others))
-  terms <- right$predictors
+  terms <- right$predictors[!names(right$predictors) %in% names(stratifying)]
   is_call <- vapply(terms, is.call, NA)
   for (term in terms[is_call]) refuse_special(term, data, env)
   terms[is_call] <- direct(terms[is_call])
@@ -70,7 +73,7 @@ formula_parts <- function(formula, data, reserved, env) {
   terms <- terms[!names(terms) %in% vapply(removed, term_label, "")]
   refuse_outcome_as_predictor(formula[[2]], response, terms, data, env)
   list(terms = terms, offsets = offsets, response = response, removed = right$removed,
-       named = names(written$predictors))
+       strata = strata, named = names(written$predictors))
 }
 
 # Terms such as scale(x) and poly(x, 2) must treat new data as they treated this.
@@ -123,9 +126,11 @@ read_formula <- function(formula, data, reserved) {
   recipe$inputs <- recipe_inputs(recipe, names(sources))
   stored <- function(term) scoped_without_rows(inline(term), data, env)
   recipe$offsets <- lapply(parts$offsets, stored)
+  if (length(parts$strata) > 0) recipe$strata <- lapply(parts$strata, stored)
   recipe$response <- stored(with_learnt_constants(y, parts$response))
   list(columns = columns, y = y, offsets = offsets, recipe = recipe, response = recipe$response,
-       env = env, sources = sources, named = parts$named)
+       env = env, sources = sources, named = parts$named,
+       strata = strata_labels(parts$strata, sources, rows, env))
 }
 
 apply_recipe <- function(recipe, columns, rows, env, label) {

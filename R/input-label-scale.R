@@ -50,7 +50,9 @@ summarise_labels <- function(set, outcome) {
   rows <- draw_rows(NROW(set$labels), min(summarised_rows, set$joined_rows), 0, set$cluster)
   sampled <- function(values) as.matrix(join_rows(set$cluster, take_rows(values, rows)))
   offsets <- if (outcome$loss == "huber" && !is.null(set$offset)) sampled(set$offset) else matrix(0)
-  as.data.frame(t(mapply(summarise_target, unname(matrix_columns(sampled(set$labels))),
+  labels <- sampled(set$labels)
+  if (has_family(outcome, "lognormal")) labels <- exact_log(labels)
+  as.data.frame(t(mapply(summarise_target, unname(matrix_columns(labels)),
                          matrix_columns(offsets))))
 }
 
@@ -87,6 +89,7 @@ outlying_labels <- function(plan) {
   cluster <- plan$sets$train$cluster
   if (is_robust(plan$outcome)) return(unlist(from_ranks(cluster, plan$clipped_labels)))
   if (is.null(plan$label_summary) || plan$settings$preset != "auto") return(NULL)
+  if (has_family(plan$outcome, c("lognormal", "student"))) return(NULL)
   own <- do.call(rbind, lapply(plan$sets, far_labels, plan$label_summary, outlier_ratio))
   far <- do.call(rbind, from_ranks(cluster, own))
   distances <- c(outlier_ratio, sort(abs(as.double(far$distance))))

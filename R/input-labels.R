@@ -45,19 +45,31 @@ numeric_labels <- function(outcome, y, label) {
   if (is.unsorted(order)) y <- y[, order]
   found <- label_range(y)
   if (found$lowest == -Inf || found$highest == Inf) refuse_row(is.infinite(y), y, label, "finite")
-  check_range(y, losses[[outcome$loss]]$labels, label, paste("the", outcome$loss, "loss"), found)
+  check_range(y, label_rule(outcome), label,
+              paste("the", outcome$parameters$family %||% outcome$loss, "loss"), found)
   y
 }
 
-# The bounds between which each time is known to lie.
-survival_labels <- function(outcome, y, label) {
-  type <- attr(y, "type")
-  allowed <- c("right", if (outcome$loss != "cox") c("left", "interval"))
+check_censoring <- function(type, outcome, label) {
+  if (type %in% c("mright", "mcounting")) {
+    abort(label, " has several kinds of event, which are competing risks. Fit a cause-specific ",
+          "model for each, with the others as censored: `Surv(time, status == \"relapse\")`.")
+  }
+  allowed <- c("right", if (outcome$loss == "cox") "counting" else c("left", "interval"))
   if (!type %in% allowed) {
     abort(label, " is a `Surv` of type ", quoted(type), ", but the ", outcome$loss, " loss takes ",
           listed(quoted(allowed), "or"), ".")
   }
+}
+
+# The bounds between which each time is known to lie. With start times or `strata`, each row's entry
+# and stratum follow.
+survival_labels <- function(outcome, y, label, strata) {
+  type <- attr(y, "type")
+  check_censoring(type, outcome, label)
   y <- unclass(y)
+  entry <- if (type == "counting") y[, 1]
+  if (type == "counting") y <- y[, -1, drop = FALSE]
   status <- y[, "status"]
   if (type == "left") status <- 2 - status
   time <- replace(y[, 1], is.na(status), NA)
@@ -69,11 +81,14 @@ survival_labels <- function(outcome, y, label) {
     refuse_row(lower < 0 | upper <= 0, time, label, "above 0 for the aft loss")
   }
   bounds <- cbind(lower, upper, deparse.level = 0) + 0
-  bounds[is.na(time + upper), ] <- NA
+  if (!is.null(entry) || !is.null(strata)) {
+    bounds <- cbind(bounds, entry %||% -Inf, strata %||% 1, deparse.level = 0)
+  }
+  bounds[rowSums(is.na(bounds)) > 0, ] <- NA
   bounds
 }
 
-outcome_labels <- function(outcome, y, label) {
+outcome_labels <- function(outcome, y, label, strata = NULL) {
   kinds <- c(outcome_kind(y, label), outcome$kind)
   if (kinds[1] != kinds[2] && !all(kinds %in% numeric_outcomes)) {
     abort(label, " must hold ", outcome_descriptions[[outcome$kind]], ", as in training.")
@@ -83,7 +98,7 @@ outcome_labels <- function(outcome, y, label) {
     factors = do.call(cbind, Map(class_labels,
                                  flatten_columns(as.list(y))[target_order(outcome, y, label)],
                                  outcome$levels, ticked(outcome$names))),
-    survival = survival_labels(outcome, y, label),
+    survival = survival_labels(outcome, y, label, strata),
     labels = ,
     number = ,
     targets = numeric_labels(outcome, y, label)

@@ -14,7 +14,10 @@ total_offset <- function(parts, outcome, rows, label) {
       abort(label, " has ", counted(NCOL(part), "column"), ", but the model has ",
             counted(outputs, "output"), ".")
     }
-    if (NCOL(part) == 1) as.vector(as_doubles(part)) else as_doubles(part)
+    if (NCOL(part) > 1) return(as_doubles(part))
+    part <- as.vector(as_doubles(part))
+    # One column moves a distribution's location, and not its spread.
+    if (outcome$link == "family") part %o% is_first_output(outcome) else part
   })
   Reduce(`+`, parts)
 }

@@ -59,7 +59,7 @@ default_loss <- function(outcome, y) {
     classes = if (length(outcome$levels[[1]]) == 2) "logistic" else "multinomial",
     labels = "logistic",
     factors = "multinomial",
-    survival = if (attr(y, "type") == "right") "cox" else "aft",
+    survival = if (attr(y, "type") %in% c("left", "interval")) "aft" else "cox",
     number = ,
     targets = "squared"
   )
@@ -77,7 +77,9 @@ check_loss_fits <- function(outcome, label) {
     abort(loss, " needs two classes, but ", label, " has more. Use \"multinomial\".")
   }
   if (outcome$loss != "quantile" && !is.null(outcome$quantiles)) {
-    abort("`quantiles` cannot be used with ", loss, ". Leave `loss` out.")
+    abort("`quantiles` cannot be used with ", loss, ". ",
+          if (outcome$loss %in% c("distribution", "aft")) "Give them to `predict()`." else
+            "Leave `loss` out.")
   }
 }
 
@@ -109,7 +111,8 @@ has_classes <- function(outcome) outcome$kind %in% c("classes", "labels", "facto
 # The outputs of each target.
 target_widths <- function(outcome) {
   if (outcome$link == "softmax") return(lengths(outcome$levels))
-  rep(max(1L, length(outcome$quantiles)), max(1, length(outcome$names)))
+  rep(max(1L, length(outcome$quantiles), length(family_of(outcome)$scores)),
+      max(1, length(outcome$names)))
 }
 
 output_count <- function(outcome) sum(target_widths(outcome))

@@ -61,7 +61,7 @@ column_argument_in <- function(argument, data) {
 read_with_formula <- function(formula, data, reserved) {
   data <- formula_data(check_table(data, "`data`"), "`data`")
   input <- read_formula(formula, data, reserved)
-  c(input[c("y", "offsets", "recipe", "response", "env", "named")],
+  c(input[c("y", "offsets", "recipe", "response", "env", "named", "strata")],
     list(data = structure(input$sources, row.names = .set_row_names(nrow(data)),
                           class = "data.frame"),
          raw = raw_columns(input$columns, nrow(data)), x_label = "`data`",

@@ -100,6 +100,7 @@ check_same_as_init <- function(input, schema) {
   if (has_offset(schema) && length(data_offsets(input)) > 0 && !has_offset_of(input, schema)) {
     refuse_other_offset(schema, "`init`")
   }
+  check_same_strata(input$binned$schema$recipe %||% input$recipe, schema$recipe, "`init`")
   if (!is.null(input$binned) || !schema$is_named || !input$raw$is_named) return(invisible())
   input$named <- input$recipe$labels
   check_same_terms(input, schema, "`init`")

@@ -28,7 +28,7 @@ draw_rows <- function(rows, size, seed, cluster) {
 
 # For each kept row, the place of its rarest class, or event, among all of them from the rarest.
 rarity_ranks <- function(part, kept, outcome) {
-  columns <- lapply(strata_of(part, outcome), function(classes) as.integer(classes[kept]) + 1L)
+  columns <- lapply(fold_strata(part, outcome), function(classes) as.integer(classes[kept]) + 1L)
   if (length(columns) == 0) return(NULL)
   width <- max(2, lengths(outcome$levels))
   counts <- Reduce(`+`, from_ranks(part$cluster, vapply(columns, tabulate, integer(width), width)))
@@ -96,6 +96,7 @@ validation_outcome <- function(x, input) {
 
 read_validation_part <- function(outcome, rows, input, given) {
   given$y <- conform_outcome(given$y, input)
+  given$class_weights <- input$class_weights
   labels <- c(y = "outcome", weights = "weights", offset = "offset", groups = "groups")
   read_part(outcome, given, rows, lapply(labels, sprintf, fmt = "The %s of `validation`"),
             input$cluster)
@@ -116,6 +117,7 @@ separate_validation <- function(validation, input, model) {
   given$groups <- given$groups %||% column_argument_in(input$groups, x)
   given$offset <- offset_for(model, x, given$offset %||% column_argument_in(input$offset, x),
                              input$env, "`validation`")
+  given$strata <- strata_in(model$schema, x, input$env, "`validation`")
   part <- read_validation_part(model$outcome, nrow(x), input, given)
   table <- match_table(model$schema, x, "`validation`", input$env, part$kept)
   list(set = native_dataset(table, part), unobserved = part$unobserved)

@@ -14,6 +14,11 @@ new_model <- function(plan, fit) {
          rows = as.integer(plan$sets$train$joined_rows)),
     class = "gbt"
   )
+  units <- plan$outcome$units
+  if (!is.null(units)) {
+    model$ensemble <- scaled_leaves(model, units)
+    model$intercept <- base$intercept %||% (fit$intercept * units)
+  }
   model$settings <- ordered_settings(replace(model$settings, "intercept", list(model$intercept)))
   if (is.null(base)) return(model)
   model$ensemble <- joined_ensembles(list(base$ensemble, fit$ensemble))
@@ -23,7 +28,7 @@ new_model <- function(plan, fit) {
 new_forest <- function(plan, fit) {
   outcome <- plan$outcome
   metric <- c(squared = "rmse", quantile = "loss", logistic = "log_loss",
-              multinomial = "log_loss")[[outcome$loss]]
+              multinomial = "log_loss", cox = "1 - concordance")[[outcome$loss]]
   error <- if (is.na(fit$oob_error)) NA_real_ else fit$oob_error
   trees <- as.integer(plan$settings$trees)
   model <- list(
@@ -67,9 +72,10 @@ are_valid_bounds <- function(bounds) is.null(bounds) || (is.double(bounds) && nc
 
 is_valid_outcome <- function(outcome) {
   objective <- native_objective(outcome)
-  any(outcome$kind == losses[[outcome$loss]]$kinds) && !is.na(objective$link + objective$noise) &&
-    all(objective$widths > 0) && is.double(objective$parameters) &&
-    are_valid_bounds(outcome$bounds) &&
+  any(outcome$kind == losses[[outcome$loss]]$kinds) && all(objective$widths > 0) &&
+    !is.na(objective$link + objective$noise + objective$family) &&
+    all(is.double(objective$parameters), are_valid_bounds(outcome$bounds),
+        are_valid_units(outcome)) &&
     (outcome$loss == "custom" || outcome$link == losses[[outcome$loss]]$link)
 }
 
@@ -85,7 +91,7 @@ is_valid_tuning <- function(model) {
 }
 
 checked_parts <- c("format_version", "outcome", "intercept", "settings", "cuts", "schema",
-                   "best_iter", "rows", "calibration", "blend", "tuning", "search")
+                   "best_iter", "rows", "calibration", "blend", "tuning", "search", "conformal")
 
 # Native code checks the trees. This checks the rest of the model.
 check_model <- function(model) {
@@ -112,6 +118,7 @@ check_model <- function(model) {
     calibration = is_valid_calibration(model),
     blend = is_valid_blend(model),
     tuning = is_valid_tuning(model),
+    conformal = is_valid_conformal(model),
     best_iter = is_number(model$best_iter) && follows_rule(model$best_iter,
                                                            count_rule(1, round_count(model)))
   )

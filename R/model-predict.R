@@ -26,6 +26,10 @@
 #'   needs one, unless that came from columns which `newdata` has too. It is looked up in `newdata`
 #'   first. It is added to the intercept, but replaces that of a model from [gbt_from_xgboost()].
 #' @param strict_shape For `type = "leaf"`: whether to give an array of five dimensions.
+#' @param level For `"interval"` and `"set"`: the share of new outcomes to cover.
+#' @param quantiles For `"quantile"`: the levels, which come out in rising order. By default they
+#'   are the model's own, or 0.1, 0.5 and 0.9.
+#' @param times For `"survival"`: the times.
 #' @inheritParams gbt_train
 #'
 #' @section How new data is matched:
@@ -48,17 +52,32 @@
 #' | Several factors | A list of matrices of probabilities |
 #' | Quantiles | Rows by quantiles, and by targets if there are several; they never cross |
 #' | Survival times | A time for `"aft"`, and a relative risk for `"cox"` |
+#' | A distribution | Its mean |
 #'
 #' The other types are:
 #' * `"prob"`: the same, for classes, labels and factors only.
 #' * `"class"`: a factor with the training levels, a data frame of such factors, or a logical matrix
 #'   of labels.
-#' * `"link"`: the raw scores, with any offset. For two classes that is one log odds for each row.
+#' * `"link"`: the raw scores, with any offset. For two classes that is the log odds of the `event`.
 #'   Those of quantiles are not yet sorted. A forest's are its means or shares.
 #' * `"leaf"`: an integer matrix of rows by trees, which holds the `node` numbers of
 #'   [as.data.frame.gbt()]. With `strict_shape`, it is an array of row by round by target by class
 #'   or quantile by parallel tree. That is `NA` where a factor has fewer classes, and an axis that
 #'   vector leaves span has length 1.
+#'
+#' Some types need a certain kind of model. Several targets add a last dimension.
+#'
+#' | `type` | Model | Columns |
+#' |---|---|---|
+#' | `"parameters"` | The distribution loss | Its parameters; see [gbt_loss()] |
+#' | `"quantile"` | A distribution, AFT, quantiles, or calibrated numbers | `q0.1` and so on |
+#' | `"interval"` | The same; boosted quantiles must hold both ends | `lower`, `upper` |
+#' | `"set"` | Classes, after [gbt_calibrate()] | Whether each class is in the set |
+#' | `"survival"` | Cox, AFT, or a survival forest | The chance of no event by each time |
+#' | `"terms"` | One that has [gbt_terms()] | Each term's effect, and any `(offset)` |
+#'
+#' The terms and their attribute `"constant"` add up to the raw score. The curve of a Cox model or a
+#' forest stays level after the last event in training. Cox's takes the predictors as constant.
 #' @examples
 #' held_out <- seq(1, 150, by = 5)
 #' fit <- gbt_train(Species ~ ., iris[-held_out, ], seed = 1)
@@ -67,15 +86,19 @@
 #' @export
 predict.gbt <- function(object, newdata, type = c("response", "link", "class", "prob", "leaf"), ...,
                         trees = NULL, offset = NULL, strict_shape = FALSE,
-                        device = c("auto", "cpu", "cuda"), threads = NULL) {
+                        device = c("auto", "cpu", "cuda"), threads = NULL, level = 0.9,
+                        quantiles = NULL, times = NULL) {
   if (...length() > 0) refuse_unknown(dot_names(...), "predict", names(formals(predict.gbt)))
   check_model(object)
-  type <- check_type(type, object, strict_shape)
+  type <- check_type(type, object, c(strict_shape = check_flag(strict_shape, "strict_shape"),
+                                     level = !missing(level), quantiles = !is.null(quantiles),
+                                     times = !is.null(times)))
   rounds <- check_rounds(trees, object)
+  if (!type %in% c("link", "leaf", "terms")) check_calibrated_rounds(object, rounds)
   runtime <- check_runtime(device, threads)
   if (missing(newdata)) {
     if (!is_forest(object) || !is.null(substitute(offset))) check_newdata(NULL)
-    return(predict_out_of_bag(object, type, rounds))
+    return(predict_out_of_bag(object, type, rounds, runtime))
   }
   env <- parent.frame()
   newdata <- check_newdata(newdata, object)
@@ -86,20 +109,46 @@ predict.gbt <- function(object, newdata, type = c("response", "link", "class", "
   }
   given <- if (!missing(offset)) column_arguments(environment(), newdata, env)$offset$value
   rows$offset <- newdata_offset(object, newdata, given, env)
-  outcome <- if (type == "link") link_outcome(object) else object$outcome
-  is_binary <- type != "link" && outcome$link == "logit" && outcome$kind == "classes"
-  shape_prediction(outcome, predict_natively(object, rows, if (type == "link") type else "response",
-                                             rounds, runtime, is_binary), type)
+  job <- list(model = object, rows = rows, rounds = rounds, runtime = runtime)
+  switch(type,
+    parameters = predict_parameters(job),
+    quantile = predict_quantiles(job, quantiles),
+    interval = predict_interval(job, check_between(level, "level", 0, 1)),
+    set = predict_set(job, check_between(level, "level", 0, 1)),
+    survival = predict_survival(job, times, strata_in(object$schema, newdata, env, "`newdata`")),
+    terms = predict_terms(job),
+    link = shape_prediction(link_outcome(object), job_values(job, "link"), type),
+    {
+      is_binary <- !is.null(scored_class(object$outcome))
+      shape_prediction(object$outcome, job_values(job, "response", is_binary), type)
+    }
+  )
 }
 
-check_type <- function(type, model, strict_shape) {
-  type <- check_option(type, "type", c("response", "link", "class", "prob", "leaf"))
-  if (type %in% c("class", "prob") && !has_classes(model$outcome)) {
+# A `job` is a model, with the rows, rounds and runtime of a prediction.
+job_values <- function(job, what, has_complement = FALSE, ...) {
+  predict_natively(job$model, job$rows, what, job$rounds, job$runtime, has_complement, ...)
+}
+
+usual_types <- c("response", "link", "class", "prob", "leaf")
+further_types <- c("parameters", "quantile", "interval", "set", "survival", "terms")
+
+# The types that read each argument.
+type_arguments <- list(strict_shape = "leaf", level = c("interval", "set"), quantiles = "quantile",
+                       times = "survival")
+
+# `is_given` says which of those arguments are.
+check_type <- function(type, model, is_given) {
+  type <- if (identical(type, usual_types)) type[1] else
+    check_choice(type, "type", c(usual_types, further_types))
+  if (type %in% c("class", "prob", "set") && !has_classes(model$outcome)) {
     abort("`type = ", quoted(type), "` needs a model of classes. This one was trained on numbers; ",
           "use `type = \"response\"`, or train on a factor.")
   }
-  if (check_flag(strict_shape, "strict_shape") && type != "leaf") {
-    abort("`strict_shape` is for `type = \"leaf\"`: other predictions always keep their shape.")
+  for (name in names(is_given)[is_given]) {
+    if (type %in% type_arguments[[name]]) next
+    readers <- paste0("`type = ", quoted(type_arguments[[name]]), "`")
+    abort(ticked(name), " is for ", listed(readers, "or"), ", and not ", quoted(type), ".")
   }
   type
 }
@@ -130,8 +179,8 @@ newdata_offset <- function(model, newdata, given, env) {
   check_offset(offset_for(model, newdata, given, env, "`newdata`"), NULL, "The offset")
 }
 
-predict_out_of_bag <- function(model, type, rounds) {
-  is_kept <- type != "leaf" && !(type == "link" && model$outcome$loss == "quantile")
+predict_out_of_bag <- function(model, type, rounds, runtime) {
+  is_kept <- type %in% c("response", "class", "prob", if (model$outcome$loss != "quantile") "link")
   if (!is_kept || rounds != round_count(model)) {
     abort("`newdata` is needed for ", if (is_kept) "fewer `trees`" else "this `type`",
           ": a forest keeps only the out-of-bag predictions of all its trees.")
@@ -139,11 +188,30 @@ predict_out_of_bag <- function(model, type, rounds) {
   if (!is.double(model$oob) || !identical(ncol(model$oob), output_count(model$outcome))) {
     abort("The model is damaged: its `oob` is not valid.")
   }
-  shape_prediction(model$outcome, model$oob, type)
+  is_adjusted <- type != "link" && has_calibrated_probabilities(model)
+  values <- if (is_adjusted) responses_of(model, model$oob, runtime) else model$oob
+  shape_prediction(model$outcome, values, type)
 }
 
-# `rows` holds a native table, and perhaps an offset.
-predict_natively <- function(model, rows, what, rounds, runtime, has_complement = FALSE) {
+# From raw scores that the link cannot take as they are.
+responses_of <- function(model, scores, runtime) {
+  outcome <- model$outcome
+  scores <- if (has_calibrated_probabilities(model)) calibrated_logits(model, scores) else
+    in_training_units(scores, outcome)
+  response_columns(outcome, native("responses", list(
+    scores = scores, objective = native_objective(outcome), runtime = runtime
+  ))$values)
+}
+
+# `rows` holds a native table, and perhaps an offset. A survival forest can give its curves at
+# rising `times`.
+predict_natively <- function(model, rows, what, rounds, runtime, has_complement = FALSE,
+                             times = NULL) {
+  is_adjusted <- !is.null(model$outcome$units) || model$outcome$link == "family" ||
+    has_calibrated_probabilities(model)
+  if (what == "response" && is_adjusted) {
+    return(responses_of(model, predict_natively(model, rows, "link", rounds, runtime), runtime))
+  }
   # XGBoost's base margin takes the place of its intercept.
   if (!is.null(rows$offset) && is_imported(model)) model$intercept[] <- 0
   request <- list(what = what, model = native_model(model, rounds), table = rows$table,
@@ -153,6 +221,7 @@ predict_natively <- function(model, rows, what, rounds, runtime, has_complement 
   } else if (what != "leaf") {
     request$what <- "votes"
     request$quantiles <- if (what == "response") model$outcome$quantiles
+    request$times <- times
     request$points <- model$points
   }
   count <- rows$table$rows

@@ -24,6 +24,15 @@ data_summary <- function(model) {
          if (factors > 0) paste0(" (", counted(factors, "factor"), ")"))
 }
 
+conformal_summary <- function(model) {
+  if (!is.null(model$conformal)) paste("calibrated on", counted(model$conformal$rows, "row"))
+}
+
+class_weights_summary <- function(model) {
+  weights <- model$settings$class_weights
+  if (!is.null(weights)) listed(paste(names(weights), "=", signif(weights, 3)))
+}
+
 # Names and labels may hold line breaks, or bytes that are not characters.
 write_fields <- function(title, fields) {
   labels <- format(paste0(encodeString(names(fields)), ":"))
@@ -39,6 +48,7 @@ print.gbt_forest <- function(x, ...) {
     Outcome = outcome_summary(x$outcome), Data = data_summary(x),
     Trees = paste0(plain_number(round_count(x)), ", of about ", counted(leaves, "leaf", "leaves")),
     Settings = named_values(x$settings[shown]),
+    Conformal = conformal_summary(x), `Class weights` = class_weights_summary(x),
     `Out of bag` = if (!is.na(x$oob_error)) paste(x$history$metric, signif(x$oob_error, 5))
   ))
   invisible(x)
@@ -66,6 +76,9 @@ print.gbt <- function(x, ...) {
     Settings = if (has_settings) named_values(x$settings[intersect(shown, names(x$settings))]),
     Refinements = if (has_settings && length(refinements) > 0) named_values(refinements),
     Calibration = calibration_summary(x),
+    Conformal = conformal_summary(x), Event = x$settings$event,
+    `Class weights` = class_weights_summary(x),
+    Strata = if (!is.null(x$baseline$strata)) listed(x$baseline$strata),
     Monotone = if (!is.null(x$settings$monotone)) named_values(x$settings$monotone),
     Score = if (nrow(best) > 0) paste(best$set, best$metric, signif(best$value, 5), collapse = ", ")
   )

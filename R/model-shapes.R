@@ -1,14 +1,16 @@
 # From native matrices, with a column for each output, to the shapes that users get.
 
-quantile_names <- function(outcome) {
-  paste0("q", vapply(outcome$quantiles, format, "", digits = 15, scientific = FALSE,
-                     decimal.mark = "."))
+numbered_names <- function(prefix, numbers) {
+  paste0(prefix, vapply(numbers, format, "", digits = 15, scientific = FALSE, decimal.mark = "."))
 }
+
+quantile_names <- function(outcome) numbered_names("q", outcome$quantiles)
 
 # NULL for a model whose one output needs no name.
 output_names <- function(outcome) {
   within <- if (outcome$link == "softmax") unlist(outcome$levels)
   if (outcome$loss == "quantile") within <- quantile_names(outcome)
+  within <- within %||% family_of(outcome)$scores
   if (is.null(within)) return(outcome$names)
   if (is.null(outcome$names)) return(within)
   paste0(rep(outcome$names, target_widths(outcome)), ".", within)
@@ -27,9 +29,9 @@ shape_scores <- function(outcome, values) {
   with_axes(values, if (!is.null(names)) list(names))
 }
 
-shape_quantiles <- function(outcome, values) {
-  with_axes(values,
-            c(list(quantile_names(outcome)), if (length(outcome$names) > 1) list(outcome$names)))
+# Rows by `names`, and by targets if there are several.
+shape_by_target <- function(outcome, values, names) {
+  with_axes(values, c(list(names), if (length(outcome$names) > 1) list(outcome$names)))
 }
 
 # `codes` count from 1.
@@ -59,7 +61,8 @@ shape_classes <- function(outcome, values, type) {
 }
 
 shape_prediction <- function(outcome, values, type) {
-  if (outcome$loss == "quantile") return(shape_quantiles(outcome, values))
+  if (outcome$loss == "quantile") return(shape_by_target(outcome, values, quantile_names(outcome)))
+  if (type != "link") outcome <- response_outcome(outcome)
   if (!is.null(outcome$levels) && (outcome$link == "softmax" || type != "link")) {
     return(shape_classes(outcome, values, type))
   }

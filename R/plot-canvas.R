@@ -16,6 +16,16 @@ shortened <- function(labels, most = 30) {
   labels
 }
 
+of_output <- function(name) if (!is.null(name)) paste(" of", shortened(name))
+
+# `output` is a name, a number, or NULL for the first.
+output_place <- function(output, outputs) {
+  if (is.character(output) && !is.null(outputs)) {
+    return(match(check_choice(output, "output", outputs), outputs))
+  }
+  check_number(output %||% 1, "output", count_rule(1, max(1, length(outputs))))
+}
+
 label_lines <- function(labels, cex = 0.85) {
   max(0, graphics::strwidth(labels, "inches", cex)) / graphics::par("csi")
 }
@@ -46,11 +56,11 @@ side_legend <- function(labels, ...) {
 }
 
 # Starts a plot whose x axis holds a variable's values, and gives their places.
-open_over <- function(values, defaults, ..., right = NULL) {
+open_over <- function(values, defaults, ..., left = NULL, right = NULL) {
   labels <- if (is.factor(values)) shortened(levels(values), 20)
   at <- as.double(unclass(values))
   defaults$xlim <- if (is.factor(values)) c(0.5, length(labels) + 0.5) else finite_range(at)
-  old <- open_canvas(c(defaults, xaxt = "n"), ..., below = labels, right = right)
+  old <- open_canvas(c(defaults, xaxt = "n"), ..., left = left, below = labels, right = right)
   if (is.factor(values)) label_axis(1, labels) else graphics::Axis(values[is.finite(at)], side = 1)
   list(old = old, at = at)
 }

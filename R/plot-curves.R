@@ -1,4 +1,4 @@
-# Plots of learning curves, importance and partial dependence.
+# Plots of learning curves and importance.
 
 #' Look at a model
 #'
@@ -20,6 +20,10 @@
 #' mattered most. Each title has that setting's rough share in what set the trials apart. Give
 #' `metric` to get the learning curve instead.
 #'
+#' `plot(fit, newdata = test)` draws a classifier's calibration: how often a class came true among
+#' rows with like probabilities, with 95% intervals. Points near the diagonal can be taken at their
+#' word. A model from [gbt_calibrate()] draws that by default, for the rows that calibrated it.
+#'
 #' @param x,object A model from [gbt_train()], [gbt_tune()] or [gbt_forest()], or its summary.
 #' @param ... Graphical parameters, for `plot()`.
 #' @param metric The name of the metric in the history to draw; by default the first.
@@ -27,6 +31,8 @@
 #'   go up, and missing values follow the dashed line. A leaf of more than three outputs shows its
 #'   two largest.
 #' @param depth How many levels of that tree to draw, from 1 to 10.
+#' @param newdata,y Held-out rows and their outcome, as in [gbt_calibrate()], to draw the calibration
+#'   of a model of classes on them.
 #' @param top How many variables to print.
 #' @returns `summary()` gives a list of the `model`, `leaves` and `importance`, and `nobs()` a
 #'   count. The others return `x` invisibly.
@@ -38,10 +44,14 @@
 #' nobs(fit)
 #' @order 1
 #' @export
-plot.gbt <- function(x, ..., metric = NULL, tree = NULL, depth = 4) {
+plot.gbt <- function(x, y = NULL, ..., metric = NULL, tree = NULL, depth = 4, newdata = NULL) {
   check_model(x)
   if (!is.null(tree)) {
     plot_tree(x, tree, depth, ...)
+  } else if (!is.null(newdata)) {
+    plot_calibration(x, newdata, y, parent.frame(), ...)
+  } else if (is.null(metric) && has_calibrated_probabilities(x)) {
+    plot_reliability(x$conformal$reliability, ...)
   } else if (is.null(metric) && NROW(x$tuning) > 1) {
     plot_tuning(x, ...)
   } else if (is_forest(x)) {
@@ -62,13 +72,14 @@ plot.gbt_cv <- function(x, ..., metric = NULL) {
   invisible(x)
 }
 
-plot_curves <- function(history, metric, best, ..., col = hue, lty = 1, lwd = 2) {
+plot_curves <- function(history, metric, best, ..., col = NULL, lty = 1, lwd = 2) {
   metric <- check_choice(c(metric, history$metric)[1], "metric", unique(history$metric))
   history <- history[history$metric == metric, ]
   spread <- history[["sd"]] %||% 0
   spread[is.na(spread)] <- 0
   history <- cbind(history, low = history$value - spread, high = history$value + spread)
-  curves <- split(history, history$set)
+  curves <- split(history, factor(history$set, unique(history$set)))
+  col <- col %||% series_colours(length(curves))
   old <- open_canvas(list(xlim = range(history$iter), xlab = "Round", ylab = metric,
                           ylim = finite_range(c(history$low, history$high))), ...)
   on.exit(graphics::par(old))
@@ -109,70 +120,4 @@ plot.gbt_importance <- function(x, ..., top = 20) {
   label_axis(2, labels)
   if (!is.null(legend)) side_legend(legend, fill = colours, border = NA)
   invisible(x)
-}
-
-#' @rdname gbt_partial
-#' @export
-plot.gbt_partial <- function(x, ..., output = NULL) {
-  vars <- setdiff(names(x), c("prediction", "output"))
-  shown <- x
-  if (!is.null(x[["output"]]) && (length(vars) == 2 || !is.null(output))) {
-    output <- check_choice(output %||% x$output[1], "output", unique(x$output))
-    shown <- x[x$output == output, c(vars, "prediction")]
-  }
-  shown[vars] <- lapply(shown[vars], function(v) if (is.character(v)) factor(v, unique(v)) else v)
-  title <- paste(c("Mean prediction", shortened(output)), collapse = " of ")
-  # Of two variables, the one with fewer values gets a curve for each, if that is few enough.
-  counts <- vapply(shown[vars], function(values) length(unique(values)), 0)
-  vars <- vars[order(-counts)]
-  if (length(vars) == 2 && min(counts) > 8) {
-    plot_surface(shown, vars, title, ...)
-  } else {
-    plot_profiles(shown, vars[1], c(vars, "output")[2], title, ...)
-  }
-  invisible(x)
-}
-
-value_labels <- function(values) {
-  shortened(if (is.numeric(values)) signif(values, 4) else format(values, justify = "none"), 20)
-}
-
-plot_profiles <- function(frame, along, by, title, ...) {
-  series <- frame[[by]] %||% logical(nrow(frame))
-  curves <- split(seq_along(series), match(series, unique(series)))
-  legend <- if (length(curves) > 1) value_labels(unique(series))
-  canvas <- open_over(frame[[along]], list(ylim = finite_range(frame$prediction), ylab = title,
-                                           xlab = if (!is.factor(frame[[along]])) along else "",
-                                           main = if (is.factor(frame[[along]])) shortened(along)),
-                      ..., right = if (!is.null(legend)) c(legend, shortened(by, 20)))
-  on.exit(graphics::par(canvas$old))
-  colours <- series_colours(length(curves))
-  for (i in seq_along(curves)) {
-    graphics::lines(canvas$at[curves[[i]]], frame$prediction[curves[[i]]], col = colours[i],
-                    lwd = 2,
-                    type = if (is.factor(frame[[along]])) "p" else "o", pch = 20)
-  }
-  if (!is.null(legend)) side_legend(legend, col = colours, pch = 19, title = shortened(by, 20))
-}
-
-# Each point of the grid gets an equal tile.
-plot_surface <- function(frame, vars, title, ...) {
-  axes <- lapply(frame[vars], function(values) sort(unique(values)))
-  at <- Map(match, frame[vars], axes)
-  labels <- lapply(axes, value_labels)
-  breaks <- pretty(frame$prediction, 10)
-  colours <- grDevices::hcl.colors(max(1, length(breaks) - 1))
-  old <- open_canvas(list(xlim = range(at[[1]]) + c(-0.5, 0.5), ylim = range(at[[2]]) +
-                            c(-0.5, 0.5),
-                          axes = FALSE, xaxs = "i", yaxs = "i", main = title),
-                     ..., left = paste(labels[[2]], "     "), below = labels[[1]],
-                     right = format(breaks))
-  on.exit(graphics::par(old))
-  graphics::rect(at[[1]] - 0.5, at[[2]] - 0.5, at[[1]] + 0.5, at[[2]] + 0.5, border = NA,
-                 col = colours[findInterval(frame$prediction, breaks, all.inside = TRUE)])
-  for (side in 1:2) {
-    label_axis(side, labels[[side]])
-    graphics::mtext(shortened(vars[side], 60), side, graphics::par("mar")[side] - 1.3)
-  }
-  side_legend(rev(format(breaks[seq_along(colours)])), fill = rev(colours), border = NA)
 }

@@ -26,6 +26,10 @@ the fall in the weighted sum of squares.
 number of rows. In a forest, it is the weight of the drawn rows.
 \item \code{value}: what a leaf adds to the raw score, or a forest's mean or shares. It is a matrix for
 vector leaves.
+\item \code{terms}, only with linear leaves: a list with a matrix for each leaf, and in it a row for each
+predictor of its line. The leaf adds \code{slope * (x - centre)} to its \code{value}, where \code{x} is the
+middle of the predictor's bin, kept from \code{lowest} to \code{highest}, or \code{missing} if it has no
+value. Vector leaves have a column of slopes for each output.
 }
 }
 \description{

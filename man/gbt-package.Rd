@@ -25,6 +25,8 @@ them. With one \code{seed}, you get exactly the same model on any CPU, GPU or nu
    Estimate the error on new rows, or compare settings \tab \code{\link[=gbt_cv]{gbt_cv()}} \cr
    Search for the best settings \tab \code{\link[=gbt_tune]{gbt_tune()}} \cr
    Model counts, costs, survival times or rankings \tab \code{\link[=gbt_loss]{gbt_loss()}} \cr
+   Get intervals, or probabilities that can be trusted \tab \code{\link[=gbt_calibrate]{gbt_calibrate()}} \cr
+   Turn a model into tables \tab \code{\link[=gbt_terms]{gbt_terms()}} \cr
    See which variables matter, and how \tab \code{\link[=gbt_importance]{gbt_importance()}}, \code{\link[=gbt_partial]{gbt_partial()}} \cr
    Explain one prediction \tab \code{\link[=gbt_shap]{gbt_shap()}} \cr
    Look at learning curves and trees \tab \code{\link[=plot.gbt]{plot.gbt()}}, \code{\link[=as.data.frame.gbt]{as.data.frame.gbt()}} \cr

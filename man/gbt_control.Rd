@@ -27,7 +27,8 @@ gbt_control(
   cluster = NULL,
   stratify = NULL,
   linear_leaves = NULL,
-  slope_smooth = NULL
+  slope_smooth = NULL,
+  match_total = NULL
 )
 }
 \arguments{
@@ -69,12 +70,12 @@ many rows, of average hessian, gets a value halfway between its own and its pare
 for a noisy outcome, and lower it if small groups of rows truly differ.}
 
 \item{max_step}{The largest value of a leaf, as a raw score and before \code{learn_rate}; XGBoost's
-\code{max_delta_step}. It is \code{Inf}, but 0.7 for the Poisson loss, and under \code{"auto"} 2 for the gamma
-and Tweedie losses. Try 1 if the training loss jumps about, as it can with a very rare class.}
+\code{max_delta_step}. It is \code{Inf}, but 0.7 for the Poisson loss, and under \code{"auto"} 2 for the
+gamma, Tweedie and AFT losses. Try 1 if the training loss jumps about.}
 
 \item{intercept}{The raw score from which boosting starts: one value, or one for each output. By
-default it is fitted. Give 0 to start from the \code{offset} alone. If it is given, quantiles are
-not calibrated.}
+default it is fitted. Give 0 to start from the \code{offset} alone. If it is given, quantiles and
+distributions are not calibrated.}
 
 \item{parallel_trees}{The number of trees in a round, for each output. They are grown from the
 same gradients, each on its own sample, and averaged. Raise it to boost small forests, at that
@@ -120,11 +121,15 @@ default there is none.}
 events of a survival outcome. By default it does. \code{FALSE} draws a simple random sample.}
 
 \item{linear_leaves}{Whether each leaf fits a straight line in the numeric predictors on its
-path, instead of a constant; see Linear leaves.}
+path, instead of a constant. By default it does not; see Linear leaves.}
 
 \item{slope_smooth}{How much the slopes of linear leaves are shrunk, in rows. A leaf of this many
 rows, spread as widely as all the data, gets half of its own slope. It is 10. Raise it for a
 noisy outcome.}
+
+\item{match_total}{Whether to scale the predictions of a Poisson, gamma or Tweedie fit so that on
+the training rows their weighted total is that of the outcome. \code{"auto"} does, unless
+\code{intercept} is given; \code{"xgboost"} does not. \code{history} has the scores from before.}
 }
 \value{
 A list of class \code{gbt_control}, with the settings that you gave.
@@ -146,6 +151,26 @@ A default below holds for both presets of \code{gbt_train()}, unless it names on
 explains the units: raw score, hessian and gain. \code{\link[=gbt_forest]{gbt_forest()}} lists the settings that a forest
 takes.
 }
+\section{Linear leaves}{
+
+Trees fit a smooth curve by many small steps. With \code{linear_leaves = TRUE} they need fewer, which
+helps with smooth outcomes and few rows. \code{\link[=gbt_tune]{gbt_tune()}} tries both kinds of leaf.
+
+\if{html}{\out{<div class="sourceCode r">}}\preformatted{gbt_cv(depth ~ ., quakes, seed = 1, control = gbt_control(linear_leaves = TRUE))
+}\if{html}{\out{</div>}}
+
+A tree is grown as usual. Each leaf then gets a ridge regression on the last six numeric
+predictors, at most, that were split on the way to it. \code{\link[=as.data.frame.gbt]{as.data.frame.gbt()}} lists the slopes.
+
+A line reads the middle of each predictor's bin. So beyond the training range the prediction is
+flat, and a wild value counts as no more than a large one. A missing value counts as one in the
+middle of the leaf.
+
+Linear leaves cannot be combined with \code{monotone}, or written by \code{\link[=gbt_to_xgboost]{gbt_to_xgboost()}}. They are
+slower to predict, and to train on a GPU. A sparse matrix is then binned as a dense one, at a
+byte for each cell.
+}
+
 \section{Resuming a fit}{
 
 With \code{checkpoint}, the model so far is saved after each round, or less often if saving would take

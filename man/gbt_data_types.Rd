@@ -56,7 +56,8 @@ data.
 \item \code{I(x - mean(x))}, \code{rank(x)} and \code{cut(x, 3)} are computed afresh on each set of rows, as by
 \code{lm()}, so a prediction depends on the rows that come with it. Training warns if a trial on a
 few rows shows this. Compute such a column beforehand.
-\item Other models' special terms, such as \code{(1 | g)}, \code{strata()}, \code{cluster()} and \code{s()}, are errors.
+\item \code{strata()} is for Cox models: see \code{\link[=gbt_loss]{gbt_loss()}}. Its columns are left out of \code{.}.
+\item Other models' special terms, such as \code{(1 | g)}, \code{cluster()} and \code{s()}, are errors.
 Write \code{I(a | b)} for a logical or. Your own function may have such a name.
 \item \code{- offset(x)} and \code{stats::offset(x)} are errors. Write \code{+ offset(-x)} and \code{offset(x)}.
 }

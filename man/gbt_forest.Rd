@@ -23,13 +23,14 @@ gbt_forest(
   device = c("auto", "cpu", "cuda"),
   threads = NULL,
   verbose = interactive(),
-  control = gbt_control()
+  control = gbt_control(),
+  class_weights = NULL
 )
 }
 \arguments{
 \item{x, y, ...}{The data, in any form that \code{\link[=gbt_train]{gbt_train()}} takes. The outcome may be numbers,
-classes, or several targets, labels or factors. A row that lacks one of several still counts
-for the others.}
+classes, survival times, or several targets, labels or factors. A row that lacks one of several
+still counts for the others.}
 
 \item{trees}{The number of trees. More give steadier predictions and do not overfit, but take
 more time and memory.}
@@ -73,6 +74,11 @@ forked child always uses one. Lower it when you run several fits at once.}
 
 \item{control}{Rarer settings, from \code{\link[=gbt_control]{gbt_control()}}. A forest takes
 \code{max_bins}, \code{max_onehot}, \code{max_cat_group}, \code{cat_smooth}, \code{max_cached_nodes}, \code{concat_pages}, \code{device_memory} and \code{cluster}.}
+
+\item{class_weights}{Factors for the \code{weights} of each class's rows, as in \code{c(fraud = 20)}. A
+class that is not named has 1. \code{"balanced"} gives every class the same total. Probabilities
+and metrics are then those of the weighted data, so a class that is weighted up is predicted
+too often. \code{\link[=gbt_calibrate]{gbt_calibrate()}} undoes that.}
 }
 \value{
 A list of classes \code{gbt_forest} and \code{gbt}, for \code{\link[=predict.gbt]{predict.gbt()}} and the other functions
@@ -82,14 +88,14 @@ that take a model. Save it with \code{\link[=saveRDS]{saveRDS()}}.
 that every tree drew, with a warning when the forest is grown. A row with no weight or no
 outcome is predicted by all the trees.
 \item \code{fit$oob_error} is their weighted loss: the RMSE, the log loss with probabilities of at least
-1e-6, or for quantiles the mean pinball loss.
+1e-6, for quantiles the mean pinball loss, and for survival times 1 less the concordance.
 \item \code{fit$settings} holds the settings as they were used.
 }
 }
 \description{
 Grows many deep trees, each on a random draw of the rows, and averages them. A forest needs
 little tuning, and estimates its own error without a validation set. \code{\link[=gbt_train]{gbt_train()}} is often more
-accurate, and also fits counts, survival times and rankings.
+accurate, and also fits counts, distributions and rankings.
 
 \if{html}{\out{<div class="sourceCode r">}}\preformatted{fit <- gbt_forest(Species ~ ., iris, seed = 1)
 table(predict(fit, type = "class"), iris$Species)
@@ -106,6 +112,7 @@ With \emph{p} predictors, and \code{mtry} rounded to a whole number:\tabular{lll
    Numbers \tab p / 3, and at least sqrt(p) \tab 5 \cr
    Two classes, or labels \tab 1.2 sqrt(p) \tab 10 \cr
    More classes, or several factors \tab 1.5 sqrt(p) \tab 5 \cr
+   Survival times \tab 1.5 sqrt(p) \tab 30 \cr
 }
 }
 
@@ -130,7 +137,15 @@ A quantile forest pools the training outcomes of the leaves that a row falls in,
 method, so its quantiles never cross. The model keeps those outcomes, up to 255 evenly spaced
 ones for a leaf. The pooled values spread too widely, so the levels at which they are read are
 calibrated out of bag: an 80\% interval then covers about 80\% of new rows.
-\code{predict(type = "link")} gives the mean.
+\code{predict(type = "link")} gives the mean, and \code{"quantile"} and \code{"interval"} any other level.
+}
+
+\section{Survival times}{
+
+The outcome is a right-censored \code{survival::Surv()}. The trees fit each row's log-rank score: its
+event less the cumulative hazard of all the rows at its time. The response is the mean of those
+scores, so higher means riskier. \code{predict(type = "survival", times =)} gives the Kaplan-Meier
+curve of the training rows that share a row's leaves.
 }
 
 \examples{

@@ -48,9 +48,13 @@ ordinary gbt model, which you can give to \code{\link[=gbt_shap]{gbt_shap()}}.
 }
 \section{parsnip}{
 
-The engine serves \code{boost_tree()} and \code{rand_forest()}, for classification, regression and quantile
-regression. It takes case weights, and has \code{multi_predict()} over \code{trees}. Factors and missing
+The engine serves \code{boost_tree()} and \code{rand_forest()}, for classification, regression, quantile
+regression and censored regression. It takes case weights, and has \code{multi_predict()} over \code{trees}. Factors and missing
 values are passed as they are, so a recipe needs no dummy or imputation step.
+
+With \code{set_engine("gbt", loss = "distribution")}, a regression also predicts \code{"pred_int"} and
+\code{"quantile"}. Censored regression predicts \code{"survival"}, \code{"linear_pred"} and \code{"time"}, which for
+Cox models and forests is the mean up to the last event.
 
 Give other settings to \code{set_engine()}. Of those, \code{l1}, \code{l2}, \code{max_leaves} and \code{mtry_prop} can be
 tuned, and a forest's \code{tree_depth} and \code{sample_size}. \code{stop_iter} holds out a tenth of the rows,
@@ -68,7 +72,8 @@ parsnip calls \code{gbt_engine_fit()} to train. You need not call it yourself.
 \section{mlr3}{
 
 Use \code{lrn("classif.gbt")} or \code{lrn("regr.gbt")}. They take weights, offsets, groups and missing
-values, in validation rows too, and give importance and quantiles. A model that was trained with
+values, in validation rows too, and give importance and quantiles. \code{predict_type = "se"} fits the
+distribution loss, and gives its standard deviation. A model that was trained with
 an offset needs it to predict. The task's positive class is the \code{event}. With \code{validate} and
 \code{stop_iter}, \code{trees} is tuned internally. They use one thread unless \code{threads} is set.
 }

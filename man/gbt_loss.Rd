@@ -39,6 +39,7 @@ gbt_train(breaks ~ wool + tension, warpbreaks, loss = gbt_loss("tweedie", power 
    A count \tab \code{"poisson"} \tab The mean \tab log \tab Half the deviance \cr
    An amount above 0 \tab \code{"gamma"} \tab The mean \tab log \tab Half the deviance \cr
    An amount that is often 0 \tab \code{"tweedie"} \tab The mean \tab log \tab Half the deviance \cr
+   A number, with its spread \tab \code{"distribution"} \tab Its parameters \tab  \tab Negative log likelihood \cr
    Two classes \tab \code{"logistic"} (default) \tab Probabilities \tab logit \tab Log loss \cr
    More classes \tab \code{"multinomial"} (default) \tab Probabilities \tab softmax \tab Log loss \cr
    A censored time \tab \code{"cox"} \tab Relative risk \tab log \tab Negative log partial likelihood per event \cr
@@ -53,9 +54,9 @@ number fit a mean, which outliers dominate, and \code{preset = "auto"} warns of 
 \code{vignette("auto")} says when they are calibrated. If at least 1\% of the outcomes equal the
 smallest or the largest, as when many claims are 0, no prediction goes past that value.
 \item \code{"logistic"} also takes proportions: numbers from 0 to 1.
-\item \code{"cox"} is the default for right-censored times, and uses Breslow's rule for ties. \code{"aft"}, the
-accelerated failure time model, takes right, left and interval censoring, and is the default
-for the last two. Give the outcome as a \code{survival::Surv()}.
+\item \code{"cox"} and \code{"aft"} take a \code{survival::Surv()}; see Survival times.
+\item \code{"poisson"}, \code{"gamma"} and \code{"tweedie"} predict the outcome's own total on the training rows,
+under \code{preset = "auto"}.
 \item \code{"rank"} is LambdaMART. It needs \code{groups}, relevances from 0 to 31, and weights that are the
 same within a group. A pair of rows counts if one of them is ranked among its group's first 32.
 }
@@ -77,9 +78,47 @@ counts; raise it for amounts with a long tail.
 \item \code{distribution}, of \code{"aft"}, is that of the error in log time: \code{"normal"} (the default) for
 log-normal times, \code{"logistic"} for log-logistic ones, which have heavier tails, or \code{"extreme"}
 for Weibull ones.
-\item \code{scale}, of \code{"aft"}, is the spread of that error, in units of log time; by default 1. It is
-not estimated, so start from the scale that \code{survival::survreg()} reports for your data.
+\item \code{scale}, of \code{"aft"}, is the spread of that error, in units of log time. With \code{NULL}, or by
+default under \code{"auto"}, it is estimated on rows that extra pilot fits hold out. Under
+\code{"xgboost"} it is 1 by default. Printing the model shows it.
+\item \code{family}, of \code{"distribution"}, is one of those below.
 }
+}
+
+\section{Distributions}{
+
+
+The distribution loss lets the spread of the outcome vary with the predictors, as its mean does.
+\code{\link[=predict.gbt]{predict.gbt()}} then gives the mean, \code{"parameters"}, any \code{"quantile"} and any \code{"interval"}.\tabular{llll}{
+   \code{family} \tab For \tab Parameters \tab Raw scores \cr
+   \code{"normal"} (default) \tab Any number \tab \code{mean}, \code{sd} \tab \code{mean}, log \code{sd} \cr
+   \code{"student"} \tab Outliers \tab \code{location}, \code{scale}, \code{df} \tab \code{location}, log \code{scale}, log(\code{df}-1) \cr
+   \code{"lognormal"} \tab Amounts above 0 \tab \code{meanlog}, \code{sdlog} \tab \code{meanlog}, log \code{sdlog} \cr
+   \code{"gamma"} \tab Amounts above 0 \tab \code{shape}, \code{rate} \tab log mean, log \code{shape} \cr
+   \code{"negative_binomial"} \tab Counts \tab \code{size}, \code{mu} \tab log \code{mu}, log \code{size} \cr
+}
+
+
+One tree serves all the raw scores, and \code{monotone} holds for each. An offset of one column adds
+to the first. To compare families, cross-validate each with \code{metric = "crps"}.
+
+Fitted distributions are too narrow for new rows, so \code{"auto"} calibrates their spread on held-out
+rows, whenever it would calibrate quantiles: see \code{\link[=gbt_train]{gbt_train()}}.
+}
+
+\section{Survival times}{
+
+
+\code{"cox"} is the default for right-censored times and for \code{Surv(start, stop, event)}. It uses
+Breslow's rule for ties. \code{strata()} in the formula gives each stratum its own baseline hazard, as
+in \code{coxph()}. Give \code{groups} if one person has several rows.
+
+\code{"aft"}, the accelerated failure time model, takes right, left and interval censoring, and is the
+default for the last two. Its response is \code{exp()} of the raw score: the median time, or for
+\code{"extreme"} the Weibull scale.
+
+Both give curves with \code{predict(type = "survival", times =)}. For competing risks, fit a model of
+each cause, with the other events as censored.
 }
 
 \section{Your own loss}{

@@ -16,7 +16,7 @@ gbt_shap(
   threads = NULL
 )
 
-\method{print}{gbt_shap}(x, ...)
+\method{print}{gbt_shap}(x, ..., rows = 6, top = 6, output = NULL)
 
 \method{plot}{gbt_shap}(
   x,
@@ -25,7 +25,8 @@ gbt_shap(
   variable = NULL,
   row = NULL,
   output = NULL,
-  top = 15
+  top = 15,
+  by = NULL
 )
 }
 \arguments{
@@ -52,8 +53,14 @@ forked child always uses one. Lower it when you run several fits at once.}
 
 \item{x}{A result of \code{gbt_shap()}.}
 
+\item{rows}{How many rows to print.}
+
+\item{top}{How many variables to draw, or to print.}
+
+\item{output}{The name or number of the output to draw; by default the \code{event}, or the first.}
+
 \item{type}{The plot. \code{"beeswarm"} has a dot for each row and variable, coloured by the
-variable's value. \code{"dependence"} draws one variable's SHAP values against its own values, with
+variable's value or level. \code{"dependence"} draws one variable's SHAP values against its own values, with
 missing ones along the axis. \code{"waterfall"} shows the steps from the baseline to one row's
 score.}
 
@@ -61,9 +68,8 @@ score.}
 
 \item{row}{The number of the row for a waterfall. Giving it picks that \code{type}.}
 
-\item{output}{The name or number of the output to draw; by default the first.}
-
-\item{top}{How many variables to draw.}
+\item{by}{A second variable, whose values colour the dependence plot. If \code{x} has \code{interactions},
+the plot then shows the pair's part alone.}
 }
 \value{
 An array of rows by variables. It has a second axis of variables with \code{interactions},
@@ -87,7 +93,8 @@ The baseline, about 41 ppb of ozone, is the model's average prediction. This day
 
 The values add up to \code{predict(type = "link")}, less any offset. That is:
 \itemize{
-\item for two classes, the log odds of the second, or its share in a forest;
+\item for two classes, the log odds of the \code{event}, by default the second, or that one's share in a
+forest;
 \item for boosted quantiles, each level's score before the levels are sorted;
 \item for a quantile forest, the mean;
 \item for a model from \code{\link[=gbt_from_xgboost]{gbt_from_xgboost()}}, the score with no offset given. It includes the
@@ -106,6 +113,6 @@ shap <- gbt_shap(fit, air)
 all.equal(rowSums(shap) + attr(shap, "baseline"), predict(fit, air))
 
 plot(shap)
-plot(shap, variable = "Temp")
+plot(shap, variable = "Temp", by = "Wind")
 plot(shap, row = 1)
 }

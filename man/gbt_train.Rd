@@ -39,7 +39,8 @@ gbt_train(
   verbose = interactive(),
   control = gbt_control(),
   event = NULL,
-  folds = NULL
+  folds = NULL,
+  class_weights = NULL
 )
 }
 \arguments{
@@ -71,14 +72,15 @@ A setting that you give is always obeyed.}
 \code{"auto"} it is found for you (see The number of rounds); under \code{"xgboost"} it is 100. Give it
 when you know a good value, to save that search.}
 
-\item{learn_rate}{The factor by which each tree's leaves are multiplied. Under \code{"auto"} it is
-0.03, 0.05 from 5,000 rows, and 0.1 from 100,000; quantiles have at least 0.05, and with \emph{k} >
-2 classes it is multiplied by \eqn{k^{0.6}}{k^0.6}, up to 0.3. Under \code{"xgboost"} it is 0.3.
-Halving it needs about twice the rounds, for a small gain in accuracy.}
+\item{learn_rate}{The factor by which each tree's leaves are multiplied. Under \code{"auto"} it rises
+in small steps from 0.03, under 3,000 rows, to 0.1, from 320,000. Quantiles have at least 0.05,
+and with \emph{k} > 2 classes it is multiplied by \eqn{k^{0.6}}{k^0.6}, up to 0.3. Under \code{"xgboost"}
+it is 0.3. Halving it needs about twice the rounds, for a small gain in accuracy.}
 
 \item{tree_depth}{The most splits from a tree's root to a leaf, or \code{Inf}. Under \code{"auto"} it is 6,
-8 from 100,000 rows, and \code{Inf} with \code{max_leaves}; under \code{"xgboost"} it is 6. Try 3 or 4 for a
-noisy outcome with few interactions, and 8 to 10 for strong interactions.}
+7 from 50,000 rows, 8 from 200,000, and \code{Inf} with \code{max_leaves}, unless the pilots choose
+another. Under \code{"xgboost"} it is 6. Try 3 or 4 for a noisy outcome with few interactions, and 8
+to 10 for strong interactions.}
 
 \item{max_leaves}{The most leaves of a tree; by default there is no limit. If given, the leaf
 with the best gain is split first, as in LightGBM, and \code{tree_depth} still applies. Use it for
@@ -140,7 +142,9 @@ rows must be held out together.}
 class (see \code{stratify} in \code{\link[=gbt_control]{gbt_control()}});
 \item row numbers, or a logical vector: for example the latest rows of a time series;
 \item a data frame that holds the outcome, or a \code{gbt_data};
-\item \code{list(x =, y =)}, perhaps with \code{weights}, \code{offset} and \code{groups}.
+\item \code{list(x =, y =)}, perhaps with \code{weights}, \code{offset} and \code{groups};
+\item a named list of the last two kinds, as in \code{list(june = a, july = b)}. \code{history} has each
+by its name. \code{stop_iter} and a \code{callback} see only the first.
 }}
 
 \item{metric}{One or more scores to record after each round; see Metrics. \code{stop_iter} watches
@@ -168,13 +172,19 @@ forked child always uses one. Lower it when you run several fits at once.}
 
 \item{control}{Rarer settings, from \code{\link[=gbt_control]{gbt_control()}}.}
 
-\item{event}{The class that the metric \code{"pr_auc"} scores, as in \code{event = "fraud"}. Of two
-classes it is the second by default, with a warning if that is the more common one.}
+\item{event}{The class that \code{"pr_auc"} scores and that plots show, as in \code{event = "fraud"}. Of
+two classes it is the second by default. The raw score is its log odds, so SHAP values,
+\code{offset} and \code{monotone} speak of it too.}
 
 \item{folds}{The rows that the pilot fits hold out to find the number of rounds: a count, each
 row's fold, a list of \code{list(train =, test =)} row numbers, or an \pkg{rsample} \code{rset}, as in
 \code{\link[=gbt_cv]{gbt_cv()}}. By default they are drawn at random. Give it for a time series, so that no pilot is
 trained on rows later than those it is scored on. The model itself still uses all the rows.}
+
+\item{class_weights}{Factors for the \code{weights} of each class's rows, as in \code{c(fraud = 20)}. A
+class that is not named has 1. \code{"balanced"} gives every class the same total. Probabilities
+and metrics are then those of the weighted data, so a class that is weighted up is predicted
+too often. \code{\link[=gbt_calibrate]{gbt_calibrate()}} undoes that.}
 }
 \value{
 A plain list of class \code{gbt}, which \code{\link[=saveRDS]{saveRDS()}} saves whole. You may read these parts:
@@ -209,7 +219,7 @@ Start with \code{gbt_train(y ~ ., data)} and no settings. To improve on that, gi
    A factor, character or logical vector \tab \code{"logistic"} for two classes, else \code{"multinomial"} \cr
    A logical matrix or data frame (multi-label) \tab \code{"logistic"} \cr
    A data frame of factors \tab \code{"multinomial"} \cr
-   A \code{\link[survival:Surv]{survival::Surv()}} object \tab \code{"cox"} if right-censored, else \code{"aft"} \cr
+   A \code{\link[survival:Surv]{survival::Surv()}} object \tab \code{"aft"} if left- or interval-censored, else \code{"cox"} \cr
 }
 
 
@@ -225,6 +235,11 @@ the others, such as 99999 for missing. Make them \code{NA}, or use \code{loss = 
 
 Under \code{"auto"}, with neither \code{trees} nor \code{stop_iter}, quicker pilot fits hold rows out to find
 the round at which the error stops falling. The model is then fitted on all the training rows.
+
+The pilots also try shallower, deeper and more random trees, and the model takes the best. They
+do not if you give \code{tree_depth}, \code{max_leaves}, \code{min_n}, \code{l2}, \code{sample_size}, \code{mtry}, a
+constraint, \code{split_noise}, \code{leaf_smooth} or \code{sampling}, or fit quantiles.
+
 With a custom loss, or under 20 rows, there are no pilots and the fit has 300 rounds. With
 \code{stop_iter} and no \code{trees}, it has at most 3,000. \code{vignette("auto")} has the details.
 
@@ -272,9 +287,15 @@ the share that is misclassified.
 \item \code{"auc"}, \code{"pr_auc"}: the area under the ROC curve, and the average precision, which suits a
 rare class. With more classes or labels, each is scored against the rest and the scores are
 averaged, unless \code{event} names one for \code{"pr_auc"}. Higher is better.
+\item \code{"brier"}: the mean squared error of the probability, added over the classes if there are more
+than two.
+\item \code{"gini"}: how well the predictions rank an outcome of 0 or more, such as claims. It is the area
+between the Lorenz curve and the diagonal, as a share of a perfect ranking's. Higher is better.
+\item \code{"crps"}: for the distribution loss, the continuous ranked probability score, which is in the
+outcome's units.
 \item \code{"ndcg"}: the quality of the ranking within whole \code{groups}, with the gain \eqn{2^y - 1}. A
 group with nothing relevant scores 1. Higher is better.
-\item \code{"concordance"}: Harrell's C, for survival times. Higher is better.
+\item \code{"concordance"}: Harrell's C, for survival times, within any strata. Higher is better.
 \item A \verb{function(y, prediction, weights)} that returns one number. \code{prediction} is the response.
 Put it in a named list to name it in the history.
 }
@@ -288,7 +309,7 @@ the last of \code{fit}. The bins, seed, validation split and every setting left 
 
 Give again any custom loss or metric, and any separate validation data. The loss, predictors,
 offset, \code{quantiles}, \code{leaves}, \code{seed}, \code{monotone}, \code{interactions}, \code{max_bins}, \code{intercept},
-\code{parallel_trees} and \code{stratify} cannot change.
+\code{event}, \code{parallel_trees}, \code{stratify}, \code{linear_leaves} and \code{match_total} cannot change.
 }
 
 \section{Errors and warnings}{

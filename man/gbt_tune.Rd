@@ -57,13 +57,16 @@ error on new data, set some rows aside first. \code{vignette("tuning")} shows ho
 }
 \section{The search}{
 
-The first trial has the defaults of \code{gbt_train()}. Nearly half are then drawn at random, and as
-many again lie near the best so far. All of those are quick: they have up to four times the
+The first trial has the usual defaults of \code{gbt_train()}, and the next are the others that its
+pilots try. Nearly half in all are those or drawn at random, and as many again lie near the best
+so far. All but the first are quick: they have up to four times the
 default \code{learn_rate}, and a few hundred rounds at most. The last tenth repeat the best quick
 trials at the default rate, for up to 3,000 rounds.
 
 The search varies \code{tree_depth}, \code{mtry}, \code{sample_size}, \code{min_n}, \code{min_child_weight}, \code{l2},
 \code{split_noise} and \code{leaf_smooth}, and for factors \code{max_onehot}, \code{cat_smooth} and \code{level_cost}.
+It tries \code{linear_leaves}, unless there is a constraint or the data is sparse. Give
+\code{control = gbt_control(linear_leaves = FALSE)} if the model must go to \code{\link[=gbt_to_xgboost]{gbt_to_xgboost()}}.
 Each trial stops at the round where its score stops improving.
 
 If you give \code{learn_rate} or \code{trees}, no trial is quick. With \code{trees}, the rate is searched too.

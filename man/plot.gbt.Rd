@@ -9,7 +9,7 @@
 \alias{print.summary.gbt}
 \title{Look at a model}
 \usage{
-\method{plot}{gbt}(x, ..., metric = NULL, tree = NULL, depth = 4)
+\method{plot}{gbt}(x, y = NULL, ..., metric = NULL, tree = NULL, depth = 4, newdata = NULL)
 
 \method{nobs}{gbt}(object, ...)
 
@@ -31,6 +31,9 @@ go up, and missing values follow the dashed line. A leaf of more than three outp
 two largest.}
 
 \item{depth}{How many levels of that tree to draw, from 1 to 10.}
+
+\item{newdata, y}{Held-out rows and their outcome, as in \code{\link[=gbt_calibrate]{gbt_calibrate()}}, to draw the calibration
+of a model of classes on them.}
 
 \item{top}{How many variables to print.}
 }
@@ -54,6 +57,10 @@ edge, allow more \code{trees}.
 For a model from \code{\link[=gbt_tune]{gbt_tune()}}, \code{plot()} draws the trials' scores against the six settings that
 mattered most. Each title has that setting's rough share in what set the trials apart. Give
 \code{metric} to get the learning curve instead.
+
+\code{plot(fit, newdata = test)} draws a classifier's calibration: how often a class came true among
+rows with like probabilities, with 95\% intervals. Points near the diagonal can be taken at their
+word. A model from \code{\link[=gbt_calibrate]{gbt_calibrate()}} draws that by default, for the rows that calibrated it.
 }
 \examples{
 fit <- gbt_train(mag ~ ., quakes, validation = 0.2, stop_iter = 50, seed = 1)

@@ -13,7 +13,10 @@
   offset = NULL,
   strict_shape = FALSE,
   device = c("auto", "cpu", "cuda"),
-  threads = NULL
+  threads = NULL,
+  level = 0.9,
+  quantiles = NULL,
+  times = NULL
 )
 }
 \arguments{
@@ -45,6 +48,13 @@ first. It is added to the intercept, but replaces that of a model from \code{\li
 \item{threads}{The number of CPU threads. The default is \code{getOption("gbt.threads")}, or else the
 cores that this process may use, up to \env{OMP_NUM_THREADS} and \env{OMP_THREAD_LIMIT}. A
 forked child always uses one. Lower it when you run several fits at once.}
+
+\item{level}{For \code{"interval"} and \code{"set"}: the share of new outcomes to cover.}
+
+\item{quantiles}{For \code{"quantile"}: the levels, which come out in rising order. By default they
+are the model's own, or 0.1, 0.5 and 0.9.}
+
+\item{times}{For \code{"survival"}: the times.}
 }
 \value{
 The shape depends only on the model and \code{type}, so one row or no rows keep every
@@ -56,6 +66,7 @@ dimension. \code{type = "response"} gives:\tabular{ll}{
    Several factors \tab A list of matrices of probabilities \cr
    Quantiles \tab Rows by quantiles, and by targets if there are several; they never cross \cr
    Survival times \tab A time for \code{"aft"}, and a relative risk for \code{"cox"} \cr
+   A distribution \tab Its mean \cr
 }
 
 
@@ -64,13 +75,27 @@ The other types are:
 \item \code{"prob"}: the same, for classes, labels and factors only.
 \item \code{"class"}: a factor with the training levels, a data frame of such factors, or a logical matrix
 of labels.
-\item \code{"link"}: the raw scores, with any offset. For two classes that is one log odds for each row.
+\item \code{"link"}: the raw scores, with any offset. For two classes that is the log odds of the \code{event}.
 Those of quantiles are not yet sorted. A forest's are its means or shares.
 \item \code{"leaf"}: an integer matrix of rows by trees, which holds the \code{node} numbers of
 \code{\link[=as.data.frame.gbt]{as.data.frame.gbt()}}. With \code{strict_shape}, it is an array of row by round by target by class
 or quantile by parallel tree. That is \code{NA} where a factor has fewer classes, and an axis that
 vector leaves span has length 1.
 }
+
+Some types need a certain kind of model. Several targets add a last dimension.\tabular{lll}{
+   \code{type} \tab Model \tab Columns \cr
+   \code{"parameters"} \tab The distribution loss \tab Its parameters; see \code{\link[=gbt_loss]{gbt_loss()}} \cr
+   \code{"quantile"} \tab A distribution, AFT, quantiles, or calibrated numbers \tab \code{q0.1} and so on \cr
+   \code{"interval"} \tab The same; boosted quantiles must hold both ends \tab \code{lower}, \code{upper} \cr
+   \code{"set"} \tab Classes, after \code{\link[=gbt_calibrate]{gbt_calibrate()}} \tab Whether each class is in the set \cr
+   \code{"survival"} \tab Cox, AFT, or a survival forest \tab The chance of no event by each time \cr
+   \code{"terms"} \tab One that has \code{\link[=gbt_terms]{gbt_terms()}} \tab Each term's effect, and any \code{(offset)} \cr
+}
+
+
+The terms and their attribute \code{"constant"} add up to the raw score. The curve of a Cox model or a
+forest stays level after the last event in training. Cox's takes the predictors as constant.
 }
 \description{
 Applies boosted trees or a forest to new data. The result is the same on any device.

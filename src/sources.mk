@@ -2,20 +2,21 @@
 
 COMMON_OBJECTS = backend/backend.o base/cluster.o base/fault.o base/job.o base/mapping.o \
   base/parallel.o base/sort.o base/system.o base/thread_pool.o boost/boost.o boost/booster.o \
-  boost/candidate.o boost/cox.o boost/fit.o boost/gradients.o boost/intercept.o boost/metrics.o \
-  boost/monitor.o boost/ranking.o boost/resident.o boost/schedule.o cpu/backend.o cpu/bin.o \
-  cpu/curve.o cpu/gradient.o cpu/histogram.o cpu/leaves.o cpu/linear_leaves.o cpu/measure.o \
-  cpu/ordered.o cpu/pages.o cpu/partition.o cpu/plan.o cpu/predict.o cpu/screen.o cpu/shap.o \
-  cpu/simd_trees.o cpu/small_node.o cpu/sparse.o cpu/split.o cpu/stable_partition.o cpu/step.o \
-  cpu/subtree.o data/binning.o data/cuts.o data/first_values.o data/ordering.o data/row_hash.o \
-  data/sample.o data/sparse.o data/store.o data/table.o forest/collect_points.o forest/forest.o \
+  boost/candidate.o boost/concordance.o boost/cox.o boost/fit.o boost/gradients.o \
+  boost/intercept.o boost/metrics.o boost/monitor.o boost/ranking.o boost/resident.o \
+  boost/schedule.o cpu/backend.o cpu/bin.o cpu/curve.o cpu/gradient.o cpu/histogram.o \
+  cpu/leaves.o cpu/linear_leaves.o cpu/measure.o cpu/ordered.o cpu/pages.o cpu/partition.o \
+  cpu/plan.o cpu/predict.o cpu/screen.o cpu/shap.o cpu/simd_trees.o cpu/small_node.o cpu/sparse.o \
+  cpu/split.o cpu/stable_partition.o cpu/step.o cpu/subtree.o data/binning.o data/cuts.o \
+  data/first_values.o data/interval_weights.o data/ordering.o data/row_hash.o data/sample.o \
+  data/sparse.o data/store.o data/table.o forest/collect_points.o forest/forest.o \
   forest/grow_forest.o forest/level_smoothing.o forest/out_of_bag.o forest/permutation.o \
   forest/quantile_levels.o init.o model/binned_model.o model/few_rows.o model/node_sums.o \
-  model/outcome.o model/predictor.o model/shap.o model/voting.o r/cluster.o r/data.o r/floats.o \
-  r/forest.o r/guard.o r/hooks.o r/info.o r/labels.o r/levels.o r/model.o r/predict.o r/probe.o \
-  r/rows.o r/settings.o r/tables.o r/train.o r/view.o tree/best_first.o tree/constraints.o \
-  tree/finisher.o tree/grow.o tree/hist_cache.o tree/hist_merge.o tree/leaf_fit.o \
-  tree/linear_leaves.o tree/quantiser.o tree/split_merge.o
+  model/outcome.o model/predictor.o model/shap.o model/voting.o r/arithmetic.o r/cluster.o \
+  r/data.o r/floats.o r/forest.o r/guard.o r/hooks.o r/info.o r/labels.o r/levels.o r/model.o \
+  r/predict.o r/probe.o r/rows.o r/settings.o r/tables.o r/train.o r/view.o tree/best_first.o \
+  tree/constraints.o tree/finisher.o tree/grow.o tree/hist_cache.o tree/hist_merge.o \
+  tree/leaf_fit.o tree/linear_leaves.o tree/quantiser.o tree/split_merge.o
 CUDA_OBJECTS = cuda/backend.o cuda/bin.o cuda/curve.o cuda/gradient.o cuda/histogram.o \
   cuda/leaves.o cuda/linear_leaves.o cuda/measure.o cuda/merge.o cuda/ordered.o cuda/pager.o \
   cuda/pages.o cuda/partition.o cuda/predict.o cuda/resident.o cuda/resident_kernel.o \
@@ -23,15 +24,17 @@ CUDA_OBJECTS = cuda/backend.o cuda/bin.o cuda/curve.o cuda/gradient.o cuda/histo
   cuda/upload.o
 
 MATHS_HEADERS = maths/bag.h maths/bounds.h maths/cell_loss.h maths/column.h maths/concordance.h \
-  maths/cox.h maths/curve.h maths/elementary.h maths/exhaustive.h maths/factor.h \
-  maths/finish_split.h maths/fixed.h maths/gain.h maths/growth.h maths/leaf.h maths/levels.h \
-  maths/linear.h maths/loss.h maths/measure.h maths/ordered.h maths/penalty.h maths/planes.h \
-  maths/portable.h maths/ranking.h maths/rng.h maths/route.h maths/running_sums.h maths/scales.h \
-  maths/shap.h maths/survival.h maths/team.h maths/tensor.h maths/warp.h
+  maths/cox.h maths/crps.h maths/curve.h maths/elementary.h maths/exhaustive.h maths/factor.h \
+  maths/family.h maths/finish_split.h maths/fixed.h maths/gain.h maths/growth.h maths/leaf.h \
+  maths/levels.h maths/linear.h maths/loss.h maths/measure.h maths/ordered.h maths/penalty.h \
+  maths/planes.h maths/portable.h maths/ranking.h maths/rng.h maths/route.h maths/running_sums.h \
+  maths/scales.h maths/shap.h maths/special.h maths/survival.h maths/team.h maths/tensor.h \
+  maths/warp.h
 BASE_HEADERS = base/cluster.h base/fault.h base/job.h base/mapping.h base/parallel.h \
   base/settings.h base/sort.h base/system.h base/thread_pool.h $(MATHS_HEADERS)
-DATA_HEADERS = data/binning.h data/cuts.h data/first_values.h data/ordering.h data/row_hash.h \
-  data/sample.h data/sparse.h data/store.h data/table.h $(BASE_HEADERS)
+DATA_HEADERS = data/binning.h data/cuts.h data/first_values.h data/interval_weights.h \
+  data/ordering.h data/row_hash.h data/sample.h data/sparse.h data/store.h data/table.h \
+  $(BASE_HEADERS)
 MODEL_HEADERS = model/binned_model.h model/ensemble.h model/few_rows.h model/grown_node.h \
   model/node_sums.h model/outcome.h model/points.h model/predictor.h model/shap.h model/voting.h \
   $(DATA_HEADERS)
@@ -43,9 +46,10 @@ TREE_HEADERS = tree/best_first.h tree/constraints.h tree/finisher.h tree/grow.h 
   tree/split_merge.h $(BACKEND_HEADERS)
 FOREST_HEADERS = forest/collect_points.h forest/forest.h forest/grow_forest.h \
   forest/level_smoothing.h forest/out_of_bag.h $(TREE_HEADERS)
-BOOST_HEADERS = boost/boost.h boost/booster.h boost/candidate.h boost/cox.h boost/fit.h \
-  boost/gradients.h boost/intercept.h boost/metrics.h boost/monitor.h boost/ordered_set.h \
-  boost/ranking.h boost/resident.h boost/schedule.h boost/stopper.h $(TREE_HEADERS)
+BOOST_HEADERS = boost/boost.h boost/booster.h boost/candidate.h boost/concordance.h boost/cox.h \
+  boost/fit.h boost/gradients.h boost/intercept.h boost/metrics.h boost/monitor.h \
+  boost/ordered_set.h boost/ranking.h boost/resident.h boost/schedule.h boost/stopper.h \
+  $(TREE_HEADERS)
 CUDA_HEADERS = cuda/engine.cuh cuda/gpu.h cuda/group_sums.cuh cuda/measure.cuh cuda/pager.cuh \
   cuda/predictor.cuh cuda/resident.cuh cuda/resident_histogram.cuh cuda/resident_leaves.cuh \
   cuda/resident_partition.cuh cuda/resident_scores.cuh cuda/resident_split.cuh \
@@ -83,6 +87,8 @@ boost/booster.o: boost/booster.c $(BOOST_HEADERS)
 	$(COMPILE_C) -c boost/booster.c -o $@
 boost/candidate.o: boost/candidate.c $(BOOST_HEADERS)
 	$(COMPILE_C) -c boost/candidate.c -o $@
+boost/concordance.o: boost/concordance.c $(BOOST_HEADERS)
+	$(COMPILE_C) -c boost/concordance.c -o $@
 boost/cox.o: boost/cox.c $(BOOST_HEADERS)
 	$(COMPILE_C) -c boost/cox.c -o $@
 boost/fit.o: boost/fit.c $(BOOST_HEADERS)
@@ -203,6 +209,8 @@ data/cuts.o: data/cuts.c $(DATA_HEADERS)
 	$(COMPILE_C) -c data/cuts.c -o $@
 data/first_values.o: data/first_values.c $(DATA_HEADERS)
 	$(COMPILE_C) -c data/first_values.c -o $@
+data/interval_weights.o: data/interval_weights.c $(DATA_HEADERS)
+	$(COMPILE_C) -c data/interval_weights.c -o $@
 data/ordering.o: data/ordering.c $(DATA_HEADERS)
 	$(COMPILE_C) -c data/ordering.c -o $@
 data/row_hash.o: data/row_hash.c $(DATA_HEADERS)
@@ -245,6 +253,8 @@ model/shap.o: model/shap.c $(MODEL_HEADERS)
 	$(COMPILE_C) -c model/shap.c -o $@
 model/voting.o: model/voting.c $(MODEL_HEADERS)
 	$(COMPILE_C) -c model/voting.c -o $@
+r/arithmetic.o: r/arithmetic.c $(R_HEADERS)
+	$(COMPILE_C) -c r/arithmetic.c -o $@
 r/cluster.o: r/cluster.c $(R_HEADERS)
 	$(COMPILE_C) -c r/cluster.c -o $@
 r/data.o: r/data.c $(R_HEADERS)

@@ -34,8 +34,8 @@ judge_all <- function(label, learn, ...) {
 
 # The interval is that of a mean over tasks, from Student's t.
 report <- function(title, ratios) {
-  cat("\n", title, "\n", sep = "")
   names(ratios) <- names(corpus)
+  cat("\n", title, "\n", sep = "")
   print(do.call(rbind, lapply(split(ratios, vapply(corpus, `[[`, "", "kind")), function(own) {
     ends <- if (length(own) > 1) exp(stats::t.test(log(own))$conf.int) else c(NA, NA)
     worst <- utils::head(sort(own, decreasing = TRUE), 5)

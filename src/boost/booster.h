@@ -48,6 +48,10 @@ typedef struct {
   LinearLeaves linear_leaves;
   double *observed[SETS];  // [output] the weight of the rows that have its label
   OrderedSet ordered[SETS];
+  struct {
+    Curve curve;
+    double area;
+  } lorenz[SETS];  // of a perfect ranking, once Gini's coefficient has needed it
   int16_t last_exponents[SETS][REMEMBERED_EXPONENTS];  // of the measures: see booster_measure
 
   // The round's gradients

@@ -1,31 +1,91 @@
 #include "cox.h"
 
+static void list_ties(const Dataset *data, const int32_t *by_time, int64_t first, int64_t last,
+                      TimedRow *timed) {
+  const double *times = matrix_column(&data->labels, 0, TIME_LOWER);
+  for (int64_t begin = first, end = first; begin < last; begin = end) {
+    while (end < last && times[by_time[end]] == times[by_time[begin]]) end++;
+    for (int64_t i = begin; i < end; i++) {
+      int32_t row = by_time[i];
+      timed[i] =
+          (TimedRow){row, (int32_t)begin, (int32_t)end - 1,
+                     !isinf(*matrix_column(&data->labels, row, TIME_UPPER)), row_weight(data, row)};
+    }
+  }
+}
+
+// Of one stratum, into `entries` by row.
+static void list_entries(const Dataset *data, const int32_t *by_time, const int32_t *by_entry,
+                         int64_t begin, int64_t end, LateEntry *entries) {
+  const double *times = matrix_column(&data->labels, 0, TIME_LOWER);
+  const double *starts = matrix_column(&data->labels, 0, TIME_ENTRY);
+  int64_t last = data->table.rows - 1;
+  for (int64_t i = begin, entered = begin, missed = begin; i < end; i++) {
+    while (entered < end && starts[by_entry[entered]] < times[by_time[i]]) entered++;
+    while (missed < end && times[by_time[missed]] <= starts[by_entry[i]]) missed++;
+    entries[by_time[i]].last_waiting = entered < end ? (int32_t)(last - entered) : NONE;
+    entries[by_entry[i]].last_missed = missed > begin ? (int32_t)missed - 1 : NONE;
+    entries[by_entry[i]].rank = (int32_t)(last - i);
+  }
+}
+
+static bool list_strata_and_entries(OrderedSet *set, const int32_t *by_time) {
+  Job *job = set->ordering.job;
+  const Dataset *data = set->ordering.set;
+  RiskSets *risks = &set->rows.risks;
+  int64_t count = risks->count;
+  int32_t *lists = NULL;
+  LateEntry *entries = NULL;
+  RESERVE(job, lists, 3 * count);
+  RESERVE(job, entries, 2 * count);
+  int32_t *by_entry = lists, *forwards = lists + count, *backwards = lists + 2 * count;
+  TRY(order_by_time(&set->ordering, TIME_ENTRY, by_entry));
+  for (int64_t begin = 0, end = 0; begin < count; begin = end) {
+    end = end_of_stratum(data, by_time, begin);
+    list_entries(data, by_time, by_entry, begin, end, entries + count);
+    for (int64_t i = begin; i < end; i++) {
+      entries[i] = entries[count + by_time[i]];
+      forwards[i] = (int32_t)begin;
+      backwards[count - 1 - i] = (int32_t)(count - end);
+    }
+  }
+  KEEP(set, risks->entries, entries, count);
+  KEEP(set, risks->hazards[0].starts, forwards, count);
+  KEEP(set, risks->at_risk.starts, backwards, count);
+  risks->hazards[1].starts = risks->hazards[0].starts;
+  risks->waiting = risks->at_risk;
+  KEEP(set, risks->waiting.values, NULL, running_sums_room(count));
+  job_free(job, lists);
+  job_free(job, entries);
+  return true;
+}
+
 static bool list_risk_sets(OrderedSet *set) {
   Ordering *ordering = &set->ordering;
   const Dataset *data = ordering->set;
   RiskSets *risks = &set->rows.risks;
   int64_t count = risks->count = data->table.rows;
+  int32_t *by_time = NULL;
   TimedRow *timed = NULL;
-  TRY(order_by_time(ordering, NULL));
+  RESERVE(ordering->job, by_time, count);
   RESERVE(ordering->job, timed, count);
+  TRY(order_by_time(ordering, TIME_LOWER, by_time));
   for (int64_t begin = 0, end = 0; begin < count; begin = end) {
-    end = end_of_tie(ordering->rows, begin, count);
-    for (int64_t i = begin; i < end; i++) {
-      int64_t row = ordering->rows[i].row;
-      timed[i] = (TimedRow){(int32_t)row, (int32_t)begin, (int32_t)end - 1,
-                            !isinf(*matrix_column(&data->labels, row, 1)), row_weight(data, row)};
-      set->event_weight += event_weight(&timed[i]);
-    }
+    end = end_of_stratum(data, by_time, begin);
+    list_ties(data, by_time, begin, end, timed);
   }
-  ordering_release(ordering);
+  for (int64_t i = 0; i < count; i++) set->event_weight += event_weight(&timed[i]);
   KEEP(set, risks->rows, timed, count);
   job_free(ordering->job, timed);
   KEEP(set, risks->scores, NULL, count);
   for (int32_t i = 0; i < 3; i++) {
     RunningSums *sums = i < 2 ? &risks->hazards[i] : &risks->at_risk;
-    sums->count = count;
+    sums->count = sums->first_count = count;
     KEEP(set, sums->values, NULL, running_sums_room(count));
   }
+  TRY(!has_risk_columns(data) || list_strata_and_entries(set, by_time));
+  ordering_release(ordering);
+  job_free(ordering->job, by_time);
   set->risks_round = NONE;
   return true;
 }
@@ -46,7 +106,7 @@ static bool sum_risks(OrderedSet *set) {
   return run_ordered(set, ORDERED_gather_scores, risks->count, NULL) &&
          sum_levels(set, highest_scores(risks)) &&
          run_ordered(set, ORDERED_find_risks, risks->count, NULL) &&
-         sum_levels(set, risks->at_risk);
+         sum_levels(set, risks->at_risk) && sum_levels(set, risks->waiting);
 }
 
 bool cox_gradients(OrderedSet *set) {
@@ -59,67 +119,11 @@ bool cox_gradients(OrderedSet *set) {
 bool cox_loss(OrderedSet *set, double *value) {
   const RiskSets *risks = &set->rows.risks;
   int64_t total = 0;
-  TRY(sum_risks(set) && run_ordered(set, ORDERED_cox_losses, risks->count, NULL) &&
-      sum_levels(set, risks->hazards[0]));
-  set->rows.sums = risks->hazards[0];
+  TRY(sum_risks(set) && run_ordered(set, ORDERED_cox_losses, risks->count, NULL));
+  RunningSums losses = {.values = risks->hazards[0].values, .count = risks->count};
+  TRY(sum_levels(set, losses));
+  set->rows.sums = losses;
   TRY(run_ordered(set, ORDERED_read_total, 1, &total));
   *value = double_of((uint64_t)total) / set->event_weight;
-  return true;
-}
-
-// Walks up the lower bounds, and before each lists the rows that are known to have ended by then.
-static bool list_lifetimes(OrderedSet *set) {
-  Ordering *ordering = &set->ordering;
-  const Dataset *data = ordering->set;
-  Lifetimes *lives = &set->rows.lives;
-  const double *lower = matrix_column(&data->labels, 0, 0);
-  const double *upper = matrix_column(&data->labels, 0, 1);
-  int64_t rows = data->table.rows, ended = 0;
-  int32_t *by_upper = NULL;
-  TimeEntry *entries = NULL;
-  double ended_weight = 0;
-  RESERVE(ordering->job, by_upper, rows);
-  RESERVE(ordering->job, entries, 2 * rows);
-  TRY(order_by_time(ordering, by_upper));
-  lives->unit = scale_under(exponent_field(set->weight), 0);
-  for (int64_t i = 0; i < rows; i++) {
-    int32_t row = (int32_t)ordering->rows[i].row;
-    for (; ended < rows; ended++) {
-      int32_t other = by_upper[ended];
-      if (upper[other] > lower[row] || upper[other] == upper[row]) break;
-      if (lives->count == 0 || entries[lives->count - 1].row != other)
-        entries[lives->count++] = (TimeEntry){.row = other};
-      entries[lives->count - 1].is_end = true;
-      ended_weight += row_weight(data, other) * lives->unit;
-    }
-    entries[lives->count++] = (TimeEntry){.row = row, .is_life = true};
-    set->pair_weight += row_weight(data, row) * lives->unit * ended_weight;
-  }
-  ordering_release(ordering);
-  KEEP(set, lives->entries, entries, lives->count);
-  job_free(ordering->job, by_upper);
-  job_free(ordering->job, entries);
-  KEEP(set, lives->runs, NULL, lives->count);
-  KEEP(set, lives->merged, NULL, lives->count);
-  return true;
-}
-
-bool concordance(OrderedSet *set, double sign, double *value) {
-  Lifetimes *lives = &set->rows.lives;
-  int64_t rising = 0;
-  TRY(lives->entries || list_lifetimes(set));
-  TRY(run_ordered(set, ORDERED_score_entries, lives->count, NULL) &&
-      run_ordered(set, ORDERED_sort_first_runs, lives->count, &rising));
-  for (lives->run_length = FIRST_RUN; lives->run_length < lives->count; lives->run_length *= 2) {
-    int64_t pairs = 0;
-    TRY(run_ordered(set, ORDERED_merge_entries, divide_up(lives->count, MERGE_ENTRIES), &pairs));
-    rising += pairs;
-    ScoredEntry *merged = lives->merged;
-    lives->merged = lives->runs;
-    lives->runs = merged;
-  }
-  // This keeps a NaN, which says that there are no pairs.
-  double share = smaller(1, (double)rising / PAIR_SCALE / set->pair_weight);
-  *value = sign > 0 ? share : 1 - share;
   return true;
 }

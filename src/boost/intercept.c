@@ -22,6 +22,7 @@ static bool start_at_mean(Booster *booster, int32_t k) {
   double mean = sum / weight, score = mean;
   switch (objective->link) {
     case LINK_IDENTITY:
+    case LINK_FAMILY:
       break;
     case LINK_LOG:
       if (term == TERM_LABEL) score = floored_log(mean > 0 ? mean : MIN_SHARE);
@@ -153,8 +154,8 @@ static bool start_output(Booster *booster, InterceptStart start, int32_t k) {
     case START_NEAR_MEDIAN:
       return start_at_quantile(booster, k, has_level ? booster->outputs[k].rule.parameter : 0.5);
     case START_ZERO:
-    case START_NEAR_ZERO:
-      booster->intercept[k] = 0;
+    case START_NEAR_GUESS:
+      booster->intercept[k] = booster->outputs[k].guess;
       break;
   }
   return true;

@@ -1,5 +1,7 @@
 #include "metrics.h"
 
+#include "../model/outcome.h"
+#include "concordance.h"
 #include "cox.h"
 #include "ranking.h"
 
@@ -23,8 +25,13 @@ bool metric_measure(const Objective *objective, Metric metric, Measure *measure)
     case METRIC_mae:
       measure->kind = MEASURE_ABSOLUTE;
       return true;
+    case METRIC_crps:
+      measure->kind = MEASURE_CRPS;
+      measure->loss = LOSS_distribution;
+      return true;
     case METRIC_log_loss:
-      measure->kind = MEASURE_LOSS;
+    case METRIC_brier:
+      measure->kind = metric == METRIC_brier ? MEASURE_BRIER : MEASURE_LOSS;
       measure->loss = objective->link == LINK_SOFTMAX ? LOSS_multinomial : LOSS_logistic;
       return true;
     case METRIC_error:
@@ -32,6 +39,7 @@ bool metric_measure(const Objective *objective, Metric metric, Measure *measure)
       return true;
     case METRIC_auc:
     case METRIC_pr_auc:
+    case METRIC_gini:
     case METRIC_ndcg:
     case METRIC_concordance:
     case METRIC_custom:
@@ -40,7 +48,7 @@ bool metric_measure(const Objective *objective, Metric metric, Measure *measure)
   return false;
 }
 
-// The weighted mean over the cells that have a label. The classes of a target are one cell.
+// The weighted mean over the cells that have a label. Joined outputs are one cell.
 static bool mean_measure(const Evaluation *evaluation, const Measure *measure, double *value) {
   Booster *booster = evaluation->booster;
   const Objective *objective = &booster->training.objective;
@@ -48,7 +56,7 @@ static bool mean_measure(const Evaluation *evaluation, const Measure *measure, d
   TRY(evaluation->total ||
       booster_measure(booster, evaluation->set, measure, (uint32_t)evaluation->index, &total));
   for (int32_t k = 0; k < objective->output_count; k++) {
-    bool is_cell = objective->link != LINK_SOFTMAX || k == objective->outputs[k].first;
+    bool is_cell = !joins_outputs(objective->link) || k == objective->outputs[k].first;
     cells += is_cell ? booster->observed[evaluation->set][k] : 0;
   }
   *value = measure->kind == MEASURE_SQUARED ? sqrt(total / cells) / objective->residual_scale
@@ -69,14 +77,36 @@ static bool mean_area(const Evaluation *evaluation, bool is_precision, double *v
   double total = 0, curves = 0;
   for (int32_t k = 0; k < objective->output_count; k++) {
     if (is_softmax && event != NONE && k != event) continue;
-    Curve curve = {is_precision, !is_softmax && event == 0, k,
-                   sum_scale(exponent_field(booster->observed[set][k]), 1)};
+    Curve curve = {.is_precision = is_precision,
+                   .is_reversed = !is_softmax && event == 0,
+                   .output = k,
+                   .scale = sum_scale(exponent_field(booster->observed[set][k]), 1)};
     double area = 0;
     TRY(booster->backend->area(booster->engine, set, &curve, &area));
     total += isnan(area) ? 0 : area;
     curves += !isnan(area);
   }
   *value = total / curves;
+  return true;
+}
+
+// The area between the Lorenz curve and the diagonal, as a share of that of a perfect ranking.
+static bool normalised_gini(const Evaluation *evaluation, double *value) {
+  Booster *booster = evaluation->booster;
+  int32_t set = evaluation->set;
+  Curve *best = &booster->lorenz[set].curve;
+  double *best_area = &booster->lorenz[set].area, total = 0, area = 0;
+  if (!best->ranks_labels) {
+    TRY(weighted_sum(booster->job, &booster->training.sets[set], &booster->training.objective, 0,
+                     TERM_LABEL, &total));
+    *best = (Curve){.scale = sum_scale(exponent_field(booster->observed[set][0]), 1),
+                    .label_scale = sum_scale(exponent_field(total), 1),
+                    .ranks_labels = true};
+    TRY(booster->backend->area(booster->engine, set, best, best_area));
+  }
+  Curve curve = {.scale = best->scale, .label_scale = best->label_scale};
+  TRY(booster->backend->area(booster->engine, set, &curve, &area));
+  *value = *best_area - 0.5 > 1e-12 ? (area - 0.5) / (*best_area - 0.5) : (double)NAN;
   return true;
 }
 
@@ -107,7 +137,11 @@ bool evaluate_metric(const Evaluation *evaluation, Metric metric, double *value)
     case METRIC_mae:
     case METRIC_log_loss:
     case METRIC_error:
+    case METRIC_brier:
+    case METRIC_crps:
       break;
+    case METRIC_gini:
+      return normalised_gini(evaluation, value);
     case METRIC_loss:
       return other_loss(evaluation, objective->kind, value);
     case METRIC_auc:

@@ -16,6 +16,9 @@
   METRIC(pr_auc, true)      \
   METRIC(ndcg, true)        \
   METRIC(concordance, true) \
+  METRIC(brier, false)      \
+  METRIC(gini, true)        \
+  METRIC(crps, false)       \
   METRIC(custom, false)
 
 #define METRIC_ENUMERATOR(name, is_higher_better) METRIC_##name,

@@ -14,23 +14,32 @@ void ordering_release(Ordering *ordering) {
 }
 
 // The sort is stable, so equal bounds stay in their present order.
-static bool sort_by_bound(const Ordering *ordering, int32_t bound) {
-  const double *bounds = matrix_column(&ordering->set->labels, 0, bound);
+static bool sort_by_label(const Ordering *ordering, TimeColumn column) {
+  const double *bounds = matrix_column(&ordering->set->labels, 0, column);
   int64_t count = ordering->set->table.rows;
   for (int64_t i = 0; i < count; i++) ordering->rows[i].key = key_of(bounds[ordering->rows[i].row]);
   sort_rows(ordering->rows, ordering->spare, count);
   return job_poll(ordering->job);
 }
 
-bool order_by_time(Ordering *ordering, int32_t *by_upper) {
+bool order_by_time(Ordering *ordering, TimeColumn column, int32_t *listed) {
   int64_t count = ordering->set->table.rows;
-  TRY(ordering_reserve(ordering));
-  for (int64_t row = 0; row < count; row++) ordering->rows[row].row = row;
-  if (by_upper) {
-    TRY(sort_by_bound(ordering, 1));
-    for (int64_t i = 0; i < count; i++) by_upper[i] = (int32_t)ordering->rows[i].row;
+  if (!ordering->rows) {
+    TRY(ordering_reserve(ordering));
+    for (int64_t row = 0; row < count; row++) ordering->rows[row].row = row;
   }
-  return sort_by_bound(ordering, 0);
+  TRY(sort_by_label(ordering, column));
+  TRY(!has_risk_columns(ordering->set) || sort_by_label(ordering, TIME_STRATUM));
+  for (int64_t i = 0; i < count; i++) listed[i] = (int32_t)ordering->rows[i].row;
+  return true;
+}
+
+int64_t end_of_stratum(const Dataset *set, const int32_t *listed, int64_t begin) {
+  if (!has_risk_columns(set)) return set->table.rows;
+  const double *strata = matrix_column(&set->labels, 0, TIME_STRATUM);
+  int64_t end = begin + 1;
+  while (end < set->table.rows && strata[listed[end]] == strata[listed[begin]]) end++;
+  return end;
 }
 
 bool order_by_group(Ordering *ordering) {

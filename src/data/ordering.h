@@ -19,9 +19,19 @@ typedef struct {
 bool ordering_reserve(Ordering *ordering);
 void ordering_release(Ordering *ordering);
 
-// Sorts `rows` by the lower bound of a survival time. Given `by_upper`, it lists there the rows by
-// their upper bounds, and at one time puts events before the rows that outlast it.
-bool order_by_time(Ordering *ordering, int32_t *by_upper);
+// The columns of a survival time's labels. Only Cox's loss may have the last two.
+typedef enum { TIME_LOWER, TIME_UPPER, TIME_ENTRY, TIME_STRATUM } TimeColumn;
+
+static inline bool has_risk_columns(const Dataset *set) {
+  return set->labels.shape.extent[1] > TIME_STRATUM;
+}
+
+// Sorts `rows` by stratum and by that column, and lists them in `listed`. Ties keep the order of
+// the last sort, if there was one.
+bool order_by_time(Ordering *ordering, TimeColumn column, int32_t *listed);
+
+// The end of the stratum of the row at `begin` of such a list.
+int64_t end_of_stratum(const Dataset *set, const int32_t *listed, int64_t begin);
 
 bool order_by_group(Ordering *ordering);
 

@@ -15,11 +15,11 @@ MATHS double within(Range range, double x) { return larger(range.low, smaller(x,
 
 // What a loss may know besides the score and the label.
 typedef struct {
-  double parameter;     // its slope, power or scale, or the output's quantile or expectile level
-  double spread;        // a width that follows the size of the output's residuals in this round
+  double parameter;  // its slope, power, scale or unit, or the output's quantile or expectile level
+  double spread;     // a width that follows the size of the output's residuals in this round
   double residual_cap;  // a larger residual counts as this in the spread, to resist outliers
   Range edges;          // that the labels pile up against, as costs do against 0; or infinite
-  Range bounds;         // of a predicted quantile
+  Range bounds;         // of a predicted quantile, or of the score of a parameter
 } CellRule;
 
 typedef struct {

@@ -3,7 +3,8 @@
 // A row has an entry for the last time at which it is known to be alive, and one for the time by
 // which it is known to have ended; they are one if no other comes between. The entries start in the
 // order of time, so a pair of rows is in a known order if one's end comes before the other's life.
-// Merging two runs by score meets each such pair once.
+// Merging two runs by score meets each such pair once. With strata or late entry, a life of
+// negative weight at the row's entry takes back its pairs with the ends before that.
 #ifndef GBT_MATHS_CONCORDANCE_H
 #define GBT_MATHS_CONCORDANCE_H
 
@@ -16,7 +17,7 @@ enum { MERGE_ENTRIES = 8, FIRST_RUN = 128 };
 
 typedef struct {
   int32_t row;
-  bool is_life;
+  int8_t life;  // 1, 0 or -1
   bool is_end;
 } TimeEntry;
 
@@ -50,7 +51,7 @@ MATHS void score_entries(const Lifetimes *lives, const LossInput *input, int64_t
   for (int64_t i = first; i < end; i++) {
     const TimeEntry own = lives->entries[i];
     double weight = weight_of(input, own.row) * lives->unit;
-    ScoredEntry entry = {*matrix_column(&input->scores, own.row, 0), own.is_life * weight,
+    ScoredEntry entry = {*matrix_column(&input->scores, own.row, 0), own.life * weight,
                          own.is_end * weight};
     lives->merged[i] = entry;
   }
@@ -58,7 +59,7 @@ MATHS void score_entries(const Lifetimes *lives, const LossInput *input, int64_t
 
 // The weight, at PAIR_SCALE, of a life's pairs with the ends of a lower score; a tie counts half.
 MATHS int64_t rising_pairs(double alive, double below, double through) {
-  return (int64_t)(alive * (below + through) * (PAIR_SCALE / 2) + 0.5);
+  return (int64_t)(alive * (below + through) * (PAIR_SCALE / 2) + copysign(0.5, alive));
 }
 
 // Sorts `count` entries of one first run from `merged` into `runs`, and gives their rising pairs.

@@ -1,5 +1,6 @@
-// Areas under the ROC and precision-recall curves. Rows are ranked from the highest score down, and
-// each tie adds one step. Masses and steps are integers, so their order cannot change a bit.
+// Areas under the ROC, precision-recall and Lorenz curves. Rows are ranked from the highest score
+// down, and each tie adds one step. Masses and steps are integers, so their order cannot change a
+// bit.
 #ifndef GBT_MATHS_CURVE_H
 #define GBT_MATHS_CURVE_H
 
@@ -12,6 +13,9 @@ typedef struct {
   bool is_reversed;  // of two classes, the first is the positive one
   int32_t output;
   double scale;  // of the weights
+  // Only for a Lorenz curve, which sets the weighted labels against the weights.
+  double label_scale;
+  bool ranks_labels;  // in place of the scores
 } Curve;
 
 typedef struct {
@@ -27,7 +31,8 @@ MATHS Masses add_masses(Masses a, Masses b) {
 // These rise as the scores fall. A class's score ranks the rows only beside those of the others.
 MATHS void curve_keys(const LossInput *input, const Curve *curve, int64_t first, int32_t count,
                       uint64_t *keys) {
-  const double *score = matrix_column(&input->scores, first, curve->output);
+  const double *score =
+      matrix_column(curve->ranks_labels ? &input->labels : &input->scores, first, curve->output);
   if (input->objective.link != LINK_SOFTMAX) {
     for (int32_t i = 0; i < count; i++)
       keys[i] = ~key_of(curve->is_reversed ? -score[i] : score[i]);
@@ -43,6 +48,11 @@ MATHS Masses row_masses(const LossInput *input, const Curve *curve, int64_t row)
   const Output *output = &input->objective.outputs[curve->output];
   double label = *matrix_column(&input->labels, row, output->target);
   double weight = weight_of(input, row);
+  if (curve->label_scale > 0) {
+    Masses amounts = {to_fine(weight * label, curve->label_scale, true),
+                      to_fine(weight, curve->scale, true)};
+    return amounts;
+  }
   double share =
       input->objective.link == LINK_SOFTMAX ? label == curve->output - output->first : label;
   if (curve->is_reversed) share = 1 - share;

@@ -2,6 +2,7 @@
 #ifndef GBT_MATHS_LOSS_H
 #define GBT_MATHS_LOSS_H
 
+#include "family.h"
 #include "survival.h"
 #include "tensor.h"
 
@@ -9,7 +10,8 @@
   LINK(LINK_IDENTITY, "identity") \
   LINK(LINK_LOG, "log")           \
   LINK(LINK_LOGIT, "logit")       \
-  LINK(LINK_SOFTMAX, "softmax")
+  LINK(LINK_SOFTMAX, "softmax")   \
+  LINK(LINK_FAMILY, "family")
 
 #define LINK_ENUMERATOR(link, name) link,
 typedef enum { LINKS(LINK_ENUMERATOR) } Link;
@@ -21,7 +23,7 @@ typedef enum {
   START_ZERO,
   START_NEAR_MEAN,
   START_NEAR_MEDIAN,
-  START_NEAR_ZERO
+  START_NEAR_GUESS
 } InterceptStart;
 
 // What a loss finds in CellRule's `spread`: 0, the size of the residuals, or a share of that size
@@ -45,13 +47,14 @@ typedef enum { SPREAD_NONE, SPREAD_RESIDUAL, SPREAD_BANDWIDTH } Spread;
 #define ROW_LOSSES(LOSS)                     \
   CELL_LOSSES(LOSS)                          \
   LOSS(multinomial, START_MEAN, SPREAD_NONE) \
-  LOSS(aft, START_NEAR_MEAN, SPREAD_NONE)
+  LOSS(aft, START_NEAR_MEAN, SPREAD_NONE)    \
+  LOSS(distribution, START_NEAR_GUESS, SPREAD_NONE)
 
 // These need other rows, through the passes of ordered.h, or the user's function.
 #define OTHER_LOSSES(LOSS)            \
   LOSS(cox, START_ZERO, SPREAD_NONE)  \
   LOSS(rank, START_ZERO, SPREAD_NONE) \
-  LOSS(custom, START_NEAR_ZERO, SPREAD_NONE)
+  LOSS(custom, START_NEAR_GUESS, SPREAD_NONE)
 
 #define LOSSES(LOSS) ROW_LOSSES(LOSS) OTHER_LOSSES(LOSS)
 
@@ -74,23 +77,28 @@ static inline Spread loss_spread(LossKind kind) {
   return spreads[kind];
 }
 
-// A target is a column of labels. It has one output, or one for each class or quantile.
+// A target is a column of labels. It has one output, or one for each class, quantile or parameter.
 typedef struct {
   int32_t target;
   int32_t first;  // the target's outputs
   int32_t count;
   CellRule rule;
+  double guess;  // of its intercept
 } Output;
 
 typedef struct {
   LossKind kind;
   Link link;
   Noise noise;
+  Family family;
   int32_t output_count;
   const Output *outputs;
   bool shares_hessian;    // all outputs have one, the weight
   double residual_scale;  // a power of two that keeps squared residuals within range
 } Objective;
+
+// Whether a target's outputs make one prediction together.
+MATHS bool joins_outputs(Link link) { return link == LINK_SOFTMAX || link == LINK_FAMILY; }
 
 // The planes of a matrix of gradients are each output's gradient, then the hessians.
 MATHS int32_t objective_planes(const Objective *objective) {
@@ -101,7 +109,7 @@ typedef struct {
   Objective objective;
   View scores;  // rows x outputs
   // Rows x targets; a class is a number from 0, and NaN masks a cell. A survival time has two
-  // columns, its lower and upper bound.
+  // columns, its lower and upper bound. Cox's may have two more: its entry and its stratum.
   View labels;
   View weights;  // one column; no data if all are 1
 } LossInput;
@@ -227,6 +235,35 @@ MATHS void aft_gradients(const LossRows *rows, const MutableView *out) {
   }
 }
 
+// `first` is the first output of a target.
+MATHS Density density_of(const Objective *objective, const View *scores, int64_t row,
+                         int32_t first) {
+  const Output *outputs = objective->outputs + first;
+  Density density = {objective->family, outputs->rule.parameter, {0, 0, 0}};
+  for (int32_t j = 0; j < MOST_PARAMETERS; j++) {
+    if (j < outputs->count)
+      density.scores[j] = within(outputs[j].rule.bounds, *matrix_column(scores, row, first + j));
+  }
+  return density;
+}
+
+LONG_MATHS void family_gradients(const LossInput *input, int64_t row, const MutableView *out) {
+  const Objective *objective = &input->objective;
+  double weight = weight_of(input, row);
+  for (int32_t first = 0; first < objective->output_count; first += objective->outputs->count) {
+    double y = *matrix_column(&input->labels, row, objective->outputs[first].target);
+    Density density = density_of(objective, &input->scores, row, first);
+    FamilyLoss loss = family_loss(density, unless_masked(y, y));
+    for (int32_t j = 0; j < objective->outputs->count; j++) {
+      Range bounds = objective->outputs[first + j].rule.bounds;
+      bool is_held = density.scores[j] == (loss.g[j] > 0 ? bounds.low : bounds.high);
+      *mutable_column(out, row, first + j) = unless_masked(y, is_held ? 0 : weight * loss.g[j]);
+      *mutable_column(out, row, objective->output_count + first + j) =
+          unless_masked(y, weight * loss.h[j]);
+    }
+  }
+}
+
 // Writes the weighted gradients and hessians of a row loss. `kind` is a constant.
 MATHS void loss_gradients(LossKind kind, const LossRows *rows, const MutableView *out) {
   switch (kind) {
@@ -240,6 +277,9 @@ MATHS void loss_gradients(LossKind kind, const LossRows *rows, const MutableView
       break;
     case LOSS_aft:
       aft_gradients(rows, out);
+      break;
+    case LOSS_distribution:
+      for (int32_t i = 0; i < rows->count; i++) family_gradients(rows->input, rows->first + i, out);
       break;
   }
 }

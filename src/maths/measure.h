@@ -2,6 +2,7 @@
 #ifndef GBT_MATHS_MEASURE_H
 #define GBT_MATHS_MEASURE_H
 
+#include "crps.h"
 #include "fixed.h"
 #include "loss.h"
 
@@ -11,12 +12,14 @@ typedef enum {
   MEASURE_SQUARED,
   MEASURE_ABSOLUTE,
   MEASURE_ROOT,
-  MEASURE_MISTAKES
+  MEASURE_MISTAKES,
+  MEASURE_BRIER,
+  MEASURE_CRPS
 } MeasureKind;
 
 typedef struct {
   MeasureKind kind;
-  LossKind loss;  // for MEASURE_LOSS, a row loss
+  LossKind loss;  // the row loss whose value or predictions are measured; else LOSS_squared
   int32_t begin;  // the outputs that are summed over
   int32_t end;
 } Measure;
@@ -72,6 +75,12 @@ MATHS double spread_of(const Objective *objective, SpreadRule rule, double total
   return rule.share * mean * mean / objective->residual_scale;
 }
 
+LONG_MATHS double family_mean(const Objective *objective, const View *scores, int64_t row,
+                              int32_t first) {
+  Density density = density_of(objective, scores, row, first);
+  return density_mean(&density);
+}
+
 // An output's predictions in the labels' units, which are its scores or are written to `room`.
 MATHS const double *responses_of(const LossRows *rows, int32_t k, double *room) {
   const double *score = scores_of(rows, k);
@@ -81,6 +90,10 @@ MATHS const double *responses_of(const LossRows *rows, int32_t k, double *room) 
       return room;
     case LINK_LOGIT:
       for (int32_t i = 0; i < rows->count; i++) room[i] = sigmoid(score[i]);
+      return room;
+    case LINK_FAMILY:
+      for (int32_t i = 0; i < rows->count; i++)
+        room[i] = family_mean(&rows->input->objective, &rows->input->scores, rows->first + i, k);
       return room;
     case LINK_IDENTITY:
     case LINK_SOFTMAX:  // has no residuals
@@ -170,8 +183,37 @@ MATHS void add_cell_losses(LossKind kind, const LossRows *rows, int32_t k, doubl
   }
 }
 
-MATHS void add_loss(LossKind kind, const LossRows *rows, int32_t k, double *value) {
+MATHS void add_brier(LossKind kind, const LossRows *rows, const Output *output, double *value) {
+  const double *label = labels_of(rows, output->target);
+  double top[LANES], total[LANES];
+  if (kind == LOSS_multinomial)
+    softmax_parts(&rows->input->scores, output, rows->first, rows->count, top, total);
+  for (int32_t k = 0; k < output->count; k++) {
+    const double *score = scores_of(rows, output->first + k);
+    for (int32_t i = 0; i < rows->count; i++) {
+      double miss = kind == LOSS_multinomial
+                        ? exact_exp(score[i] - top[i]) / total[i] - (label[i] == k)
+                        : sigmoid(score[i]) - label[i];
+      value[i] += unless_masked(label[i], miss * miss);
+    }
+  }
+}
+
+LONG_MATHS double family_measure(const LossInput *input, MeasureKind kind, int64_t row,
+                                 int32_t first) {
+  double y = *matrix_column(&input->labels, row, input->objective.outputs[first].target);
+  if (isnan(y)) return 0;
+  Density density = density_of(&input->objective, &input->scores, row, first);
+  return kind == MEASURE_CRPS ? family_crps(density, y) : family_loss(density, y).value;
+}
+
+MATHS void add_loss(LossKind kind, MeasureKind measure, const LossRows *rows, int32_t k,
+                    double *value) {
   const Output output = rows->input->objective.outputs[k];
+  if ((kind == LOSS_logistic || kind == LOSS_multinomial) && measure == MEASURE_BRIER) {
+    add_brier(kind, rows, &output, value);
+    return;
+  }
   switch (kind) {
     OTHER_LOSSES(LOSS_CASE) { break; }
     CELL_LOSSES(LOSS_CASE) {
@@ -183,25 +225,31 @@ MATHS void add_loss(LossKind kind, const LossRows *rows, int32_t k, double *valu
       break;
     }
     case LOSS_multinomial:
-      if (k == output.first) add_multinomial(rows, &output, value);
+      add_multinomial(rows, &output, value);
       break;
     case LOSS_aft:
       for (int32_t i = 0; i < rows->count; i++) value[i] += aft_of_row(rows, i).value;
       break;
+    case LOSS_distribution:
+      for (int32_t i = 0; i < rows->count; i++)
+        value[i] += family_measure(rows->input, measure, rows->first + i, k);
+      break;
   }
 }
 
-// Writes each row's weighted part of the measure. `loss` is the measure's, as a constant; it is
-// LOSS_squared for every measure that is not a loss.
+// Writes each row's weighted part of the measure. `loss` is the measure's, as a constant.
 MATHS void measure_rows(LossKind loss, const Measure *measure, const LossRows *rows,
                         double *value) {
   MeasureKind kind = loss == LOSS_squared ? measure->kind : MEASURE_LOSS;
   for (int32_t i = 0; i < rows->count; i++) value[i] = 0;
   for (int32_t k = measure->begin; k < measure->end; k++) {
     const Output *output = &rows->input->objective.outputs[k];
+    if (joins_outputs(rows->input->objective.link) && k != output->first) continue;
     switch (kind) {
       case MEASURE_LOSS:
-        add_loss(loss, rows, k, value);
+      case MEASURE_BRIER:
+      case MEASURE_CRPS:
+        add_loss(loss, measure->kind, rows, k, value);
         break;
       case MEASURE_SQUARED:
         add_squared_errors(rows, k, value);
@@ -211,7 +259,7 @@ MATHS void measure_rows(LossKind loss, const Measure *measure, const LossRows *r
         add_absolute_errors(rows, k, measure->kind == MEASURE_ROOT, value);
         break;
       case MEASURE_MISTAKES:
-        if (k == output->first) add_mistakes(rows, output, value);
+        add_mistakes(rows, output, value);
         break;
     }
   }

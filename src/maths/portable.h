@@ -20,11 +20,14 @@ static_assert(sizeof 1.0 == sizeof(double), "gbt cannot be built with -fsingle-p
 // A formula over up to LANES items is a SIMD loop on the host and one thread's item on the device.
 #ifdef __CUDACC__
 #define MATHS __host__ __device__ __forceinline__
+#define LONG_MATHS __host__ __device__ __noinline__ inline
 #define LANES 1
 #define SIMD_LOOP
 #define UNROLLED
 #else
 #define MATHS static inline __attribute__((always_inline))
+// For a formula too long to copy into each caller.
+#define LONG_MATHS static __attribute__((noinline, unused))
 #define LANES 256
 #define SIMD_LOOP _Pragma("omp simd")
 #define UNROLLED _Pragma("GCC unroll 16")

@@ -3,8 +3,8 @@
 #ifndef GBT_MATHS_SURVIVAL_H
 #define GBT_MATHS_SURVIVAL_H
 
-#include "cell_loss.h"
 #include "exhaustive.h"
+#include "special.h"
 
 #define NOISES(NOISE)               \
   NOISE(NOISE_NORMAL, "normal")     \
@@ -23,32 +23,11 @@ typedef struct {
   double log_above;
 } NoiseAt;
 
-// log(1 - exp(-x)), for x > 0.
-MATHS double log_complement(double x) {
-  return floored_log(x < 1e-3 ? x * (1 - x / 2 * (1 - x / 3 * (1 - x / 4))) : 1 - exact_exp(-x));
-}
-
-// The log chance that a standard normal exceeds z >= 0: from a series near the centre, and from
-// Laplace's continued fraction in the tail.
-MATHS double normal_log_tail(double z, double log_density) {
-  if (z < 3) {
-    double term = z, sum = z;
-    for (int32_t k = 3; term > sum * 1e-17; k += 2) {
-      term *= z * z / k;
-      sum += term;
-    }
-    return exact_log(0.5 - exact_exp(log_density) * sum);
-  }
-  double hazard = z;
-  for (int32_t k = 48; k > 0; k--) hazard = z + k / hazard;
-  return log_density - exact_log(hazard);
-}
-
 MATHS NoiseAt noise_at(Noise noise, double z, bool wants_tails) {
   NoiseAt at = {0, 0, 0, 0, 0};
   switch (noise) {
     case NOISE_NORMAL: {
-      at.log_density = -z * z / 2 - 0.918938533204672741780;
+      at.log_density = -z * z / 2 - LOG_ROOT_TWO_PI;
       at.slope = -z;
       at.curvature = 1;
       if (!wants_tails) return at;

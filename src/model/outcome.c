@@ -2,7 +2,7 @@
 
 #include "../base/cluster.h"
 #include "../base/parallel.h"
-#include "../maths/fixed.h"
+#include "../maths/measure.h"
 
 enum { TASK_ROWS = 65536 };
 
@@ -150,6 +150,10 @@ static void invert_rows(void *context, int64_t task, int32_t thread) {
       case LINK_SOFTMAX:
         if (k == output->first) softmax_parts(&scores, output, first, count, top, total);
         for (int32_t i = 0; i < count; i++) score[i] = exact_exp(score[i] - top[i]) / total[i];
+        break;
+      case LINK_FAMILY:
+        for (int32_t i = 0; i < count && k == output->first; i++)
+          score[i] = family_mean(inversion->objective, &scores, first + i, k);
         break;
     }
   }

@@ -18,7 +18,8 @@ bool observed_weights(Job *job, const Dataset *set, const Objective *objective, 
 // A power of two that brings every finite label under 1.
 bool label_scale(Job *job, const Dataset *set, double *scale);
 
-// Turns a matrix of scores into responses, in place. Each target's quantiles are sorted.
+// Turns a matrix of scores into responses, in place. Each target's quantiles are sorted. A
+// distribution's mean takes the place of its first score.
 bool invert_link(Job *job, const Objective *objective, MutableView scores);
 
 // Of two columns, sets the first to 1 less the second.

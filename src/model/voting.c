@@ -45,11 +45,12 @@ static bool check_points(VotingWork *work) {
   const PointsView *points = &work->voting->points;
   const Predictor *predictor = work->voting->predictor;
   int64_t targets = predictor->outputs, values = 0, sets = points->size_length;
-  TRY(model_requires(job,
-                     points->value_count_length == targets &&
-                         points->level_length == targets * work->voting->level_count &&
-                         sets % targets == 0 && sets > predictor->value_count,
-                     "points"));
+  TRY(model_requires(
+      job,
+      points->value_count_length == targets &&
+          (work->voting->times || points->level_length == targets * work->voting->level_count) &&
+          sets % targets == 0 && sets > predictor->value_count,
+      "points"));
   for (int64_t target = 0; target < targets; target++) {
     TRY(model_requires(job,
                        points->value_count[target] > 0 && points->size[sets - targets + target] > 0,
@@ -135,6 +136,21 @@ static void read_quantiles(const VotingWork *work, int64_t row, int64_t target,
   for (; column < end; column++) *mutable_column(&work->out, row, column) = NAN;
 }
 
+// Kaplan and Meier's estimate. An even rank is an event, and the next is censored at its time.
+static void read_survival(const VotingWork *work, int64_t row, int64_t target, const double *values,
+                          Distribution distribution) {
+  int64_t count = work->voting->level_count, read = 0;
+  double survival = 1;
+  while (distribution.passed < distribution.total) {
+    int64_t at_risk = distribution.total - distribution.passed, rank = next_rank(&distribution);
+    while (read < count && work->voting->times[read] < values[rank])
+      *mutable_column(&work->out, row, target * count + read++) = survival;
+    if (rank % 2 == 0)
+      survival *= (double)(distribution.total - distribution.passed) / (double)at_risk;
+  }
+  while (read < count) *mutable_column(&work->out, row, target * count + read++) = survival;
+}
+
 // A label that ties with some points lies at a random point among them.
 static void rank_label(const VotingWork *work, int64_t row, int64_t target, const double *values,
                        Distribution distribution) {
@@ -162,7 +178,9 @@ static bool vote_row(const VotingWork *work, int64_t row, int64_t target, const 
   distribution.total = add_points(&voting->points, ranges, list_leaves(work, row, target, ranges),
                                   (uint32_t)voting->points.value_count[target], distribution.masses,
                                   distribution.has_mass);
-  (voting->ranks_labels ? rank_label : read_quantiles)(work, row, target, values, distribution);
+  (voting->times          ? read_survival
+   : voting->ranks_labels ? rank_label
+                          : read_quantiles)(work, row, target, values, distribution);
   return distribution.total != NONE;
 }
 

@@ -1,4 +1,5 @@
-// A forest's predictions: the mean of its trees, or quantiles of their leaves' points.
+// A forest's predictions: the mean of its trees, or quantiles or survival curves of their leaves'
+// points.
 #ifndef GBT_MODEL_VOTING_H
 #define GBT_MODEL_VOTING_H
 
@@ -10,10 +11,11 @@ typedef struct {
   Predict predict;
   int32_t device;
   const Predictor *predictor;
-  // Only for quantiles.
+  // Only for quantiles and curves.
   PointsView points;
   int32_t level_count;
-  bool ranks_labels;  // gives where each label lies among its row's points, from 0 to 1, instead
+  const double *times;  // [level] rising, at which a survival curve is read; else null
+  bool ranks_labels;    // gives where each label lies among its row's points, from 0 to 1, instead
 } Voting;
 
 // `out` is rows x outputs, or with levels rows x (level, target). Rows that every tree skips get

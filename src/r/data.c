@@ -5,6 +5,7 @@
 #include "../base/fault.h"
 #include "../base/system.h"
 #include "../data/cuts.h"
+#include "../data/interval_weights.h"
 #include "../data/store.h"
 #include "model.h"
 #include "settings.h"
@@ -44,6 +45,25 @@ static bool table_values(Call *call) {
   return true;
 }
 DEFINE_ENTRY(table_values)
+
+// For each of the `columns`, from 1, between its `cuts`.
+static bool interval_weights(Call *call) {
+  Table table;
+  Intervals *columns = NULL;
+  SEXP cuts = field(call->request, "cuts");
+  SEXP totals = add_result(call, "totals", Rf_allocVector(VECSXP, Rf_length(cuts)));
+  RESERVE(&call->job, columns, Rf_length(cuts));
+  for (int32_t j = 0; j < Rf_length(cuts); j++) {
+    SEXP own = VECTOR_ELT(cuts, j);
+    columns[j] =
+        (Intervals){ints_field(call->request, "columns")[j] - 1, Rf_length(own), REAL_RO(own),
+                    REAL(SET_VECTOR_ELT(totals, j, Rf_allocVector(REALSXP, Rf_length(own) + 2)))};
+  }
+  return read_request_table(call, &table) &&
+         weigh_intervals(&call->job, &table, doubles_field(call->request, "weights"), columns,
+                         Rf_length(cuts));
+}
+DEFINE_ENTRY(interval_weights)
 
 static bool first_values(Call *call) {
   Table table;

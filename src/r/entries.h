@@ -9,6 +9,12 @@
   ENTRY(train)            \
   ENTRY(forest)           \
   ENTRY(predict)          \
+  ENTRY(responses)        \
+  ENTRY(bin_levels)       \
+  ENTRY(exps)             \
+  ENTRY(logs)             \
+  ENTRY(running_sums)     \
+  ENTRY(interval_weights) \
   ENTRY(shap)             \
   ENTRY(row_keys)         \
   ENTRY(score)            \
@@ -42,7 +48,6 @@
   ENTRY(probe_traffic)    \
   ENTRY(probe_view)       \
   ENTRY(probe_table)      \
-  ENTRY(probe_elementary) \
   ENTRY(probe_shuffle)    \
   ENTRY(probe_bins)       \
   ENTRY(probe_round)      \

@@ -11,7 +11,7 @@ static bool keep_points(Call *call, const Predictor *predictor, const double *qu
   RESERVE(&call->job, points.level, points.level_length);
   TRY(collect_points(forest, predictor, &points));
   out_of_bag->points = points_view(&points);
-  TRY(calibrate_levels(forest, *out_of_bag, quantiles, points.level));
+  TRY(!quantiles || calibrate_levels(forest, *out_of_bag, quantiles, points.level));
   add_result(call, "points", write_points(&points));
   return true;
 }
@@ -28,7 +28,8 @@ static bool score_out_of_bag(Call *call, const Predictor *predictor) {
                    .device = forest->device,
                    .predictor = &skipping,
                    .level_count = Rf_length(field(settings, "quantiles"))};
-  if (quantiles) TRY(keep_points(call, predictor, quantiles, &voting));
+  if (int_field(call->request, "keeps_points"))
+    TRY(keep_points(call, predictor, quantiles, &voting));
   int columns = predictor->outputs * (quantiles ? voting.level_count : 1);
   SEXP predictions =
       add_result(call, "oob", Rf_allocMatrix(REALSXP, (int)set->table.rows, columns));

@@ -38,17 +38,18 @@ static bool read_predictor(Call *call, EnsembleView *model, Predictor *predictor
   return read_model(call, model, predictor) && pack_model(call, model, predictor);
 }
 
-// `what` is "link", "response", "leaf", or for a forest "votes", which may be for `quantiles`.
-// Results go straight into the matrix that R gets, after the first class if it `has_complement`.
+// `what` is "link", "response", "leaf", or for a forest "votes", which may be for `quantiles` or
+// `times`. Results go straight into the matrix that R gets, after the first class if it
+// `has_complement`.
 static bool predict(Call *call) {
   Job *job = &call->job;
   const char *what = string_field(call->request, "what");
   Dataset rows;
   EnsembleView model;
   Predictor predictor;
-  Voting voting = {.job = job,
-                   .predictor = &predictor,
-                   .level_count = Rf_length(field(call->request, "quantiles"))};
+  Voting voting = {
+      .job = job, .predictor = &predictor, .times = doubles_field(call->request, "times")};
+  voting.level_count = Rf_length(field(call->request, voting.times ? "times" : "quantiles"));
   voting.predict = read_runtime(call, &voting.device)->predict;
   TRY(read_dataset(job, call->request, &rows) && read_model(call, &model, &predictor));
   if (voting.level_count > 0) TRY(read_points(job, field(call->request, "points"), &voting.points));
@@ -81,6 +82,28 @@ static bool predict(Call *call) {
   return true;
 }
 DEFINE_ENTRY(predict)
+
+// The responses of a matrix of `scores`.
+static bool responses(Call *call) {
+  int32_t device = 0;
+  Objective objective;
+  read_runtime(call, &device);
+  SEXP values = add_result(call, "values", Rf_duplicate(field(call->request, "scores")));
+  return read_objective(&call->job, field(call->request, "objective"), &objective) &&
+         invert_link(&call->job, &objective,
+                     mutable_matrix(REAL(values), Rf_nrows(values), objective.output_count));
+}
+DEFINE_ENTRY(responses)
+
+// What a linear leaf reads in each bin of a predictor with these `cuts`, from the missing one.
+static bool bin_levels(Call *call) {
+  int32_t count = Rf_length(field(call->request, "cuts"));
+  double *levels = REAL(add_result(call, "levels", Rf_allocVector(REALSXP, count + 2LL)));
+  for (int32_t bin = 0; bin < count + 2; bin++)
+    levels[bin] = bin_level(doubles_field(call->request, "cuts"), count, bin);
+  return true;
+}
+DEFINE_ENTRY(bin_levels)
 
 // R gives the values their dimensions, whose product may be too large for a matrix's columns.
 static bool shap(Call *call) {

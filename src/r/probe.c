@@ -82,18 +82,6 @@ static bool probe_table(Call *call) {
 }
 DEFINE_ENTRY(probe_table)
 
-static bool probe_elementary(Call *call) {
-  SEXP x = field(call->request, "x");
-  double *exps = add_doubles(call, "exp", Rf_xlength(x));
-  double *logs = add_doubles(call, "log", Rf_xlength(x));
-  for (R_xlen_t i = 0; i < Rf_xlength(x); i++) {
-    exps[i] = exact_exp(REAL_ELT(x, i));
-    logs[i] = exact_log(REAL_ELT(x, i));
-  }
-  return true;
-}
-DEFINE_ENTRY(probe_elementary)
-
 static bool probe_bins(Call *call) {
   TRY(open_booster(call));
   const Binning *binning = &call->booster.training.binning;

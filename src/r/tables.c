@@ -54,6 +54,7 @@ static bool tables(Call *call) {
   add_names(call, "other_losses", (const char *const[]){OTHER_LOSSES(LOSS_NAME) NULL});
   add_names(call, "links", (const char *const[]){LINKS(NAME) NULL});
   add_names(call, "noises", (const char *const[]){NOISES(NAME) NULL});
+  add_names(call, "families", (const char *const[]){FAMILIES(NAME) NULL});
   int32_t metrics = add_names(call, "metrics", metric_names);
   int *directions = LOGICAL(add_result(call, "higher_is_better", Rf_allocVector(LGLSXP, metrics)));
   for (int32_t i = 0; i < metrics; i++) directions[i] = higher_is_better[i];

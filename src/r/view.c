@@ -174,6 +174,7 @@ bool read_objective(Job *job, SEXP source, Objective *objective) {
   const int32_t *widths = ints_field(source, "widths");
   const double *parameters = doubles_field(source, "parameters");
   const double *caps = doubles_field(source, "residual_cap");
+  const double *guesses = doubles_field(source, "guesses");
   int32_t count = Rf_length(field(source, "parameters"));
   Output *outputs = NULL;
   RESERVE(job, outputs, count);
@@ -183,10 +184,11 @@ bool read_objective(Job *job, SEXP source, Objective *objective) {
                      .residual_cap = caps ? caps[k] : (double)INFINITY,
                      .edges = range_field(source, "edges", k),
                      .bounds = range_field(source, "bounds", k)};
-    outputs[k] = (Output){target, first, widths[target], rule};
+    outputs[k] = (Output){target, first, widths[target], rule, guesses ? guesses[k] : 0};
   }
   *objective = (Objective){.link = (Link)int_field(source, "link"),
                            .noise = (Noise)int_field(source, "noise"),
+                           .family = (Family)int_field(source, "family"),
                            .output_count = count,
                            .outputs = outputs};
   return find_loss(job, string_field(source, "loss"), &objective->kind);

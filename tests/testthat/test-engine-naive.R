@@ -105,7 +105,7 @@ test_on_devices("predictions follow the table of nodes", function(device) {
 test_that("exp and log agree with R's to the last bits", {
   withr::local_seed(1)
   x <- c(runif(2000, -700, 700), runif(2000, -1, 1), 0)
-  expect_lt(max(abs(native("probe_elementary", list(x = x))$exp / exp(x) - 1)), 5e-16)
+  expect_lt(max(abs(exact_exp(x) / exp(x) - 1)), 5e-16)
   x <- c(exp(runif(2000, -700, 700)), runif(2000, 0.5, 2))
-  expect_lt(max(abs(native("probe_elementary", list(x = x))$log / log(x) - 1)), 7e-16)
+  expect_lt(max(abs(exact_log(x) / log(x) - 1)), 7e-16)
 })

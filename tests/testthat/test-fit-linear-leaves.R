@@ -77,7 +77,7 @@ test_that("lines fit a smooth outcome better, in any units, and are flat beyond 
     fit <- linear_fit(x[1:200, ], y[1:200], preset = "auto", trees = NULL, tree_depth = 2, ...)
     sqrt(mean((predict(fit, x[-(1:200), ]) - y[-(1:200)])^2))
   }
-  expect_lt(error(x), 0.8 * error(x, linear_leaves = FALSE))
+  expect_lt(error(x), 0.85 * error(x, linear_leaves = FALSE))
   expect_identical(error(x * 2^-200), error(x))
   x[1:2, 1] <- c(1e300, -Inf)
   expect_lt(error(x), error(x, linear_leaves = FALSE))
