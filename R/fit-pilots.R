@@ -108,8 +108,23 @@ pilot_speedup <- function(plan) {
   max(1, min(4, (if (plan$outcome$link == "softmax") 0.8 else 0.4) / plan$settings$learn_rate))
 }
 
-pilot_settings <- function(settings, speedup, folds) {
-  settings$metric <- c(loss = if (settings$loss == "distribution") getOption("pm", "loss") else "loss")
+# A distribution's likelihood falls while its mean still improves, as the spread gets too narrow.
+# Calibration mends that, so pilots watch the CRPS, unless wild values or its cost rule that out.
+pilot_metric <- function(outcome) {
+  is_suited <- has_family(outcome, c("normal", "lognormal", "gamma")) && length(outcome$names) < 2
+  if (is_suited) "crps" else "loss"
+}
+
+# Pilots and trials stop when their score improves by less than this share. A share of a log density
+# would depend on the outcome's units.
+least_gain_share <- function(plan) {
+  if (plan$outcome$link == "family" && plan$settings$metric[1] == "loss") 0 else 3e-4
+}
+
+pilot_settings <- function(plan, folds) {
+  settings <- plan$settings
+  speedup <- pilot_speedup(plan)
+  settings$metric <- c(loss = pilot_metric(plan$outcome))
   settings$learn_rate <- speedup * settings$learn_rate
   settings$trees <- ceiling((if (folds > 1) 2000 else 1000) / speedup)
   settings$stop_iter <- if (settings$loss == "quantile") 100 else
@@ -124,7 +139,7 @@ held_out_value <- function(run) {
 # Cross-validates each of the `candidates`, which change the settings. Gives the best `run`, with its
 # `changes` and `plans`. Of equals the earlier wins, in whatever order they end.
 run_pilots <- function(plan, call, cuts, folds, candidates) {
-  plan$settings <- pilot_settings(plan$settings, pilot_speedup(plan), length(folds))
+  plan$settings <- pilot_settings(plan, length(folds))
   plans <- lapply(candidates, function(changes) {
     plan$settings[names(changes)] <- changes
     lapply(folds, function(sets) with_request(replace(plan, "sets", list(sets)), call, cuts))
@@ -134,7 +149,8 @@ run_pilots <- function(plan, call, cuts, folds, candidates) {
   }
   best <- NULL
   ended <- 0
-  train_batch(plans, call[c("verbose", "cluster")], least_gain = 3e-4, function(index, run) {
+  quiet <- call[c("verbose", "cluster")]
+  train_batch(plans, quiet, least_gain = least_gain_share(plan), function(index, run) {
     value <- held_out_value(run)
     if (is.null(best) || order(c(value, best$value), c(index, best$index))[1] == 1) {
       best <<- list(run = run, value = value, index = index)
@@ -159,6 +175,8 @@ choose_by_pilots <- function(plan, call, given) {
   rows <- plan$sets$train$joined_rows
   growth <- if (is.null(given)) rows / folds[[1]]$train$joined_rows else
     given_folds_growth(folds, rows)
+  # A distribution would narrow in those rounds, and its calibration would no longer hold.
+  if (plan$outcome$link == "family") growth <- 1
   plan$settings$trees <- ceiling(best$run$best_iter * pilot_speedup(plan) * growth)
   if (may_calibrate(plan, call)) {
     rounds <- best$run$best_iter

@@ -25,9 +25,6 @@ child_row_counts <- c(3, 10, 30)
 # at its default half of the time: a point that is far off in all of them seldom does well.
 always_drawn <- c("learn_rate", "tree_depth", "mtry", "split_noise", "linear_leaves")
 
-# A trial stops when its score improves by less than this share, as the pilots do.
-least_trial_gain <- 3e-4
-
 # A user who constrains a model wants one that can be read. Lines would make a sparse matrix dense.
 may_gain_from_lines <- function(plan) {
   is.null(c(plan$settings$monotone, plan$settings$interactions, plan$sets$train$table$slots)) &&
@@ -156,7 +153,7 @@ search_own <- function(tuner, count, copies) {
     candidates <- Map(function(trial, speedup) {
       plan_trial(tuner, trial, if (speedup > 1) quick_limits(c(trial, plan$settings), speedup))
     }, trials, speedups)
-    run_trials(tuner, trials, candidates, speedup / speedups / total_cost, least_trial_gain)
+    run_trials(tuner, trials, candidates, speedup / speedups / total_cost, least_gain_share(plan))
   }
   best_points <- function(count, but = NULL) {
     ranked <- setdiff(ranked_trials(tuner$ended$scores, plan$settings), but)

@@ -9,6 +9,9 @@
 // The first two are orthogonal in each, so they are stepped apart. A hessian is about Fisher's
 // information where a row fits, and grows with the gradient where it does not. So one wild row
 // cannot take a step far.
+//
+// Fisher's information would weigh each row's mean by its own precision. Rows that fit badly would
+// then be given a wide spread and never be learnt. So all are weighed by the typical precision.
 #ifndef GBT_MATHS_FAMILY_H
 #define GBT_MATHS_FAMILY_H
 
@@ -31,6 +34,7 @@ enum { MOST_PARAMETERS = 3 };
 typedef struct {
   Family family;
   double unit;
+  double spread;  // the typical density_spread() of the training rows; only for gradients
   double scores[MOST_PARAMETERS];
 } Density;
 
@@ -48,6 +52,11 @@ MATHS double density_mean(const Density *density) {
   return exact_exp(is_lognormal ? first + exact_exp(2 * density->scores[1]) / 2 : first);
 }
 
+// Of the location, or for a log mean the coefficient of variation.
+MATHS double density_spread(const Density *density) {
+  return exact_exp(density->family == FAMILY_GAMMA ? -density->scores[1] / 2 : density->scores[1]);
+}
+
 // Its square cannot overflow.
 MATHS double standardised(const Density *density, double y) {
   double z = (y - density->scores[0] * density->unit) * exact_exp(-density->scores[1]);
@@ -57,9 +66,10 @@ MATHS double standardised(const Density *density, double y) {
 // Of a location and a scale, for a row that counts by `weight` in the location.
 MATHS FamilyLoss location_scale_loss(const Density *density, double z, double weight,
                                      double shape) {
-  double precision = density->unit * exact_exp(-density->scores[1]), square = weight * z * z;
+  double precision = density->unit / density->spread, square = weight * z * z;
+  double residual = z * (density_spread(density) / density->spread);
   FamilyLoss loss = {density->scores[1] + shape,
-                     {-weight * z * precision, 1 - square, 0},
+                     {-weight * residual * precision, 1 - square, 0},
                      {larger(weight * precision * precision, MIN_HESSIAN), 1 + square, 0}};
   return loss;
 }
@@ -87,9 +97,10 @@ MATHS FamilyLoss gamma_family_loss(const Density *density, double y) {
   double shape = exact_exp(density->scores[1]), log_y = floored_log(y);
   double log_ratio = smaller(log_y - density->scores[0], 300), ratio = exact_exp(log_ratio);
   double deviance = shape * larger(ratio - 1 - log_ratio, 0), usual = shape * digamma_gap(shape);
+  double precision = 1 / (density->spread * density->spread);
   FamilyLoss loss = {deviance + shape * (1 - density->scores[1]) + log_gamma(shape) + log_y,
-                     {shape * (1 - ratio), deviance - usual, 0},
-                     {shape * (1 + ratio) / 2, deviance + usual, 0}};
+                     {precision * (1 - ratio), deviance - usual, 0},
+                     {precision * (1 + ratio) / 2, deviance + usual, 0}};
   return loss;
 }
 

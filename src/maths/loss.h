@@ -48,7 +48,7 @@ typedef enum { SPREAD_NONE, SPREAD_RESIDUAL, SPREAD_BANDWIDTH } Spread;
   CELL_LOSSES(LOSS)                          \
   LOSS(multinomial, START_MEAN, SPREAD_NONE) \
   LOSS(aft, START_NEAR_MEAN, SPREAD_NONE)    \
-  LOSS(distribution, START_NEAR_GUESS, SPREAD_NONE)
+  LOSS(distribution, START_NEAR_GUESS, SPREAD_RESIDUAL)
 
 // These need other rows, through the passes of ordered.h, or the user's function.
 #define OTHER_LOSSES(LOSS)            \
@@ -239,7 +239,8 @@ MATHS void aft_gradients(const LossRows *rows, const MutableView *out) {
 MATHS Density density_of(const Objective *objective, const View *scores, int64_t row,
                          int32_t first) {
   const Output *outputs = objective->outputs + first;
-  Density density = {objective->family, outputs->rule.parameter, {0, 0, 0}};
+  Density density = {
+      objective->family, outputs->rule.parameter, larger(outputs->rule.spread, DBL_MIN), {0, 0, 0}};
   for (int32_t j = 0; j < MOST_PARAMETERS; j++) {
     if (j < outputs->count)
       density.scores[j] = within(outputs[j].rule.bounds, *matrix_column(scores, row, first + j));

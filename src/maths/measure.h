@@ -114,11 +114,22 @@ MATHS void add_squared_errors(const LossRows *rows, int32_t k, double *value) {
   }
 }
 
+// A distribution's own spread stands for the size of its residual.
+LONG_MATHS double root_of_spread(const LossInput *input, int64_t row, int32_t first) {
+  Density density = density_of(&input->objective, &input->scores, row, first);
+  return sqrt(density_spread(&density)) * sqrt(input->objective.residual_scale);
+}
+
 MATHS void add_absolute_errors(const LossRows *rows, int32_t k, bool is_root, double *value) {
   const Objective *objective = &rows->input->objective;
   double room[LANES], scale = objective->residual_scale;
-  const double *response = responses_of(rows, k, room);
   const double *label = labels_of(rows, objective->outputs[k].target);
+  if (is_root && objective->link == LINK_FAMILY) {
+    for (int32_t i = 0; i < rows->count; i++)
+      value[i] += unless_masked(label[i], root_of_spread(rows->input, rows->first + i, k));
+    return;
+  }
+  const double *response = responses_of(rows, k, room);
   double cap = objective->outputs[k].rule.residual_cap;
   SIMD_LOOP
   for (int32_t i = 0; i < rows->count; i++) {
