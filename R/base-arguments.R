@@ -79,3 +79,8 @@ refuse_unknown <- function(given, caller, known, elsewhere = list()) {
   advice <- vapply(named, argument_advice, "", caller, setdiff(known, "..."), unlist(elsewhere))
   abort(paste0("`", caller, "()` has no argument ", ticked(named), ".", advice, collapse = "\n"))
 }
+
+need_package <- function(package, purpose) {
+  if (requireNamespace(package, quietly = TRUE)) return(invisible())
+  abort(purpose, " needs the ", package, " package. Install it.")
+}

@@ -29,11 +29,12 @@
 #' | Change the rarer settings | [gbt_control()] |
 #' | Check how a column or a formula is read | [gbt_data_types] |
 #' | Train on data that is larger than memory | [gbt_data()] |
+#' | Run a model without R: C, SQL or ONNX | [gbt_export()] |
 #' | Use a GPU, or several machines | [gbt_info()], [gbt_mpi()] |
 #' | Use tidymodels, mlr3 or XGBoost's files | [gbt_integrations], [gbt_from_xgboost()] |
 #'
 #' Save a model with [saveRDS()]. Every later release of gbt can read it.
 #' @seealso `vignette("gbt")` for a tour, and `vignette("from-xgboost")` for XGBoost's names.
 #' @useDynLib gbt, .registration = TRUE, .fixes = "C_"
-#' @importFrom stats nobs predict
+#' @importFrom stats fitted formula nobs predict residuals update variable.names
 "_PACKAGE"

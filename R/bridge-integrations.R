@@ -43,6 +43,11 @@
 #' an offset needs it to predict. The task's positive class is the `event`. With `validate` and
 #' `stop_iter`, `trees` is tuned internally. They use one thread unless `threads` is set.
 #'
+#' @section DALEX and vip:
+#' `DALEX::explain(fit, data, y)` needs no `predict_function`. Of two classes it explains the
+#' probability of the `event`, so give `y` as 1 for that class and 0 for the other. `vip::vip(fit)`
+#' draws [gbt_importance()], and passes on its arguments.
+#'
 #' @section tidy, glance and augment:
 #' * `tidy(fit)` gives [gbt_importance()], and takes its arguments.
 #' * `glance(fit)` gives one row of sizes and scores.

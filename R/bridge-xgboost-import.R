@@ -1,8 +1,8 @@
 #' Move a model from or to XGBoost
 #'
 #' @description
-#' `gbt_from_xgboost()` reads a model that XGBoost saved as JSON, so that you can predict and
-#' explain with it here. `gbt_to_xgboost()` writes a gbt model in that format, for a system that
+#' `gbt_from_xgboost()` reads a model from XGBoost, so that you can predict and explain with it
+#' here. `gbt_to_xgboost()` writes a gbt model in that format, for a system that
 #' runs XGBoost.
 #'
 #' ```r
@@ -14,8 +14,8 @@
 #' The largest difference is below 1e-6: predictions agree to XGBoost's single precision, about 7
 #' digits. Whatever cannot be carried over is an error or a warning that says what to do.
 #'
-#' @param path The path of a JSON file. To read, one that XGBoost 1.7 to 3.4 saved to a name that
-#'   ends in \file{.json}. To write, any path; a file that is there is replaced.
+#' @param path To read: a JSON or UBJSON file that XGBoost 1.7 to 3.4 saved, or an `xgb.Booster`.
+#'   All but JSON need the \pkg{xgboost} package. To write: any path; a file there is replaced.
 #' @param levels The labels of the model's factors: the training data frame, or a named list with
 #'   each factor's labels in the order of their codes. Give it for a model from XGBoost's R package,
 #'   which saves no labels.
@@ -26,7 +26,8 @@
 #' @section Reading:
 #' Categorical splits, several outputs, vector leaves, parallel trees and DART are all read. The
 #' model predicts and explains on the CPU or a GPU, but cannot be an `init` or a `reference`. Its
-#' classes are `"0"`, `"1"` and so on. It reads new data as XGBoost does:
+#' classes are `"0"`, `"1"` and so on, unless it is the result of `xgboost()`. It reads new data as
+#' XGBoost does:
 #' * The entries that a sparse matrix leaves out are missing values, not zeros. To see their effect
 #'   in [gbt_partial()], put `NA` in its `grid`.
 #' * An `offset` is XGBoost's `base_margin`, and replaces the intercept. The file does not say
@@ -79,16 +80,18 @@
 #' @order 1
 #' @export
 gbt_from_xgboost <- function(path, levels = NULL) {
-  learner <- read_xgboost_json(path)
+  source <- if (is_booster(path)) "The booster" else
+    paste("The file", quoted(check_path(path, "path")))
+  learner <- read_xgboost_json(xgboost_json(path, source), source)
   is_dart <- identical(learner$gradient_booster$name, "dart")
   booster <- if (is_dart) learner$gradient_booster$gbtree else learner$gradient_booster
   if (!identical(booster$name, "gbtree")) {
-    abort("The file ", quoted(path), " holds a booster of type ", described(booster$name),
+    abort(source, " holds a booster of type ", described(booster$name),
           ". Only trees can be read.")
   }
   refuse <- function(error) {
     if (inherits(error, "gbt_error")) return()
-    abort("The XGBoost model in ", quoted(path), " is damaged: ", conditionMessage(error))
+    abort(source, " is damaged: ", conditionMessage(error))
   }
   withCallingHandlers(error = refuse, {
     weights <- learner$gradient_booster$weight_drop %||% booster$model$weight_drop
@@ -97,6 +100,11 @@ gbt_from_xgboost <- function(path, levels = NULL) {
     native("node_sums", list(model = native_model(model)))
     warn_missing_value(learner$attributes$scikit_learn)
   })
+  # xgboost() keeps the classes of a factor beside its booster.
+  classes <- attr(path, "metadata")$y_levels
+  if (model$outcome$kind == "classes" && length(classes) == length(model$outcome$levels[[1]])) {
+    model$outcome$levels[[1]] <- enc2utf8(as.character(classes))
+  }
   model
 }
 
@@ -108,15 +116,26 @@ warn_missing_value <- function(settings) {
   }
 }
 
-read_xgboost_json <- function(path) {
-  check_path(path, "path")
-  file <- paste("The file", quoted(path))
-  if (!utils::file_test("-f", path)) abort(file, " does not exist.")
-  bytes <- readBin(path, "raw", file.size(path))
-  if (any(bytes == 0)) {
-    abort(file, if (bytes[1] == charToRaw("{")) " is UBJSON" else " is not UTF-8 text",
-          ". Have XGBoost save the model to a name that ends in \".json\".")
+is_booster <- function(value) inherits(value, "xgb.Booster")
+
+# The bytes of a model's JSON. XGBoost's package turns a booster, or binary UBJSON, into that.
+xgboost_json <- function(path, source) {
+  if (!is_booster(path)) {
+    if (!utils::file_test("-f", path)) abort(source, " does not exist.")
+    bytes <- readBin(path, "raw", file.size(path))
+    if (!any(bytes == 0)) return(bytes)
+    if (bytes[1] != charToRaw("{")) abort(source, " is not UTF-8 text or UBJSON.")
   }
+  need_package("xgboost", paste0(source, if (!is_booster(path)) " is UBJSON, which"))
+  tryCatch(
+    xgboost::xgb.save.raw(if (is_booster(path)) path else xgboost::xgb.load.raw(bytes), "json"),
+    error = function(error) {
+      abort(source, " could not be read by XGBoost: ", sub("\n.*", "", conditionMessage(error)))
+    }
+  )
+}
+
+read_xgboost_json <- function(bytes, file) {
   # XGBoost writes these bare, which JSON forbids.
   outside_strings <- r"("(?:[^"\\]|\\.)*+"(*SKIP)(*FAIL)|)"
   text <- gsub(paste0(outside_strings, "NaN"), "null", rawToChar(bytes), perl = TRUE,

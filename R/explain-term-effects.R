@@ -82,8 +82,7 @@ summed_leaves <- function(model, nodes, leaves, variables, values, reach) {
   sums <- array(0, c(sizes, length(model$intercept)))
   ensemble <- model$ensemble
   levels <- lapply(variables[has_linear_leaves(model)], function(j) {
-    cuts <- variable_cuts(model, j)
-    bin_levels(cuts)[findInterval(values[[j]], cuts) + 1]
+    line_levels(model, j, values[[j]])
   })
   for (node in leaves) {
     cells <- c(unname(reach[[node]][as.character(variables)]), 1)[1:2]

@@ -6,39 +6,41 @@ not_negative <- list(lowest = 0, highest = Inf, words = "0 or more")
 location_bounds <- rbind(c(-Inf, Inf), c(-7, 300))
 
 # Native code takes these by position. Each has the names of its `scores`, and their `bounds`; its
-# `parameters` as a function of those; and its `quantile` and `sd` as functions of the parameters.
-# Where it `has_location`, the bounds of the scale are relative to the location's unit. `labels` is
-# their range, and the `guess` is that of the scores after the first.
+# `parameters` and `mean` in terms of those, in arithmetic that gbt_export() can write; and its
+# `quantile` and `sd` as functions of the parameters. Where it `has_location`, the bounds of the
+# scale are relative to the location's unit. `labels` is their range, and the `guess` is that of the
+# scores after the first.
 families <- list(
   normal = list(
     scores = c("mean", "log_sd"), has_location = TRUE, bounds = location_bounds, guess = 0,
-    parameters = function(a, b) list(mean = a, sd = exact_exp(b)),
+    parameters = function(a, b) list(mean = a, sd = exact_exp(b)), mean = quote(a),
     quantile = function(p, mean, sd) stats::qnorm(p, mean, sd), sd = function(mean, sd) sd
   ),
   lognormal = list(
     scores = c("meanlog", "log_sdlog"), has_location = TRUE, labels = positive, guess = 0,
     bounds = location_bounds,
     parameters = function(a, b) list(meanlog = a, sdlog = exact_exp(b)),
+    mean = quote(exact_exp(a + exact_exp(2 * b) / 2)),
     quantile = function(p, meanlog, sdlog) stats::qlnorm(p, meanlog, sdlog),
     sd = function(meanlog, sdlog) exp(meanlog + sdlog^2 / 2) * sqrt(expm1(sdlog^2))
   ),
   student = list(
     scores = c("location", "log_scale", "log_df"), has_location = TRUE, guess = c(0, 1.5),
-    bounds = rbind(location_bounds, c(-3, 6)),
+    bounds = rbind(location_bounds, c(-3, 6)), mean = quote(a),
     parameters = function(a, b, c) list(location = a, scale = exact_exp(b), df = 1 + exact_exp(c)),
     quantile = function(p, location, scale, df) location + scale * stats::qt(p, df),
     sd = function(location, scale, df) scale * sqrt(df / pmax(df - 2, 0))
   ),
   gamma = list(
     scores = c("log_mean", "log_shape"), has_location = FALSE, labels = positive, guess = 0,
-    bounds = rbind(c(-700, 700), c(-7, 16)),
+    bounds = rbind(c(-700, 700), c(-7, 16)), mean = quote(exact_exp(a)),
     parameters = function(a, b) list(shape = exact_exp(b), rate = exact_exp(b) / exact_exp(a)),
     quantile = function(p, shape, rate) stats::qgamma(p, shape) / rate,
     sd = function(shape, rate) sqrt(shape) / rate
   ),
   negative_binomial = list(
     scores = c("log_mu", "log_size"), has_location = FALSE, labels = not_negative, guess = 0,
-    bounds = rbind(c(-30, 100), c(-10, 14)),
+    bounds = rbind(c(-30, 100), c(-10, 14)), mean = quote(exact_exp(a)),
     parameters = function(a, b) list(size = exact_exp(b), mu = exact_exp(a)),
     quantile = function(p, size, mu) stats::qnbinom(p, size, mu = mu),
     sd = function(size, mu) sqrt(mu + mu^2 / size)

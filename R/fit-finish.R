@@ -24,6 +24,16 @@ finished <- function(model, plan, runtime) {
   if (!plan$settings$match_total) model <- calibrated(model, plan$calibration)
   model <- with_matched_total(model, set, runtime)
   if (model$outcome$loss == "cox") model$baseline <- baseline_hazard(model, set, runtime)
+  with_row_facts(model, set, runtime)
+}
+
+# Forests learn these too. update() asks for what the model was `trained_with`.
+with_row_facts <- function(model, set, runtime) {
   model$covers <- term_covers(model, set, runtime)
+  by_class <- model$settings$class_weights
+  usual <- if (is.null(by_class)) 1 else by_class[set$labels + 1]
+  had <- c(weights = anywhere(set$cluster, any(set$weights != usual)),
+           groups = !is.null(set$groups))
+  model$trained_with <- if (any(had)) names(which(had))
   model
 }

@@ -88,9 +88,7 @@ check_fold_rows <- function(numbers, label, rows) {
 }
 
 rset_splits <- function(rset, rows) {
-  if (!requireNamespace("rsample", quietly = TRUE)) {
-    abort("`folds` is an `rset`, which needs the rsample package. Install it.")
-  }
+  need_package("rsample", "An `rset` as `folds`")
   if (inherits(rset, "nested_cv")) {
     abort("`folds` cannot be nested. Give the outer resamples, or one of `inner_resamples` with ",
           "the rows that it was made from.")

@@ -224,8 +224,7 @@ grow_forest <- function(input, call) {
     fit$points <- timed_points(fit$points, ranked)
     fit$oob_error <- discordance(plan, c(fit$oob), call$runtime)
   }
-  model <- new_forest(plan, fit)
-  model$covers <- term_covers(model, plan$sets$train, call$runtime)
+  model <- with_row_facts(new_forest(plan, fit), plan$sets$train, call$runtime)
   model$oob <- out_of_bag_rows(model, fit$oob, plan$sets$train$table, request$runtime)
   model
 }

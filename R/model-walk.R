@@ -26,11 +26,13 @@ model_nodes <- function(model, rounds = model$best_iter) {
   codes <- vector("list", length(ensemble$level_count))
   codes[listed] <- lapply(runs(ensemble$level_count[listed]), function(run) ensemble$levels[run])
   by_output <- function(values) matrix(values, ncol = leaf_width(model), byrow = TRUE)
+  leaves <- seq_len(sum(!is.na(nodes$leaf)))
   c(nodes, list(
     threshold = ensemble$threshold[nodes$split], codes = codes[nodes$split],
     missing_left = as.logical(ensemble$missing_left)[nodes$split],
-    values = by_output(ensemble$value), output = ensemble$tree_output + 1L,
-    terms = if (has_linear_leaves(model)) runs(as.integer(ensemble$term_count)),
+    values = by_output(ensemble$value)[leaves, , drop = FALSE],
+    output = ensemble$tree_output[seq_along(nodes$roots)] + 1L,
+    terms = if (has_linear_leaves(model)) runs(as.integer(ensemble$term_count[leaves])),
     slopes = if (has_linear_leaves(model)) by_output(ensemble$slope)
   ))
 }
@@ -40,5 +42,20 @@ variable_cuts <- function(model, variable) {
   model$cuts$values[sum(counts[seq_len(variable - 1)]) + seq_len(counts[variable])]
 }
 
-# What a linear leaf reads in each of a predictor's bins, from the lowest.
-bin_levels <- function(cuts) native("bin_levels", list(cuts = cuts))$levels[-1]
+# What a linear leaf reads for each of a predictor's `values`.
+line_levels <- function(model, variable, values) {
+  cuts <- variable_cuts(model, variable)
+  native("bin_levels", list(cuts = cuts))$levels[findInterval(values, cuts) + 2]
+}
+
+# The most splits from each tree's root to a leaf.
+tree_depths <- function(nodes) {
+  depths <- integer(length(nodes$roots))
+  open <- nodes$roots
+  while (length(open <- open[!is.na(nodes$left[open])]) > 0) {
+    deeper <- unique(nodes$tree[open])
+    depths[deeper] <- depths[deeper] + 1L
+    open <- c(nodes$left[open], nodes$left[open] + 1L)
+  }
+  depths
+}

@@ -33,6 +33,7 @@ them. With one \code{seed}, you get exactly the same model on any CPU, GPU or nu
    Change the rarer settings \tab \code{\link[=gbt_control]{gbt_control()}} \cr
    Check how a column or a formula is read \tab \link{gbt_data_types} \cr
    Train on data that is larger than memory \tab \code{\link[=gbt_data]{gbt_data()}} \cr
+   Run a model without R: C, SQL or ONNX \tab \code{\link[=gbt_export]{gbt_export()}} \cr
    Use a GPU, or several machines \tab \code{\link[=gbt_info]{gbt_info()}}, \code{\link[=gbt_mpi]{gbt_mpi()}} \cr
    Use tidymodels, mlr3 or XGBoost's files \tab \link{gbt_integrations}, \code{\link[=gbt_from_xgboost]{gbt_from_xgboost()}} \cr
 }

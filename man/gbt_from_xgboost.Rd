@@ -11,8 +11,8 @@ gbt_from_xgboost(path, levels = NULL)
 gbt_to_xgboost(object, path, sparse = NULL)
 }
 \arguments{
-\item{path}{The path of a JSON file. To read, one that XGBoost 1.7 to 3.4 saved to a name that
-ends in \file{.json}. To write, any path; a file that is there is replaced.}
+\item{path}{To read: a JSON or UBJSON file that XGBoost 1.7 to 3.4 saved, or an \code{xgb.Booster}.
+All but JSON need the \pkg{xgboost} package. To write: any path; a file there is replaced.}
 
 \item{levels}{The labels of the model's factors: the training data frame, or a named list with
 each factor's labels in the order of their codes. Give it for a model from XGBoost's R package,
@@ -27,8 +27,8 @@ which saves no labels.}
 \code{gbt_from_xgboost()} gives a model. \code{gbt_to_xgboost()} gives the path, invisibly.
 }
 \description{
-\code{gbt_from_xgboost()} reads a model that XGBoost saved as JSON, so that you can predict and
-explain with it here. \code{gbt_to_xgboost()} writes a gbt model in that format, for a system that
+\code{gbt_from_xgboost()} reads a model from XGBoost, so that you can predict and explain with it
+here. \code{gbt_to_xgboost()} writes a gbt model in that format, for a system that
 runs XGBoost.
 
 \if{html}{\out{<div class="sourceCode r">}}\preformatted{fit <- gbt_train(mag ~ ., quakes, seed = 1)
@@ -43,7 +43,8 @@ digits. Whatever cannot be carried over is an error or a warning that says what 
 
 Categorical splits, several outputs, vector leaves, parallel trees and DART are all read. The
 model predicts and explains on the CPU or a GPU, but cannot be an \code{init} or a \code{reference}. Its
-classes are \code{"0"}, \code{"1"} and so on. It reads new data as XGBoost does:
+classes are \code{"0"}, \code{"1"} and so on, unless it is the result of \code{xgboost()}. It reads new data as
+XGBoost does:
 \itemize{
 \item The entries that a sparse matrix leaves out are missing values, not zeros. To see their effect
 in \code{\link[=gbt_partial]{gbt_partial()}}, put \code{NA} in its \code{grid}.

@@ -78,6 +78,13 @@ an offset needs it to predict. The task's positive class is the \code{event}. Wi
 \code{stop_iter}, \code{trees} is tuned internally. They use one thread unless \code{threads} is set.
 }
 
+\section{DALEX and vip}{
+
+\code{DALEX::explain(fit, data, y)} needs no \code{predict_function}. Of two classes it explains the
+probability of the \code{event}, so give \code{y} as 1 for that class and 0 for the other. \code{vip::vip(fit)}
+draws \code{\link[=gbt_importance]{gbt_importance()}}, and passes on its arguments.
+}
+
 \section{tidy, glance and augment}{
 
 \itemize{

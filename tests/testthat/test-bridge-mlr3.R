@@ -89,3 +89,13 @@ test_that("`pr_auc` scores the task's positive class", {
     expect_equal(learner$model$history, own$history)
   }
 })
+
+test_that("a distribution gives mlr3 its standard errors and quantiles", {
+  task <- mlr3::as_task_regr(quakes, target = "mag")
+  learner <- mlr3::lrn("regr.gbt", predict_type = "se", trees = 20, seed = 1)$train(task)
+  expect_identical(learner$predict(task)$se, predict(learner$model, quakes, "parameters")[, "sd"])
+  learner$predict_type <- "quantiles"
+  learner$quantiles <- c(0.1, 0.5)
+  learner$quantile_response <- 0.5
+  expect_equal(learner$predict(task)$response, predict(learner$model, quakes))
+})

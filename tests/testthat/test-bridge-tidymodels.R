@@ -138,3 +138,24 @@ test_that("`event_level` names the class that is scored", {
   expect_warning(fit(parsnip::boost_tree, classes ~ smooth, event_level = "second"), "ignored")
   expect_refusal(fit(parsnip::boost_tree, y ~ smooth, event_level = 1), "\"first\" or \"second\"")
 })
+
+test_that("intervals, quantiles and survival curves reach parsnip's types", {
+  skip_if_not_installed("prodlim")
+  spec <- parsnip::boost_tree(mode = "regression", trees = 9)
+  spec <- parsnip::set_engine(spec, "gbt", loss = "distribution")
+  fitted <- parsnip::fit(spec, weights ~ ., frame)
+  expect_equal(as.matrix(predict(fitted, frame, "pred_int", level = 0.8)),
+               predict(fitted$fit, frame, "interval", level = 0.8), ignore_attr = TRUE)
+  expect_equal(as.matrix(predict(fitted, frame, "quantile", quantile_levels = 1:2 / 3)[[1]]),
+               predict(fitted$fit, frame, "quantile", quantiles = 1:2 / 3), ignore_attr = TRUE)
+  specs <- list(parsnip::boost_tree(trees = 30), parsnip::rand_forest(trees = 30))
+  specs <- lapply(specs, engine, "censored regression")
+  for (spec in c(specs, list(parsnip::set_engine(specs[[1]], "gbt", loss = "aft")))) {
+    fitted <- parsnip::fit(spec, survival::Surv(smooth + count, !flag) ~ some + count, frame)
+    curves <- predict(fitted, frame, "survival", eval_time = c(2, 5))$.pred
+    expect_identical(curves[[3]]$.pred_survival,
+                     unname(predict(fitted$fit, frame, "survival", times = c(2, 5))[3, ]))
+    expect_gt(cor(predict(fitted, frame, "time")[[1]], frame$count), 0.8)
+    expect_gt(cor(predict(fitted, frame, "linear_pred")[[1]], frame$count), 0.8)
+  }
+})

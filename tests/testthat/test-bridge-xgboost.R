@@ -278,3 +278,16 @@ test_that("a file that is no model is refused with the cause", {
   refused(sub("\"split_indices\":[", "\"split_indices\":[99", text, fixed = TRUE), "damaged")
   expect_refusal(gbt_from_xgboost(tempfile()), "does not exist")
 })
+
+test_that("boosters and UBJSON files are read through XGBoost's package", {
+  skip_if_not_installed("xgboost", "3.0.0")
+  booster <- xgboost::xgboost(iris[1:4], iris$Species, nrounds = 4, nthreads = 1)
+  fit <- gbt_from_xgboost(booster)
+  expect_equal(predict(fit, iris), `rownames<-`(predict(booster, iris[1:4]), NULL),
+               tolerance = 1e-6)
+  path <- withr::local_tempfile(fileext = ".ubj")
+  xgboost::xgb.save(booster, path)
+  expect_identical(gbt_from_xgboost(path)$ensemble, fit$ensemble)
+  writeBin(readBin(path, "raw", 900), path)
+  expect_refusal(gbt_from_xgboost(path), "could not be read by XGBoost")
+})

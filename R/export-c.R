@@ -1,0 +1,143 @@
+# A model as one C file: inst/export/model.c, with the model's tables and a function that uses them.
+
+trees_abreast <- 8
+
+c_numbers <- function(values) {
+  ifelse(is.finite(values), sprintf("%a", values), ifelse(values > 0, "HUGE_VAL", "-HUGE_VAL"))
+}
+
+# Every byte that could end a string or a comment, or start a trigraph, is written in octal.
+c_strings <- function(texts) {
+  escapes <- sprintf("\\%03o", 1:255)
+  plain <- setdiff(32:126, utf8ToInt("\"\\*/?"))
+  escapes[plain] <- intToUtf8(plain, multiple = TRUE)
+  vapply(enc2utf8(texts), function(text) {
+    paste(c("\"", escapes[as.integer(charToRaw(text))], "\""), collapse = "")
+  }, "", USE.NAMES = FALSE)
+}
+
+# C has no empty array, so an empty one gets a `spare` item.
+c_array <- function(type, name, items, spare = "0") {
+  if (length(items) == 0) items <- spare
+  if (is.numeric(items)) items <- sprintf("%.0f", items)
+  ends <- ifelse(seq_along(items) %% 4 == 0, ",\n", ", ")
+  sprintf("static const %s %s[] = {\n%s};", type, name, paste0(items, ends, collapse = ""))
+}
+
+c_operations <- function(inputs) {
+  is_text <- inputs$kind == "text"
+  places <- ifelse(is_text, sprintf("labels[%d]", cumsum(is_text) - 1L),
+                   sprintf("numbers[%d]", cumsum(!is_text) - 1L))
+  functions <- c("sqrt", "exp", "log", "log2", "log10", "log1p", "exact_exp", "exact_log")
+  c(operator_patterns(c("+", "-", "*", "/"), "(%s OP %s)"), operator_patterns(functions, "OP(%s)"),
+    operator_patterns(comparisons, "compared(%1$s OP %2$s, %1$s, %2$s)"),
+    abs = "fabs(%s)", pmin = "smaller(%s, %s)", pmax = "larger(%s, %s)", number = c_numbers,
+    name = function(name) {
+      place <- strtoi(sub("^(input|score)", "", name))
+      switch(substr(name, 1, 5), input = places[place], score = sprintf("scores[%d]", place - 1L),
+             name)
+    })
+}
+
+# The `bytes` of a set of the cells that go right at each split of labels, and the bit at which each
+# node's `starts`. The first byte is an empty set.
+c_sets <- function(nodes, variables) {
+  listed <- which(lengths(nodes$cells) > 0)
+  sets <- lapply(listed, function(node) {
+    cells <- seq_len(8 * (length(variables[[nodes$variable[node]]]$keys) %/% 8 + 1)) - 1
+    packBits(cells %in% nodes$cells[[node]] != nodes$lists_left[node])
+  })
+  distinct <- unique(c(list(raw(1)), sets))
+  starts <- 8 * (cumsum(as.double(lengths(distinct))) - lengths(distinct))
+  if (max(starts) > 2^30) abort("The model's splits of factors are too large for a C file.")
+  list(bytes = as.integer(unlist(distinct)),
+       starts = replace(numeric(length(nodes$variable)), listed, starts[match(sets, distinct)]))
+}
+
+c_trees <- function(plan) {
+  nodes <- plan$nodes
+  sets <- c_sets(nodes, plan$variables)
+  is_leaf <- is.na(nodes$variable)
+  slots <- 2 * nodes$variable - (nodes$missing_left | is.na(nodes$position))
+  count <- length(nodes$roots)
+  walked <- pmin(seq_len(ceiling(count / trees_abreast) * trees_abreast), count)
+  depths <- matrix(tree_depths(nodes)[walked], trees_abreast)
+  sizes <- c(VARIABLES = length(plan$variables), TREES = count, ABREAST = trees_abreast,
+             WIDTH = ncol(nodes$values), HAS_SETS = length(sets$bytes) > 1,
+             IS_LINEAR = !is.null(plan$terms))
+  positions <- ifelse(is_leaf, nodes$leaf - 1L, pmax(nodes$position, 0L, na.rm = TRUE))
+  c(sprintf("enum { %s };", toString(sprintf("%s = %.0f", names(sizes), sizes))),
+    c_array("Node", "nodes", sprintf(
+      "{%d,%.0f,%d,%.0f}", ifelse(is_leaf, seq_along(is_leaf), nodes$left) - 1L,
+      replace(slots, is_leaf, 0), positions, sets$starts
+    )),
+    c_array("uint8_t", "sets", sets$bytes), c_array("int32_t", "roots", nodes$roots[walked] - 1),
+    c_array("int32_t", "depths", apply(depths, 2, max)),
+    c_array("int32_t", "first_outputs", nodes$output - 1),
+    c_array("double", "values", c_numbers(t(nodes$values))))
+}
+
+c_lines <- function(plan) {
+  terms <- plan$terms
+  levels <- lapply(plan$variables, `[[`, "levels")
+  slopes <- if (!is.null(terms)) t(plan$nodes$slopes[seq_along(terms$fill), , drop = FALSE])
+  c(c_array("int32_t", "first_terms", c(0, cumsum(lengths(plan$nodes$terms)), 0)),
+    c_array("Term", "terms", sprintf("{%d, %a, %a}", terms$variable - 1L, terms$fill, terms$centre),
+            "{0, 0, 0}"),
+    c_array("double", "slopes", c_numbers(as.double(slopes))),
+    c_array("int32_t", "first_levels", cumsum(lengths(levels)) - lengths(levels)),
+    c_array("double", "levels", c_numbers(as.double(unlist(levels)))))
+}
+
+# The `table` of a variable's cuts or keys, and the `call` that finds its cell there.
+c_cell <- function(variable, place, operations) {
+  name <- sprintf("cells_of_%d", place)
+  items <- variable$keys %||% variable$cuts
+  finder <- if (is.character(items)) "label" else if (is.null(variable$keys)) "interval" else "key"
+  order <- order(items, method = "radix")
+  value <- written(variable$expression, operations)
+  list(call = sprintf("      %s_cell(%s, %s, %d),", finder, value, name, length(items)),
+       table = if (finder != "label") c_array("double", name, c_numbers(items)) else
+         c_array("Label", name, sprintf("{%s, %d}", c_strings(items[order]), order), "{0, 0}"))
+}
+
+c_comment <- function(plan, signature) {
+  units <- c(Date = ", in days since 1970", POSIXt = ", in seconds since 1970",
+             difftime = ", in seconds", number = "", text = "")
+  entries <- function(array, names, kinds = "text") {
+    sprintf("  %s[%d]  %s%s", array, seq_along(names) - 1L, c_strings(names), units[kinds])
+  }
+  inputs <- plan$inputs
+  is_text <- inputs$kind == "text"
+  lines <- c(
+    paste0("  ", signature, ";"), "",
+    "predicts one row. A missing number is NAN. A label is UTF-8 text, or NULL if it is missing.",
+    "It keeps no state, so threads may share it. -DGBT_PREDICT=name gives it another name.", "",
+    entries("numbers", inputs$name[!is_text], inputs$kind[!is_text]),
+    entries("labels", inputs$name[is_text]), entries("out", names(plan$outputs))
+  )
+  c("/* A model from the R package gbt. The function", " *",
+    trimws(paste(" *", lines), "right"), " */")
+}
+
+c_source <- function(plan) {
+  operations <- c_operations(plan$inputs)
+  write <- function(codes) vapply(codes, written, "", operations)
+  cells <- Map(c_cell, plan$variables, seq_along(plan$variables), list(operations))
+  has_keys <- vapply(plan$variables, function(variable) !is.null(variable$keys), NA)
+  tables <- c(c_trees(plan), c_lines(plan), c_array("uint8_t", "has_keys", has_keys + 0),
+              vapply(cells, `[[`, "", "table"))
+  template <- readLines(system.file("export", "model.c", package = "gbt", mustWork = TRUE))
+  place <- match("/* TABLES */", template)
+  steps <- do.call(c, plan$layers)
+  signature <- "void gbt_predict(const double *numbers, const char *const *labels, double *out)"
+  paste(collapse = "\n", c(
+    c_comment(plan, signature), append(template[-place], tables, place - 1), "",
+    paste(sub("gbt_predict", "GBT_PREDICT", signature), "{"), "  (void)numbers, (void)labels;",
+    "  const int32_t cells[] = {", vapply(cells, `[[`, "", "call"), "  };",
+    sprintf("  double scores[] = {%s};", toString(write(plan$starts))),
+    "  add_trees(cells, scores);",
+    sprintf("  const double %s = %s;", names(steps), write(steps)),
+    sprintf("  out[%d] = %s;", seq_along(plan$outputs) - 1L, write(plan$outputs)), "}", ""
+  ))
+}
