@@ -1,6 +1,6 @@
 # A model as one C file: inst/export/model.c, with the model's tables and a function that uses them.
 
-trees_abreast <- 8
+trees_abreast <- 32
 
 c_numbers <- function(values) {
   ifelse(is.finite(values), sprintf("%a", values), ifelse(values > 0, "HUGE_VAL", "-HUGE_VAL"))
@@ -39,18 +39,19 @@ c_operations <- function(inputs) {
     })
 }
 
-# The `bytes` of a set of the cells that go right at each split of labels, and the bit at which each
-# node's `starts`. The first byte is an empty set.
+# The `words` of a set of the cells that go right at each split of labels, and the bit at which each
+# node's `starts`. The first word is an empty set.
 c_sets <- function(nodes, variables) {
   listed <- which(lengths(nodes$cells) > 0)
   sets <- lapply(listed, function(node) {
     cells <- seq_len(8 * (length(variables[[nodes$variable[node]]]$keys) %/% 8 + 1)) - 1
     packBits(cells %in% nodes$cells[[node]] != nodes$lists_left[node])
   })
-  distinct <- unique(c(list(raw(1)), sets))
+  distinct <- unique(c(list(raw(4)), sets))
   starts <- 8 * (cumsum(as.double(lengths(distinct))) - lengths(distinct))
   if (max(starts) > 2^30) abort("The model's splits of factors are too large for a C file.")
-  list(bytes = as.integer(unlist(distinct)),
+  bytes <- as.integer(unlist(distinct))
+  list(words = colSums(matrix(c(bytes, numeric(-length(bytes) %% 4)), 4) * 256^(0:3)),
        starts = replace(numeric(length(nodes$variable)), listed, starts[match(sets, distinct)]))
 }
 
@@ -63,15 +64,17 @@ c_trees <- function(plan) {
   walked <- pmin(seq_len(ceiling(count / trees_abreast) * trees_abreast), count)
   depths <- matrix(tree_depths(nodes)[walked], trees_abreast)
   sizes <- c(VARIABLES = length(plan$variables), TREES = count, ABREAST = trees_abreast,
-             WIDTH = ncol(nodes$values), HAS_SETS = length(sets$bytes) > 1,
+             WIDTH = ncol(nodes$values), HAS_SETS = length(sets$words) > 1,
              IS_LINEAR = !is.null(plan$terms))
-  positions <- ifelse(is_leaf, nodes$leaf - 1L, pmax(nodes$position, 0L, na.rm = TRUE))
-  c(sprintf("enum { %s };", toString(sprintf("%s = %.0f", names(sizes), sizes))),
-    c_array("Node", "nodes", sprintf(
-      "{%d,%.0f,%d,%.0f}", ifelse(is_leaf, seq_along(is_leaf), nodes$left) - 1L,
-      replace(slots, is_leaf, 0), positions, sets$starts
-    )),
-    c_array("uint8_t", "sets", sets$bytes), c_array("int32_t", "roots", nodes$roots[walked] - 1),
+  tests <- ifelse(is_leaf, nodes$leaf - 1, pmax(nodes$position, sets$starts, na.rm = TRUE))
+  lefts <- replace(nodes$left - seq_along(is_leaf), is_leaf, 0)
+  slots[is_leaf] <- 0
+  # The smaller the nodes, the more of them stay in the cache.
+  c(sprintf("typedef struct {\n  uint32_t test;\n  uint%d_t left, slot;\n} Node;",
+            if (max(lefts, slots) < 2^16) 16L else 32L),
+    sprintf("enum { %s };", toString(sprintf("%s = %.0f", names(sizes), sizes))),
+    c_array("Node", "nodes", sprintf("{%.0f,%.0f,%.0f}", tests, lefts, slots)),
+    c_array("uint32_t", "sets", sets$words), c_array("int32_t", "roots", nodes$roots[walked] - 1),
     c_array("int32_t", "depths", apply(depths, 2, max)),
     c_array("int32_t", "first_outputs", nodes$output - 1),
     c_array("double", "values", c_numbers(t(nodes$values))))

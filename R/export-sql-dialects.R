@@ -1,6 +1,6 @@
 # What differs between databases. Each has patterns that read a column of each kind, as a double or
-# as text; how it writes a `number`, `infinity`, a `cut` and a `log`; the `fence` that keeps a
-# step from being copied into each of its uses; and its `most_columns`.
+# as text; how it writes a `number`, `infinity`, a `cut`, a `log` and a `character` of a string; the
+# `fence` that keeps a step from being copied into each of its uses; and its `most_columns`.
 
 sql_decimals <- function(values) sprintf("%.16e", values)
 
@@ -35,7 +35,7 @@ ansi_dialect <- list(
                Date = ansi_seconds(c(DAY = 1)),
                POSIXt = ansi_seconds(c(DAY = 86400, HOUR = 3600, MINUTE = 60, SECOND = 1))),
   number = sql_decimals, cut = sql_decimals, infinity = "1.7976931348623157e308", fence = "",
-  log = "LN(%s)", most_columns = 1000
+  log = "LN(%s)", character = "SUBSTRING('%s' FROM %s FOR 1)", most_columns = 1000
 )
 
 sql_dialects <- list(
@@ -50,7 +50,7 @@ sql_dialects <- list(
                      "THEN round((julianday(%1$s) - 2440587.5) * 86400, 3) ELSE %1$s END")
     ),
     # RSQLite has no LN(), and its LOG() has another base than SQLite's own.
-    log = "(LOG(%s) / LOG(EXP(1e0)))",
+    log = "(LOG(%s) / LOG(EXP(1e0)))", character = "SUBSTR('%s', %s, 1)",
     cut = sqlite_exact, infinity = "9e999", fence = " LIMIT -1 OFFSET 0", most_columns = 2000
   )),
   duckdb = utils::modifyList(ansi_dialect, list(

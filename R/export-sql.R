@@ -45,17 +45,26 @@ sql_level <- function(variable, place, dialect) {
   sql_search(tests, c("NULL", dialect$number(variable$levels)))
 }
 
+# Engines make a table or a join of each long IN, and thousands of those exhaust them. So a long
+# list is a string with a mark for each cell.
+sql_set_test <- function(variable, cells, is_in, character) {
+  if (length(cells) <= 2) {
+    return(sprintf("c%d %s (%s)", variable, if (is_in) "IN" else "NOT IN", toString(cells)))
+  }
+  marks <- rawToChar(replace(rep(charToRaw("."), max(cells) + 1), cells + 1, charToRaw("x")))
+  paste(sprintf(character, marks, sprintf("c%d + 1", variable)), if (is_in) "= 'x'" else "<> 'x'")
+}
+
 # For each node, the test that holds for the rows that go to its left child, or else its right.
-sql_tests <- function(nodes, is_left) {
+sql_tests <- function(nodes, is_left, dialect) {
   position <- nodes$position
   has_missing <- is_left == nodes$missing_left
   patterns <- c("c%1$d > %2$d", "c%1$d NOT BETWEEN 1 AND %2$d", "c%1$d BETWEEN 1 AND %2$d",
                 "c%1$d <= %2$d")[ifelse(is.na(position), 1, 1 + has_missing + 2 * is_left)]
   tests <- sprintf(patterns, nodes$variable, position)
   listed <- which(lengths(nodes$cells) > 0)
-  tests[listed] <- sprintf("c%d %s (%s)", nodes$variable[listed],
-                           ifelse(nodes$lists_left == is_left, "IN", "NOT IN")[listed],
-                           vapply(nodes$cells[listed], toString, ""))
+  tests[listed] <- unlist(Map(sql_set_test, nodes$variable[listed], nodes$cells[listed],
+                              (nodes$lists_left == is_left)[listed], dialect$character))
   tests
 }
 
@@ -78,7 +87,7 @@ sql_trees <- function(plan, dialect) {
   sizes <- rep(1, length(nodes$left))
   for (node in rev(splits)) sizes[node] <- sum(sizes[nodes$left[node] + 0:1])
   is_left <- sizes[nodes$left] <= sizes[nodes$left + 1]
-  tests <- sql_tests(nodes, is_left)
+  tests <- sql_tests(nodes, is_left, dialect)
   matrix(ncol = ncol(nodes$values), vapply(seq_len(ncol(nodes$values)), function(k) {
     whole <- sql_leaves(plan, k, dialect)[nodes$leaf]
     branches <- paste("ELSE", whole, "END")

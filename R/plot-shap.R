@@ -50,7 +50,7 @@ swarm <- function(values, span) {
 }
 
 value_shades <- grDevices::colorRampPalette(c("#0072B2", "#B07AA1", "#D55E00"))(50)
-level_hues <- c("#009E73", "#E69F00", "#56B4E9", "#CC79A7", "#000000", "#F0E442")
+level_hues <- c("#009E73", "#E69F00", "#56B4E9", "#CC79A7", "#000000", "#8C564B")
 
 # Each value's colour, and a `key` of colours named by what they stand for. Numbers are shaded by
 # rank. The commonest levels get a colour each, and the others are grey, like missing values.

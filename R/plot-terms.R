@@ -21,7 +21,7 @@ plot.gbt_terms <- function(x, ..., terms = NULL, output = NULL) {
   for (name in terms) {
     variables <- attr(x[[name]], "variables")
     draw <- if (length(variables) == 1) plot_main_effect else plot_pair_effect
-    draw(tables[[name]], variables, paste0("Effect", of_output(shown)), ...)
+    draw(tables[[name]], variables, paste(c("Effect", shortened(shown)), collapse = " on "), ...)
   }
   invisible(x)
 }

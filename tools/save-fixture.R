@@ -34,6 +34,13 @@ fits$calibrated <- gbt_train(data$x, pmax(exp(data$number) - 5, 0), quantiles = 
 fits$blend <- gbt_tune(data$x, data$classes, grid = data.frame(mtry = 2:4), trees = 12,
                        tree_depth = 3, learn_rate = 1, seed = 1, verbose = FALSE)
 stopifnot(!is.null(fits$blend$blend))
+fits$distribution <- small(100 * size, loss = gbt_loss("distribution", family = "student"),
+                           leaves = "vector", validation = 0.4, stop_iter = 5)
+fits$conformal <- gbt_calibrate(small(size), data$x, size)
+fits$probabilities <- gbt_calibrate(small(data$binary, event = "FALSE", class_weights = "balanced"),
+                                    data$x, data$binary)
+fits$stratified <- gbt_train(survival::Surv(smooth, smooth + 1, count > 4) ~ some +
+                               survival::strata(flag), data$x, trees = 2, seed = 1)
 for (loss in c("absolute", "huber", "expectile", "poisson", "tweedie")) {
   fits[[loss]] <- small(size, loss = loss)
 }
@@ -44,11 +51,13 @@ fits <- c(fits, list(
   forest = grown(size, importance = TRUE), forest_binary = grown(data$binary),
   forest_classes = grown(data$classes), forest_labels = grown(data$targets > 1),
   forest_factors = grown(data.frame(data[c("classes", "binary")])),
+  forest_survival = grown(times),
   forest_quantiles = grown(replace(data$targets, 1:20, NA), quantiles = c(0.2, 0.8))
 ))
 rows <- data$x[1:20, ]
 cases <- lapply(fits, function(fit) {
   list(fit = fit, predictions = predict(fit, rows), nodes = as.data.frame(fit),
+       curves = if (fit$outcome$kind == "survival") predict(fit, rows, "survival", times = 1:3),
        out_of_bag = if (inherits(fit, "gbt_forest")) predict(fit))
 })
 path <- sprintf("tests/testthat/fixtures/format-%d.rds", fits[[1]]$format_version)

@@ -23,12 +23,6 @@
 #define GBT_PREDICT gbt_predict
 #endif
 
-/* A row goes to the node after `left` if its cell in `slot` is above `position`, or is in the set
- * that starts at bit `set`. A leaf leads to itself, and its `position` is its number. */
-typedef struct {
-  int32_t left, slot, position, set;
-} Node;
-
 typedef struct {
   const char *label;
   int32_t cell;
@@ -39,6 +33,8 @@ typedef struct {
   double fill, centre;
 } Term;
 
+/* A row moves on by a node's `left`, and by one more if its number's cell in `slot` is above `test`,
+ * or its label's cell is in the set that starts at that bit. A leaf's `test` is its number. */
 /* TABLES */
 
 static inline double larger(double a, double b) { return a < b ? b : a; }
@@ -111,7 +107,7 @@ static inline int32_t label_cell(const char *label, const Label *known, int32_t 
   return 0;
 }
 
-static void add_leaf(int32_t leaf, const int32_t *cells, double *scores) {
+static inline void add_leaf(int32_t leaf, const int32_t *cells, double *scores) {
   for (int32_t k = 0; k < WIDTH; k++) {
     double value = values[(size_t)leaf * WIDTH + k];
     for (int32_t t = IS_LINEAR ? first_terms[leaf] : 0; IS_LINEAR && t < first_terms[leaf + 1]; t++) {
@@ -126,23 +122,30 @@ static void add_leaf(int32_t leaf, const int32_t *cells, double *scores) {
 /* Each variable has two slots, for splits that send missing values left and right. Trees are walked
  * a few at a time, so that their loads overlap. */
 static void add_trees(const int32_t *cells, double *scores) {
-  int32_t slots[2 * VARIABLES + 1][2] = {{0, 0}};
-  for (int32_t j = 0; j < VARIABLES; j++) {
-    slots[2 * j + 1][has_keys[j]] = slots[2 * j + 2][has_keys[j]] = cells[j];
-    if (cells[j] == 0) slots[2 * j + 2][0] = INT32_MAX;
+  struct {
+    uint32_t number, label, label_mask, unused;
+  } slots[2 * VARIABLES + 1] = {{0, 0, 0, 0}};
+  for (int32_t slot = 1; slot <= 2 * VARIABLES; slot++) {
+    uint32_t cell = (uint32_t)cells[(slot - 1) / 2];
+    if (has_keys[(slot - 1) / 2]) {
+      slots[slot].label = cell;
+      slots[slot].label_mask = UINT32_MAX;
+    } else {
+      slots[slot].number = cell == 0 && slot % 2 == 0 ? UINT32_MAX : cell;
+    }
   }
   for (int32_t first = 0; first < TREES; first += ABREAST) {
-    int32_t at[ABREAST];
-    memcpy(at, roots + first, sizeof at);
+    const Node *at[ABREAST];
+    for (int32_t t = 0; t < ABREAST; t++) at[t] = nodes + roots[first + t];
     for (int32_t depth = depths[first / ABREAST]; depth > 0; depth--) {
       for (int32_t t = 0; t < ABREAST; t++) {
-        const Node *node = nodes + at[t];
-        uint32_t bit = (uint32_t)(node->set + slots[node->slot][1]);
-        int32_t is_in_set = HAS_SETS ? sets[bit / 8] >> bit % 8 & 1 : 0;
-        at[t] = node->left + ((slots[node->slot][0] > node->position) | is_in_set);
+        const Node node = *at[t];
+        uint32_t bit = (node.test & slots[node.slot].label_mask) + slots[node.slot].label;
+        uint32_t is_in_set = HAS_SETS ? sets[bit / 32] >> bit % 32 & 1 : 0;
+        at[t] += node.left + (slots[node.slot].number > node.test) + is_in_set;
       }
     }
     for (int32_t t = 0; t < ABREAST && first + t < TREES; t++)
-      add_leaf(nodes[at[t]].position, cells, scores + first_outputs[first + t]);
+      add_leaf((int32_t)at[t]->test, cells, scores + first_outputs[first + t]);
   }
 }

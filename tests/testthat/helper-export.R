@@ -37,12 +37,12 @@ export_cases <- function() {
   formula <- stats::as.formula(bquote(
     y ~ log(.(as.name(awkward[1]))) + sqrt(abs(skewed)) + factor(count) + I(skewed > 2) +
       I(-exposure^2 / (count - 3)) + scale(exposure) + log1p(count) + exp(skewed) + factor(few) +
-      log10(skewed) + offset(log(exposure))
+      log10(exposure) + offset(log(exposure))
   ))
   list(
     number = boosted(data$number), stump = boosted(data$number, loss_reduction = 1e9),
     event = boosted(data$binary, event = "FALSE"),
-    classes = boosted(frame$few, leaves = "scalar", parallel_trees = 2),
+    classes = boosted(replace(frame$few, is.na(frame$few), ""), leaves = "scalar", parallel_trees = 2),
     factors = boosted(data.frame(data[c("classes", "binary")])),
     quantiles = boosted(cbind(a = costs, b = -costs), quantiles = 4:7 / 11),
     lognormal = boosted(costs + 1, loss = gbt_loss("distribution", family = "lognormal")),

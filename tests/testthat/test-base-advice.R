@@ -53,7 +53,7 @@ test_that("other libraries' losses, metrics, devices and types get ours", {
 test_that("everything that the table offers exists, and no name is listed twice", {
   choices <- c(Filter(is.character, setting_column("check")), list(
     loss = names(losses), metric = metric_names, device = eval(formals(gbt_train)$device),
-    type = c(eval(formals(predict.gbt)$type), eval(formals(gbt_importance)$type))
+    type = c(usual_types, further_types, eval(formals(gbt_importance)$type))
   ))
   for (kind in names(foreign_names)) {
     entries <- foreign_names[[kind]]
@@ -100,7 +100,7 @@ test_that("only a slip of the keys is corrected", {
   expect_identical(found, slips)
   expect_null(intended_name("scors", c("score", "scores")))
   expect_null(intended_name("age", character()))
-  for (name in c("min_leaves", "l3", "max_trees", "level")) {
+  for (name in c("min_leaves", "l3", "max_trees")) {
     expect_match(with_argument(boosted, name), paste0("`", name, "`.$"))
   }
 })

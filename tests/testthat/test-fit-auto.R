@@ -91,3 +91,16 @@ test_that("targets of unlike spread get their own trees, and tiny data still fit
   expect_identical(dim(predict(auto_fit(column(1:30), rare), column(1))), 1:2)
   expect_equal(predict(auto_fit(column(1:2), c(3, 3)), column(1)), 3)
 })
+
+test_that("pilots choose among unlike settings, unless the user shapes the trees", {
+  withr::local_seed(1)
+  x <- matrix(runif(3000), 600)
+  depth_of <- function(y, ...) gbt_train(x, y, seed = 1, ...)$settings$tree_depth
+  noisy <- x[, 1] + x[, 2] + runif(600)
+  expect_lt(depth_of(noisy), 6)
+  expect_identical(depth_of(noisy, monotone = c(V1 = 1)), 6)
+  expect_identical(depth_of(noisy, sample_size = 0.9), 6)
+  fit <- gbt_train(x, noisy, seed = 1)
+  again <- train_with(c(list(x, noisy), fit$settings[c("trees", "seed", candidate_settings)]))
+  expect_identical(again, fit)
+})

@@ -50,7 +50,7 @@ test_on_devices("pages give the model of one table", function(device) {
   whole <- fit(gbt_data(data$x, data$classes), NULL, device = "cpu")
   paged <- gbt_data(data$x, data$classes, page_rows = 120, cache_dir = withr::local_tempdir())
   expect_identical(fit(paged, NULL, device = device, device_memory = 0), whole)
-  expect_identical(fit(paged, NULL, device = device, device_memory = 0, concat_pages = TRUE), whole)
+  expect_identical(fit(paged, NULL, device = device, concat_pages = TRUE), whole)
 })
 
 test_on_devices("SHAP values of linear leaves are Shapley's", function(device) {
@@ -121,6 +121,4 @@ test_that("what cannot hold linear leaves says so", {
   expect_refusal(linear_fit(data$x, data$number, init = fit, linear_leaves = FALSE),
                  "cannot change")
   expect_output(print(fit), "with linear leaves")
-  withr::local_pdf(NULL)
-  expect_silent(plot(fit, tree = 2))
 })

@@ -167,7 +167,10 @@ test_that("the checks of a term draw no random numbers", {
 test_that("the special terms of other models are refused", {
   skip_if_not_installed("survival")
   strata <- layers <- survival::strata
-  for (term in c("strata(cyl)", "layers(cyl)", "survival::strata(cyl)", "hp:strata(cyl)", "s(wt)",
+  for (term in c("strata(cyl)", "survival::strata(cyl)", "hp:strata(cyl)")) {
+    expect_refusal(predictors(as.formula(paste("mpg ~ hp +", term))), "strata(")
+  }
+  for (term in c("layers(cyl)", "s(wt)",
                  "survival::cluster(cyl)", "mgcv::te(wt, hp)", "survival::pspline(wt)", "tt(wt)",
                  "survival::frailty(cyl)", "survival::ridge(wt)", "Error(cyl)")) {
     expect_refusal(predictors(as.formula(paste("mpg ~ hp +", term))), "special meaning")

@@ -13,9 +13,11 @@ test_on_devices("a blend averages its trials' raw scores, for every outcome", fu
     list(y, weights = data$weights), list(data$binary), list(data$classes),
     list(data$classes, leaves = "scalar", control = gbt_control(parallel_trees = 2)),
     list(replace(data$targets, 1:30, NA)), list(data$targets > 1.5),
-    list(data.frame(data[c("classes", "binary")])), list(times), list(times, loss = "aft"),
+    list(data.frame(data[c("classes", "binary")])), list(times),
+    list(times, loss = gbt_loss("aft", scale = 0.8)),
     list(floor(size), loss = "rank", groups = rep(1:24, 10)), list(y, loss = "huber"),
-    list(size, loss = "gamma", offset = data$weights), list(y, loss = squared, metric = "mae")
+    list(size, loss = "gamma", offset = data$weights, control = gbt_control(match_total = FALSE)),
+    list(y, loss = squared, metric = "mae")
   )
   for (case in cases) {
     fit <- do.call(tuned_blend, c(list(x), case, device = device))
@@ -47,7 +49,7 @@ test_that("a blend's score is that of its trials' averaged out-of-fold predictio
 
 test_that("`blend` limits the trials, and one that would not help is left out", {
   used <- function(most) {
-    sum(quick_tune(x, y, trials = 20, trees = 12, blend = most)$tuning$share > 0)
+    sum(quick_tune(x, y, trials = 20, trees = 12, blend = most, learn_rate = 0.6)$tuning$share > 0)
   }
   expect_gt(used(NULL), 2)
   expect_equal(used(2), 2)

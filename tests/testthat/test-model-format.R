@@ -9,6 +9,9 @@ test_on_devices("models of every released format still predict the same", functi
       expect_identical(predict(case$fit, saved$data, device = device), case$predictions)
       expect_identical(as.data.frame(case$fit)[names(case$nodes)], case$nodes)
       expect_output(print(case$fit), "Gradient-boosted trees|Random forest")
+      if (!is.null(case$curves)) {
+        expect_equal(predict(case$fit, saved$data, "survival", times = 1:3), case$curves)
+      }
       if (is_forest(case$fit)) expect_identical(predict(case$fit), case$out_of_bag)
     }
   }

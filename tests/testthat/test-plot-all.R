@@ -60,3 +60,22 @@ test_that("a tuned model's plot puts the setting that mattered first", {
   expect_match(drawn_text(plot(rounds)), "trees: 100%")
   expect_match(drawn_text(plot(tuned_blend(data$x, data$number), tree = 20)), "Tree 20")
 })
+
+test_that("plots speak of the event, and show levels, pairs and calibration", {
+  outcomes <- list(`FALSE` = data$binary, `3` = data$classes)
+  for (event in names(outcomes)) {
+    y <- outcomes[[event]]
+    fit <- plain_fit(x, y, event = event, trees = 9, tree_depth = 2, learn_rate = 0.5)
+    shap <- gbt_shap(fit, x, interactions = TRUE)
+    drawings <- c(drawn_text(plot(shap)), drawn_text(plot(shap, variable = "count", by = "some")),
+                  drawn_text(plot(gbt_partial(fit, x, "skewed", individual = 5))),
+                  drawn_text(plot(gbt_terms(fit), terms = "some")),
+                  drawn_text(plot(fit, y, newdata = x)), drawn_text(plot(gbt_calibrate(fit, x, y))))
+    for (drawing in drawings) expect_match(drawing, paste("(of|on)", event))
+    expect_match(drawings[1], "L002")
+    expect_match(drawings[2], "SHAP interaction.*L00")
+    expect_match(drawn_text(plot(gbt_terms(fit))), " by ")
+  }
+  linear <- plain_fit(x, data$number, control = gbt_control(linear_leaves = TRUE), tree_depth = 3)
+  expect_match(drawn_text(plot(linear, tree = 1)), "slope")
+})
