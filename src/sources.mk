@@ -1,8 +1,8 @@
 # Made by tools/generate from the files in src/. Do not edit it.
 
 COMMON_OBJECTS = backend/backend.o base/cluster.o base/fault.o base/job.o base/mapping.o \
-  base/parallel.o base/sort.o base/system.o base/thread_pool.o boost/boost.o boost/booster.o \
-  boost/candidate.o boost/concordance.o boost/cox.o boost/fit.o boost/gradients.o \
+  base/packed_sums.o base/parallel.o base/sort.o base/system.o base/thread_pool.o boost/boost.o \
+  boost/booster.o boost/candidate.o boost/concordance.o boost/cox.o boost/fit.o boost/gradients.o \
   boost/intercept.o boost/metrics.o boost/monitor.o boost/ranking.o boost/resident.o \
   boost/schedule.o cpu/backend.o cpu/bin.o cpu/curve.o cpu/gradient.o cpu/histogram.o \
   cpu/leaves.o cpu/linear_leaves.o cpu/measure.o cpu/ordered.o cpu/pages.o cpu/partition.o \
@@ -30,8 +30,8 @@ MATHS_HEADERS = maths/bag.h maths/bounds.h maths/cell_loss.h maths/column.h math
   maths/planes.h maths/portable.h maths/ranking.h maths/rng.h maths/route.h maths/running_sums.h \
   maths/scales.h maths/shap.h maths/special.h maths/survival.h maths/team.h maths/tensor.h \
   maths/warp.h
-BASE_HEADERS = base/cluster.h base/fault.h base/job.h base/mapping.h base/parallel.h \
-  base/settings.h base/sort.h base/system.h base/thread_pool.h $(MATHS_HEADERS)
+BASE_HEADERS = base/cluster.h base/fault.h base/job.h base/mapping.h base/packed_sums.h \
+  base/parallel.h base/settings.h base/sort.h base/system.h base/thread_pool.h $(MATHS_HEADERS)
 DATA_HEADERS = data/binning.h data/cuts.h data/first_values.h data/interval_weights.h \
   data/ordering.h data/row_hash.h data/sample.h data/sparse.h data/store.h data/table.h \
   $(BASE_HEADERS)
@@ -73,6 +73,8 @@ base/job.o: base/job.c $(BASE_HEADERS)
 	$(COMPILE_C) -c base/job.c -o $@
 base/mapping.o: base/mapping.c $(BASE_HEADERS)
 	$(COMPILE_C) -c base/mapping.c -o $@
+base/packed_sums.o: base/packed_sums.c $(BASE_HEADERS)
+	$(COMPILE_C) -c base/packed_sums.c -o $@
 base/parallel.o: base/parallel.c $(BASE_HEADERS)
 	$(COMPILE_C) -c base/parallel.c -o $@
 base/sort.o: base/sort.c $(BASE_HEADERS)

@@ -1,4 +1,5 @@
 # Tests the installed package, and ends with a count of the tests. An argument picks test files.
+Sys.setenv(NOT_CRAN = "true")
 pattern <- commandArgs(trailingOnly = TRUE)
 results <- as.data.frame(testthat::test_dir(
   "tests/testthat", filter = if (length(pattern) > 0) pattern, package = "gbt",

@@ -8,19 +8,18 @@
 
 #include "fault.h"
 
-#ifndef O_BINARY
-#define O_BINARY 0
-#endif
-
-bool create_private_file(const char *path) {
-  if (fault_strikes()) return false;
-  int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_BINARY, S_IRUSR | S_IWUSR);
-  return file >= 0 && close(file) == 0;
-}
-
 #ifdef _WIN32
 #include <io.h>
 #include <windows.h>
+
+// The narrow open() takes only the characters of the system's code page.
+static int open_path(const char *path, int flags) {
+  enum { LONGEST_PATH = 32768 };
+  wchar_t wide[LONGEST_PATH];
+  errno = ENAMETOOLONG;
+  if (!MultiByteToWideChar(CP_UTF8, 0, path, -1, wide, LONGEST_PATH)) return -1;
+  return _wopen(wide, flags | O_BINARY, S_IRUSR | S_IWUSR);
+}
 
 // Windows lets nobody truncate a mapped file.
 static bool map_file(Mapping *mapping) {
@@ -41,6 +40,8 @@ void mapping_prefetch(const uint8_t *bytes, int64_t size) { (void)bytes, (void)s
 #else
 #include <signal.h>
 #include <sys/mman.h>
+
+static int open_path(const char *path, int flags) { return open(path, flags, S_IRUSR | S_IWUSR); }
 
 static Mapping *newest;
 static struct sigaction usual_action;
@@ -88,8 +89,20 @@ void mapping_prefetch(const uint8_t *bytes, int64_t size) {
 }
 #endif
 
+bool create_private_file(const char *path) {
+  int file = fault_strikes() ? -1 : open_path(path, O_WRONLY | O_CREAT | O_EXCL);
+  return file >= 0 && close(file) == 0;
+}
+
+FILE *open_for_writing(const char *path, bool appends) {
+  int file = fault_strikes() ? -1 : open_path(path, O_WRONLY | (appends ? O_APPEND : 0));
+  FILE *stream = file < 0 ? NULL : fdopen(file, appends ? "ab" : "wb");
+  if (file >= 0 && !stream) close(file);
+  return stream;
+}
+
 bool mapping_open(const char *path, Mapping *mapping) {
-  *mapping = (Mapping){.file = fault_strikes() ? -1 : open(path, O_RDONLY | O_BINARY)};
+  *mapping = (Mapping){.file = fault_strikes() ? -1 : open_path(path, O_RDONLY)};
   if (mapping->file < 0) return false;
   mapping->size = file_size(mapping->file);
   if (mapping->size == 0 || (!fault_strikes() && map_file(mapping))) return true;

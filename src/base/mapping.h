@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 typedef struct Mapping {
   const uint8_t *bytes;
@@ -13,8 +14,11 @@ typedef struct Mapping {
   struct Mapping *earlier;  // those that are open form a stack
 } Mapping;
 
-// These set errno if they fail. The file must be new, and only its owner can read it.
+// These set errno if they fail. On Windows a path is in UTF-8.
+// The file must be new, and only its owner can read it.
 bool create_private_file(const char *path);
+// At the end of the file, or else over its start.
+FILE *open_for_writing(const char *path, bool appends);
 bool mapping_open(const char *path, Mapping *mapping);
 
 // Only the newest mapping may be closed.

@@ -19,8 +19,10 @@ int system_processors(void);
 
 // One iteration of a busy wait, which leaves the core to its other thread.
 static inline void system_pause(void) {
-#ifdef __x86_64__
+#if defined(__x86_64__)
   __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  __asm__ __volatile__("yield");
 #endif
 }
 

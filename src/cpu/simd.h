@@ -8,12 +8,17 @@
 // What a task calls must be inlined into it to gain from its instruction set.
 #define KERNEL static inline __attribute__((always_inline))
 
-// GCC on Windows cannot align its stack for AVX.
-#if defined(__x86_64__) && !defined(_WIN32)
+// GCC on Windows cannot align its stack for AVX, so there the assembler must use unaligned moves.
+#if defined(__x86_64__) && (!defined(_WIN32) || defined(HAS_UNALIGNED_MOVES))
 #define HAS_X86_DISPATCH
 #define TARGET(features) __attribute__((target(features)))
 #else
 #define TARGET(features)
+#endif
+
+// Every 64-bit Arm has NEON, so there it is what ISA_PORTABLE is compiled for.
+#if defined(__aarch64__) && defined(__ARM_NEON)
+#define HAS_NEON
 #endif
 
 #define SIMD_VARIANT(kernel, isa, attributes, call) \

@@ -1,7 +1,9 @@
 #include "simd_trees.h"
 
-#ifdef HAS_X86_DISPATCH
+#if defined(HAS_X86_DISPATCH)
 #include <immintrin.h>
+#elif defined(HAS_NEON)
+#include <arm_neon.h>
 #endif
 
 // A step of a walk takes as long as TESTS_PER_STEP tests.
@@ -114,6 +116,35 @@ void simd_trees_free(Job *job, const SimdTrees *simd_trees) {
   job_free(job, simd_trees->first_columns);
 }
 
+#define EACH_VECTOR(count) UNROLLED for (int32_t v = 0; v < (count); v++)
+
+#ifdef HAS_NEON
+static void sweep_portably(const SimdTest *test, const SimdTest *end, const uint8_t *bytes,
+                           uint8_t *leaves) {
+  enum { WIDTH = sizeof(uint8x16_t), VECTORS = SIMD_TILE_ROWS / WIDTH };
+  uint8x16_t at[VECTORS];
+  EACH_VECTOR(VECTORS) at[v] = vdupq_n_u8(0);
+  for (; test < end; test++) {
+    const uint8_t *cells = bytes + test->cells;
+    uint8x16_t advance = vdupq_n_u8((uint8_t)test->advance), jump = vdupq_n_u8((uint8_t)test->jump);
+    if (test->bit_cells == NONE) {
+      int8x16_t limit = vdupq_n_s8((int8_t)test->limit);
+      EACH_VECTOR(VECTORS) {
+        uint8x16_t moves = vcgtq_s8(vreinterpretq_s8_u8(vld1q_u8(cells + v * WIDTH)), limit);
+        at[v] = vmaxq_u8(vsubq_u8(at[v], advance), vandq_u8(jump, moves));
+      }
+      continue;
+    }
+    uint8x16_t set = vld1q_u8(test->set);
+    EACH_VECTOR(VECTORS) {
+      uint8x16_t moves = vtstq_u8(vqtbl1q_u8(set, vld1q_u8(cells + v * WIDTH)),
+                                  vld1q_u8(bytes + test->bit_cells + v * WIDTH));
+      at[v] = vmaxq_u8(vsubq_u8(at[v], advance), vandq_u8(jump, moves));
+    }
+  }
+  EACH_VECTOR(VECTORS) vst1q_u8(leaves + v * WIDTH, at[v]);
+}
+#else
 static void sweep_portably(const SimdTest *test, const SimdTest *end, const uint8_t *bytes,
                            uint8_t *restrict at) {
   CLEAR(at, SIMD_TILE_ROWS);
@@ -135,10 +166,9 @@ static void sweep_portably(const SimdTest *test, const SimdTest *end, const uint
     }
   }
 }
+#endif
 
 #ifdef HAS_X86_DISPATCH
-#define EACH_VECTOR(count) _Pragma("GCC unroll 8") for (int32_t v = 0; v < (count); v++)
-
 TARGET("avx2")
 static void sweep_avx2(const SimdTest *test, const SimdTest *end, const uint8_t *bytes,
                        uint8_t *leaves) {

@@ -2,8 +2,10 @@
 
 #include "simd.h"
 
-#ifdef HAS_X86_DISPATCH
+#if defined(HAS_X86_DISPATCH)
 #include <immintrin.h>
+#elif defined(HAS_NEON)
+#include <arm_neon.h>
 #endif
 
 void prepare_byte_shuffles(ByteShuffles *shuffles) {
@@ -42,13 +44,32 @@ static int32_t partition_octets(const ByteShuffles *shuffles, const uint8_t *sid
   }
   return partition_rest(sides, rows, done, lefts, count, spare);
 }
+#elif defined(HAS_NEON)
+static int32_t partition_octets(const ByteShuffles *shuffles, const uint8_t *sides, uint16_t *rows,
+                                int32_t count, uint16_t *spare) {
+  static const uint8_t bits[OCTET] = {1, 2, 4, 8, 16, 32, 64, 128};
+  int64_t done = 0, lefts = 0;
+  for (; done + OCTET <= count; done += OCTET) {
+    uint8x8_t is_first = vtst_u8(vld1_u8(sides + done), vdup_n_u8(GOES_FIRST));
+    uint8_t own = vaddv_u8(vand_u8(is_first, vld1_u8(bits)));
+    uint8x16_t octet = vreinterpretq_u8_u16(vld1q_u16(rows + done));
+    vst1q_u16(rows + lefts,
+              vreinterpretq_u16_u8(vqtbl1q_u8(octet, vld1q_u8(shuffles->bytes[own]))));
+    vst1q_u16(spare + done - lefts,
+              vreinterpretq_u16_u8(vqtbl1q_u8(octet, vld1q_u8(shuffles->bytes[own ^ 0xFF]))));
+    lefts += __builtin_popcount(own);
+  }
+  return partition_rest(sides, rows, done, lefts, count, spare);
+}
 #endif
 
 int32_t partition_by_sides(Isa isa, const ByteShuffles *shuffles, const uint8_t *sides,
                            uint16_t *rows, int32_t count, uint16_t *spare) {
-#ifdef HAS_X86_DISPATCH
-  if (isa != ISA_PORTABLE) return partition_octets(shuffles, sides, rows, count, spare);
-#endif
   (void)isa, (void)shuffles;
+#if defined(HAS_X86_DISPATCH)
+  if (isa != ISA_PORTABLE) return partition_octets(shuffles, sides, rows, count, spare);
+#elif defined(HAS_NEON)
+  return partition_octets(shuffles, sides, rows, count, spare);
+#endif
   return partition_rest(sides, rows, 0, 0, count, spare);
 }

@@ -106,10 +106,9 @@ static bool refuse_file(Job *job, const char *path) {
       path, strerror(errno));
 }
 
-// `mode` is "ab" for the end of the file, or "r+b" for its start.
-static bool write_file(Job *job, const char *path, const char *mode, const uint8_t *bytes,
+static bool write_file(Job *job, const char *path, bool appends, const uint8_t *bytes,
                        int64_t size) {
-  FILE *file = fault_strikes() ? NULL : fopen(path, mode);
+  FILE *file = open_for_writing(path, appends);
   if (!file) return refuse_file(job, path);
   bool is_written = !fault_strikes() && fwrite(bytes, 1, (size_t)size, file) == (size_t)size;
   return (fclose(file) == 0 && is_written) || refuse_file(job, path);
@@ -140,13 +139,13 @@ static bool store_rows(Call *call) {
                       RAW(field(store, "cells")) + STORE_HEADER + first * stride);
   const uint8_t header[STORE_HEADER] = {0};
   if (first == 0 && !create_private_file(path)) return refuse_file(job, path);
-  if (first == 0) TRY(write_file(job, path, "ab", header, STORE_HEADER));
+  if (first == 0) TRY(write_file(job, path, true, header, STORE_HEADER));
   uint8_t *cells = NULL;
   RESERVE(job, cells, at_once * stride);
   for (int64_t done = 0; done < table.rows; done += at_once) {
     Table some = table_slice(table, done, at_once);
     TRY(store_pack(job, &binning, &some, cells) &&
-        write_file(job, path, "ab", cells, some.rows * stride));
+        write_file(job, path, true, cells, some.rows * stride));
   }
   return true;
 }
@@ -168,13 +167,13 @@ static bool seal_store(Call *call) {
     TRY(store_header(job, &binning, rows, cells, bytes));
     COPY(cells, bytes, STORE_HEADER);
   } else {
-    TRY(write_file(job, path, "ab", bytes, size - STORE_HEADER - rows * binning.page_stride));
+    TRY(write_file(job, path, true, bytes, size - STORE_HEADER - rows * binning.page_stride));
     const Mapping *mapping = job_map(job, path);
     TRY(mapping);
     if (mapping->size != size)
       return job_fail(job, "The cache file \"%s\" was changed while it was written.", path);
     TRY(store_header(job, &binning, rows, mapping->bytes, bytes) &&
-        write_file(job, path, "r+b", bytes, STORE_HEADER));
+        write_file(job, path, false, bytes, STORE_HEADER));
   }
   COPY(RAW(add_result(call, "header", Rf_allocVector(RAWSXP, STORE_HEADER))), bytes, STORE_HEADER);
   return true;

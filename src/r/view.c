@@ -95,7 +95,12 @@ bool read_store_binning(Job *job, SEXP store, Binning *binning) {
 
 const char *store_path(SEXP store) {
   SEXP path = field(store, "path");
-  return path == R_NilValue ? NULL : Rf_translateChar(Rf_asChar(path));
+  if (path == R_NilValue) return NULL;
+#ifdef _WIN32
+  return Rf_translateCharUTF8(Rf_asChar(path));
+#else
+  return Rf_translateChar(Rf_asChar(path));
+#endif
 }
 
 static bool read_store(Job *job, SEXP store, Column *columns, Table *table) {

@@ -269,7 +269,8 @@ test_that("a file that is no model is refused with the cause", {
   }
   refused(substr(text, 1, 900), "cut short")
   refused("", "is empty")
-  refused(c(charToRaw("{L"), raw(7), as.raw(7), charToRaw("learner{")), if (requireNamespace("xgboost", quietly = TRUE)) "could not be read" else "is UBJSON")
+  refused(c(charToRaw("{L"), raw(7), as.raw(7), charToRaw("learner{")),
+          if (requireNamespace("xgboost", quietly = TRUE)) "could not be read" else "is UBJSON")
   refused("a,b\n1,2", "is not JSON")
   refused("[1, 2]", "not an XGBoost model")
   refused(sub("gbtree\"", "gblinear\"", text), "Only trees")

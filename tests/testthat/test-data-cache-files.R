@@ -82,3 +82,13 @@ test_that("binned data in memory survives saveRDS(), and damage to it is an erro
   damaged(c("cuts", "counts"), rev(binned$cuts$counts))
   damaged("rows", 30000)
 })
+
+test_that("cache files and checkpoints may have any letters in their paths", {
+  skip_if_not(l10n_info()$`UTF-8`)
+  folder <- file.path(withr::local_tempdir(), "Z\u00fcrich \u65e5\u672c")
+  dir.create(folder)
+  paged <- gbt_data(mag ~ ., quakes, cache_dir = folder, page_rows = 300)
+  fit <- plain_fit(paged, NULL, control = gbt_control(checkpoint = file.path(folder, "\u00e9")))
+  expect_identical(fit$ensemble, plain_fit(mag ~ ., quakes)$ensemble)
+  expect_length(list.files(folder), 2)
+})
