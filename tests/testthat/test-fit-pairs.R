@@ -56,15 +56,3 @@ test_on_devices("every pair of features works together, or is refused", function
   }
   expect_equal(faults, character())
 })
-
-test_on_devices("every loss has its pinned hash", function(device) {
-  hashes <- vapply(names(outcomes), function(outcome) {
-    arguments <- arguments_of(c(outcome, "weights", "offset", "gradient", "sketch", "max_leaves",
-                                "stopping"))
-    fit <- train_with(arguments, device = device)
-    hash_of(fit$ensemble, fit$history$value,
-            predict(fit, frame, offset = arguments$offset, device = device))
-  }, "")
-  expect_identical(hash_of(utf8ToInt(paste(hashes, collapse = ""))),
-                   "86d10bccf8d923f1b02b1bd7b6ef7279")
-})

@@ -24,6 +24,7 @@ outcomes <- list(
   factors = list(y = data.frame(a = replace(data$classes, 1:99, NA), b = data$binary)),
   cox = list(y = timed),
   aft = list(y = timed, loss = "aft"), rank = list(y = floor(size), loss = "rank", groups = groups),
+  distribution = list(y = masked[, 2:3], loss = gbt_loss("distribution", family = "student")),
   custom = list(y = data$targets, metric = "mae", loss = gbt_loss(gradient = half_steps))
 )
 
