@@ -21,7 +21,7 @@ new_model <- function(plan, fit) {
   }
   model$settings <- ordered_settings(replace(model$settings, "intercept", list(model$intercept)))
   if (is.null(base)) return(model)
-  model$ensemble <- joined_ensembles(list(base$ensemble, fit$ensemble))
+  model$ensemble <- joined_ensembles(list(base$ensemble, model$ensemble))
   model
 }
 

@@ -45,6 +45,12 @@ test_on_devices("the first class as the event turns the raw score round", functi
   expect_equal(partial(first), 1 - partial(second))
 })
 
+test_on_devices("a fit whose event is the first class can go on", function(device) {
+  fit <- function(...) plain_fit(data$x, data$binary, ..., device = device)
+  whole <- fit(event = "FALSE", trees = 2)
+  expect_identical(fit(init = fit(event = "FALSE", trees = 1), trees = 1), whole)
+})
+
 lorenz_gini <- function(y, ranking, weights) {
   share <- function(values) c(0, cumsum(rev(tapply(values, rank(ranking), sum)))) / sum(values)
   found <- share(weights * y)
@@ -53,7 +59,8 @@ lorenz_gini <- function(y, ranking, weights) {
 
 test_on_devices("Brier's score and Gini's coefficient are the textbook's", function(device) {
   fit <- function(y, ...) {
-    plain_fit(data$x, y, ..., weights = data$weights, learn_rate = 0.3, tree_depth = 3, device = device)
+    plain_fit(data$x, y, ..., weights = data$weights, learn_rate = 0.3, tree_depth = 3,
+              device = device)
   }
   for (y in data[c("binary", "classes")]) {
     model <- fit(y, metric = "brier")
@@ -81,7 +88,8 @@ test_on_devices("default fits of counts and costs predict the outcome's total", 
                  sum(data$weights * y))
     expect_identical(train(init = train(trees = 2), trees = 2), train(trees = 4))
   }
-  expect_refusal(gbt_train(data$x, y, control = gbt_control(match_total = TRUE)), "is for the losses")
+  expect_refusal(gbt_train(data$x, y, control = gbt_control(match_total = TRUE)),
+                 "is for the losses")
 })
 
 test_on_devices("each of several validation sets has its own history", function(device) {
