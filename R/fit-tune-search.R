@@ -139,7 +139,9 @@ search_own <- function(tuner, count, copies) {
   sizes <- stage_sizes(count, speedup)
   total_cost <- count - 1 - sizes[["repeated"]] + (1 + sizes[["repeated"]]) * speedup
   draw <- even_drawer(plan$settings$seed)
-  points <- utils::head(starting_points(ladders, plan$settings, starts), sizes[["random"]])
+  # A short search must still have room for points that are far from these.
+  points <- utils::head(starting_points(ladders, plan$settings, starts),
+                        ceiling(sizes[["random"]] / 2))
   defaults <- points[1, , drop = FALSE]
   for_copies <- if (round(copies) > 1) plan$settings[settings_with("per_copy")]
   try_points <- function(points, speedups) {

@@ -72,16 +72,16 @@ test_on_devices("the search starts at the defaults, and reports true scores", fu
   expect_identical(quick_tune(x, y, trials = 12, device = "cpu", threads = 1), fit)
 })
 
-# One draw of so few rows is too noisy to tell: the default wins about one in five.
-test_that("the search finds shallow trees for an additive outcome, and beats the usual depth", {
-  found <- vapply(1:5, function(seed) {
+# One draw of so few rows is too noisy to tell: the default wins about one in three.
+test_that("the search finds shallow trees for an additive outcome, and beats the default", {
+  found <- vapply(1:10, function(seed) {
     withr::local_seed(seed)
     signs <- matrix(runif(1200 * 5) - 0.5, 1200)
     noisy <- signs[, 1] + signs[, 2] + runif(1200)
     train <- 1:300
     error <- function(fit) sqrt(mean((predict(fit, signs[-train, ]) - noisy[-train])^2))
     fit <- quick_tune(signs[train, ], noisy[train], trials = 16, min_child_weight = 1)
-    usual <- gbt_train(signs[train, ], noisy[train], tree_depth = 6, seed = 1)
+    usual <- gbt_train(signs[train, ], noisy[train], seed = 1)
     c(depth = fit$tuning$tree_depth[which.min(fit$tuning$value)], ratio = error(fit) / error(usual))
   }, numeric(2))
   expect_lt(mean(found["depth", ]), 6)
