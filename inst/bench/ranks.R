@@ -1,6 +1,6 @@
 # Times a round of `large`, with its rows spread evenly over the ranks of an MPI job.
 #
-#   mpirun -n 8 Rscript ranks.R cpu|cuda [threads=1] [rounds=5]
+#   mpirun -n 8 Rscript ranks.R cpu|cuda [threads=1] [rounds=5] [rows=1e7]
 
 here <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 bench <- new.env()
@@ -12,7 +12,7 @@ rounds <- as.integer(bench$option("rounds", 5))
 set.seed(1)
 truth <- bench$draw_truth(work)
 set.seed(2 + cluster$rank)
-shard <- bench$draw_rows(work, truth, work$rows / cluster$size)
+shard <- bench$draw_rows(work, truth, as.numeric(bench$option("rows", work$rows)) / cluster$size)
 
 # Medians over the rounds after the first.
 time_rounds <- function(cluster) {
