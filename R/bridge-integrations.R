@@ -17,8 +17,9 @@
 #'
 #' @section parsnip:
 #' The engine serves `boost_tree()` and `rand_forest()`, for classification, regression, quantile
-#' regression and censored regression. It takes case weights, and has `multi_predict()` over `trees`. Factors and missing
-#' values are passed as they are, so a recipe needs no dummy or imputation step.
+#' regression and censored regression. It takes case weights, and has `multi_predict()` over
+#' `trees`. Factors and missing values are passed as they are, so a recipe needs no dummy or
+#' imputation step.
 #'
 #' With `set_engine("gbt", loss = "distribution")`, a regression also predicts `"pred_int"` and
 #' `"quantile"`. Censored regression predicts `"survival"`, `"linear_pred"` and `"time"`, which for

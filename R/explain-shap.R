@@ -33,9 +33,9 @@
 #'   larger by a factor of the number of variables, so explain fewer rows.
 #' @param x A result of `gbt_shap()`.
 #' @param type The plot. `"beeswarm"` has a dot for each row and variable, coloured by the
-#'   variable's value or level. `"dependence"` draws one variable's SHAP values against its own values, with
-#'   missing ones along the axis. `"waterfall"` shows the steps from the baseline to one row's
-#'   score.
+#'   variable's value or level. `"dependence"` draws one variable's SHAP values against its own
+#'   values, with missing ones along the axis. `"waterfall"` shows the steps from the baseline to
+#'   one row's score.
 #' @param variable The name of the variable for a dependence plot. Giving it picks that `type`.
 #' @param by A second variable, whose values colour the dependence plot. If `x` has `interactions`,
 #'   the plot then shows the pair's part alone.

@@ -2,8 +2,8 @@
 #'
 #' @description
 #' If no path through a tree uses more than two variables, a model is a sum of main effects and
-#' pairs, like a [glm()] of banded variables. `gbt_terms()` gives those as tables. They are the model
-#' itself, not an approximation.
+#' pairs, like a [glm()] of banded variables. `gbt_terms()` gives those as tables. They are the
+#' model itself, not an approximation.
 #'
 #' ```r
 #' fit <- gbt_train(breaks ~ ., warpbreaks, loss = "poisson", tree_depth = 2, seed = 1)
@@ -15,16 +15,16 @@
 #'
 #' @section Fitting such a model:
 #' `tree_depth = 1` gives main effects alone, and `tree_depth = 2` any pairs. For deeper trees with
-#' chosen pairs, give `interactions = list(c("age", "area"))`; with `interactions = list()` there are
-#' none.
+#' chosen pairs, give `interactions = list(c("age", "area"))`; with `interactions = list()` there
+#' are none.
 #'
 #' @section How the terms are centred:
 #' A constant could be moved from one table to another, so the tables are made unique. Each main
 #' effect has a mean of 0 over the training rows, by their weights. Each pair has a mean of 0 over
 #' either variable, at every value of the other. For this the two are taken to be independent.
 #'
-#' A model from gbt 0.1.0 or from XGBoost does not know where its training rows lay. Its intervals and
-#' levels count equally, and its `cover` is `NA`.
+#' A model from gbt 0.1.0 or from XGBoost does not know where its training rows lay. Its intervals
+#' and levels count equally, and its `cover` is `NA`.
 #'
 #' @param object A model from [gbt_train()], [gbt_tune()] or [gbt_forest()].
 #' @param x A result of `gbt_terms()`.
@@ -32,11 +32,11 @@
 #' @param terms The names of the terms to draw. By default they are the six that vary most.
 #' @param output The name or number of the output to draw; by default the `event`, or the first.
 #' @param rows The most rows of each table to print.
-#' @returns A list with a data frame for each term, named as in `"age"` or `"age:area"`, and with the
-#'   attribute `"constant"`. The columns are:
-#' * `level` for a factor, or `lower` and `upper` for a number, which lies from `lower` up to but not
-#'   including `upper`. They are `NA` in the row for missing values and unseen levels. A pair has
-#'   these for each variable, with the suffixes 1 and 2.
+#' @returns A list with a data frame for each term, named as in `"age"` or `"age:area"`, and with
+#'   the attribute `"constant"`. The columns are:
+#' * `level` for a factor, or `lower` and `upper` for a number, which lies from `lower` up to but
+#'   not including `upper`. They are `NA` in the row for missing values and unseen levels. A pair
+#'   has these for each variable, with the suffixes 1 and 2.
 #' * `output`, if there are several.
 #' * `effect`: what the term adds to the raw score.
 #' * `cover`: the weight of the training rows that lie there. For a pair, it is the weight that

@@ -136,8 +136,8 @@ held_out_value <- function(run) {
   run$history$value[run$history$set == "validation"][run$best_iter]
 }
 
-# Cross-validates each of the `candidates`, which change the settings. Gives the best `run`, with its
-# `changes` and `plans`. Of equals the earlier wins, in whatever order they end.
+# Cross-validates each of the `candidates`, which change the settings. Gives the best `run`, with
+# its `changes` and `plans`. Of equals the earlier wins, in whatever order they end.
 run_pilots <- function(plan, call, cuts, folds, candidates) {
   plan$settings <- pilot_settings(plan, length(folds))
   plans <- lapply(candidates, function(changes) {

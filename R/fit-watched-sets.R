@@ -34,10 +34,10 @@ watched_history <- function(model, set, name, plan, call) {
   rounds <- done + seq_len(round_count(model) - done)
   scorer <- set_scorer(set, plan, call, plan$settings$metric)
   set$offset <- predict_natively(model, set, "link", done, call$runtime)
-  one_round <- replace(model, "intercept", list(0 * model$intercept))
   count <- trees_per_round(model)
   values <- lapply(rounds, function(round) {
-    one_round$ensemble <- some_trees(model, (round - 1) * count, count)
+    one_round <- replace(model, c("intercept", "ensemble"),
+                         list(0 * model$intercept, some_trees(model, (round - 1) * count, count)))
     set$offset <<- predict_natively(one_round, set, "link", 1, call$runtime)
     scorer$score(join_rows(set$cluster, set$offset))
   })

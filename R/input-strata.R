@@ -35,7 +35,8 @@ strata_labels <- function(variables, columns, rows, env) {
     if (is.numeric(value) && !is.object(value)) sprintf("%.15g", value) else
       enc2utf8(as.character(value))
   })
-  if (length(values) > 1) values <- lapply(values, gsub, pattern = "([,\\])", replacement = "\\\\\\1")
+  escaped <- function(text) gsub("([,\\])", "\\\\\\1", text)
+  if (length(values) > 1) values <- lapply(values, escaped)
   if (length(values) > 0) do.call(paste, c(values, sep = ", "))
 }
 

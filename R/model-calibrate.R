@@ -1,9 +1,9 @@
 #' Calibrate a model on rows that it has not seen
 #'
 #' @description
-#' Learns how far a model's predictions can be trusted, from rows that it was not trained on. A model
-#' of numbers then gives prediction intervals. A model of classes gives calibrated probabilities,
-#' and sets of likely classes.
+#' Learns how far a model's predictions can be trusted, from rows that it was not trained on. A
+#' model of numbers then gives prediction intervals. A model of classes gives calibrated
+#' probabilities, and sets of likely classes.
 #'
 #' ```r
 #' fit <- gbt_train(mag ~ ., quakes[1:600, ], seed = 1)
@@ -31,8 +31,8 @@
 #' `predict()` gives an error.
 #'
 #' @section Numbers:
-#' `type = "interval"` and `type = "quantile"` stretch the model's own band until it covers the right
-#' share of the rows, so intervals are wide where the model's are. The band is:
+#' `type = "interval"` and `type = "quantile"` stretch the model's own band until it covers the
+#' right share of the rows, so intervals are wide where the model's are. The band is:
 #' * for the distribution loss, that from its 5% to its 95% quantile;
 #' * for two or more `quantiles`, that between the outermost;
 #' * for the Poisson, gamma and Tweedie losses, as wide as their standard deviation;
@@ -45,8 +45,8 @@
 #' to fit the rows. This also undoes the bias that `class_weights` give. `"response"`, `"prob"` and
 #' `"class"` use the result, and `plot()` draws it beside the probabilities from before.
 #'
-#' `type = "set"` marks the classes whose uncalibrated probability reaches a threshold. A row that is
-#' hard to classify gets several classes, or none.
+#' `type = "set"` marks the classes whose uncalibrated probability reaches a threshold. A row that
+#' is hard to classify gets several classes, or none.
 #'
 #' @returns The model, with a part `conformal`. Its raw scores and SHAP values do not change.
 #'   Calibrating again replaces that part, and going on with `init` drops it.

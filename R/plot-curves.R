@@ -31,8 +31,8 @@
 #'   go up, and missing values follow the dashed line. A leaf of more than three outputs shows its
 #'   two largest.
 #' @param depth How many levels of that tree to draw, from 1 to 10.
-#' @param newdata,y Held-out rows and their outcome, as in [gbt_calibrate()], to draw the calibration
-#'   of a model of classes on them.
+#' @param newdata,y Held-out rows and their outcome, as in [gbt_calibrate()], to draw the
+#'   calibration of a model of classes on them.
 #' @param top How many variables to print.
 #' @returns `summary()` gives a list of the `model`, `leaves` and `importance`, and `nobs()` a
 #'   count. The others return `x` invisibly.

@@ -39,9 +39,9 @@ The model, with a part \code{conformal}. Its raw scores and SHAP values do not c
 Calibrating again replaces that part, and going on with \code{init} drops it.
 }
 \description{
-Learns how far a model's predictions can be trusted, from rows that it was not trained on. A model
-of numbers then gives prediction intervals. A model of classes gives calibrated probabilities,
-and sets of likely classes.
+Learns how far a model's predictions can be trusted, from rows that it was not trained on. A
+model of numbers then gives prediction intervals. A model of classes gives calibrated
+probabilities, and sets of likely classes.
 
 \if{html}{\out{<div class="sourceCode r">}}\preformatted{fit <- gbt_train(mag ~ ., quakes[1:600, ], seed = 1)
 fit <- gbt_calibrate(fit, quakes[601:800, ])
@@ -64,8 +64,8 @@ A \code{level} needs at least \code{level / (1 - level)} rows: 9 for 0.9, and 99
 
 \section{Numbers}{
 
-\code{type = "interval"} and \code{type = "quantile"} stretch the model's own band until it covers the right
-share of the rows, so intervals are wide where the model's are. The band is:
+\code{type = "interval"} and \code{type = "quantile"} stretch the model's own band until it covers the
+right share of the rows, so intervals are wide where the model's are. The band is:
 \itemize{
 \item for the distribution loss, that from its 5\% to its 95\% quantile;
 \item for two or more \code{quantiles}, that between the outermost;
@@ -82,8 +82,8 @@ The log odds, or the log probabilities, are multiplied by one number and shifted
 to fit the rows. This also undoes the bias that \code{class_weights} give. \code{"response"}, \code{"prob"} and
 \code{"class"} use the result, and \code{plot()} draws it beside the probabilities from before.
 
-\code{type = "set"} marks the classes whose uncalibrated probability reaches a threshold. A row that is
-hard to classify gets several classes, or none.
+\code{type = "set"} marks the classes whose uncalibrated probability reaches a threshold. A row that
+is hard to classify gets several classes, or none.
 }
 
 \examples{

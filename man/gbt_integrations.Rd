@@ -49,8 +49,9 @@ ordinary gbt model, which you can give to \code{\link[=gbt_shap]{gbt_shap()}}.
 \section{parsnip}{
 
 The engine serves \code{boost_tree()} and \code{rand_forest()}, for classification, regression, quantile
-regression and censored regression. It takes case weights, and has \code{multi_predict()} over \code{trees}. Factors and missing
-values are passed as they are, so a recipe needs no dummy or imputation step.
+regression and censored regression. It takes case weights, and has \code{multi_predict()} over
+\code{trees}. Factors and missing values are passed as they are, so a recipe needs no dummy or
+imputation step.
 
 With \code{set_engine("gbt", loss = "distribution")}, a regression also predicts \code{"pred_int"} and
 \code{"quantile"}. Censored regression predicts \code{"survival"}, \code{"linear_pred"} and \code{"time"}, which for

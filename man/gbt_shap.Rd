@@ -60,9 +60,9 @@ forked child always uses one. Lower it when you run several fits at once.}
 \item{output}{The name or number of the output to draw; by default the \code{event}, or the first.}
 
 \item{type}{The plot. \code{"beeswarm"} has a dot for each row and variable, coloured by the
-variable's value or level. \code{"dependence"} draws one variable's SHAP values against its own values, with
-missing ones along the axis. \code{"waterfall"} shows the steps from the baseline to one row's
-score.}
+variable's value or level. \code{"dependence"} draws one variable's SHAP values against its own
+values, with missing ones along the axis. \code{"waterfall"} shows the steps from the baseline to
+one row's score.}
 
 \item{variable}{The name of the variable for a dependence plot. Giving it picks that \code{type}.}
 

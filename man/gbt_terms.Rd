@@ -26,12 +26,12 @@ gbt_terms(object)
 \item{output}{The name or number of the output to draw; by default the \code{event}, or the first.}
 }
 \value{
-A list with a data frame for each term, named as in \code{"age"} or \code{"age:area"}, and with the
-attribute \code{"constant"}. The columns are:
+A list with a data frame for each term, named as in \code{"age"} or \code{"age:area"}, and with
+the attribute \code{"constant"}. The columns are:
 \itemize{
-\item \code{level} for a factor, or \code{lower} and \code{upper} for a number, which lies from \code{lower} up to but not
-including \code{upper}. They are \code{NA} in the row for missing values and unseen levels. A pair has
-these for each variable, with the suffixes 1 and 2.
+\item \code{level} for a factor, or \code{lower} and \code{upper} for a number, which lies from \code{lower} up to but
+not including \code{upper}. They are \code{NA} in the row for missing values and unseen levels. A pair
+has these for each variable, with the suffixes 1 and 2.
 \item \code{output}, if there are several.
 \item \code{effect}: what the term adds to the raw score.
 \item \code{cover}: the weight of the training rows that lie there. For a pair, it is the weight that
@@ -40,8 +40,8 @@ would if the two variables were independent.
 }
 \description{
 If no path through a tree uses more than two variables, a model is a sum of main effects and
-pairs, like a \code{\link[=glm]{glm()}} of banded variables. \code{gbt_terms()} gives those as tables. They are the model
-itself, not an approximation.
+pairs, like a \code{\link[=glm]{glm()}} of banded variables. \code{gbt_terms()} gives those as tables. They are the
+model itself, not an approximation.
 
 \if{html}{\out{<div class="sourceCode r">}}\preformatted{fit <- gbt_train(breaks ~ ., warpbreaks, loss = "poisson", tree_depth = 2, seed = 1)
 gbt_terms(fit)
@@ -53,8 +53,8 @@ which here is the log of the number of breaks. \code{predict(type = "terms")} do
 \section{Fitting such a model}{
 
 \code{tree_depth = 1} gives main effects alone, and \code{tree_depth = 2} any pairs. For deeper trees with
-chosen pairs, give \code{interactions = list(c("age", "area"))}; with \code{interactions = list()} there are
-none.
+chosen pairs, give \code{interactions = list(c("age", "area"))}; with \code{interactions = list()} there
+are none.
 }
 
 \section{How the terms are centred}{
@@ -63,8 +63,8 @@ A constant could be moved from one table to another, so the tables are made uniq
 effect has a mean of 0 over the training rows, by their weights. Each pair has a mean of 0 over
 either variable, at every value of the other. For this the two are taken to be independent.
 
-A model from gbt 0.1.0 or from XGBoost does not know where its training rows lay. Its intervals and
-levels count equally, and its \code{cover} is \code{NA}.
+A model from gbt 0.1.0 or from XGBoost does not know where its training rows lay. Its intervals
+and levels count equally, and its \code{cover} is \code{NA}.
 }
 
 \examples{

@@ -32,8 +32,8 @@ two largest.}
 
 \item{depth}{How many levels of that tree to draw, from 1 to 10.}
 
-\item{newdata, y}{Held-out rows and their outcome, as in \code{\link[=gbt_calibrate]{gbt_calibrate()}}, to draw the calibration
-of a model of classes on them.}
+\item{newdata, y}{Held-out rows and their outcome, as in \code{\link[=gbt_calibrate]{gbt_calibrate()}}, to draw the
+calibration of a model of classes on them.}
 
 \item{top}{How many variables to print.}
 }

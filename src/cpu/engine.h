@@ -182,10 +182,10 @@ struct Engine {
   bool clears;  // the step's histograms, before the current page is added
   bool searches;
   int32_t slots;
-  int64_t *histograms;  // [slot]; null until a step needs one
-  int32_t small_rows;
+  int64_t *histograms;    // [slot]; null until a step needs one
   int64_t *small_totals;  // [build][channel]
   ExchangeChunk exchange;
+  int32_t small_rows;
   int32_t span_width;
   int64_t part_size;
   int64_t *parts;

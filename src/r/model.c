@@ -58,10 +58,11 @@ static const void *read_vector(Job *job, SEXP list, const char *name, SEXPTYPE t
 bool read_ensemble(Job *job, SEXP list, EnsembleView *view) {
 #define READ_ARRAY(type, name) \
   view->name = read_vector(job, list, #name, R_TYPE(type), &view->name##_length);
-#define COUNT_ARRAY(type, name) +1
+#define NUMBER_ARRAY(type, name) ARRAY_##name,
+  enum { TREE_ARRAYS(NUMBER_ARRAY) TREE_ARRAY_COUNT };
   *view = (EnsembleView){0};
   TREE_ARRAYS(READ_ARRAY)
-  if (Rf_length(list) > TREE_ARRAYS(COUNT_ARRAY)) {
+  if (Rf_length(list) > TREE_ARRAY_COUNT) {
     TERM_ARRAYS(READ_ARRAY)
   }
   return job_ok(job);

@@ -119,7 +119,7 @@ static void fit_slopes(const LinearLeaf *leaf, const LeafRule *rule, int32_t out
       matrix[i][j] = moment(leaf, hessian, product_moment(i + 1, j + 1)) - total * means[j];
     matrix[i][i] += ridge;
   }
-  solve(matrix, leaf->count, ridge, x);
+  if (leaf->count > 0) solve(matrix, leaf->count, ridge, x);
   double reach = 0;
   for (int32_t t = 0; t < leaf->count; t++) {
     double mean = leaf->terms[t].fill + means[t];

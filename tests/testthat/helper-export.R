@@ -42,7 +42,8 @@ export_cases <- function() {
   list(
     number = boosted(data$number), stump = boosted(data$number, loss_reduction = 1e9),
     event = boosted(data$binary, event = "FALSE"),
-    classes = boosted(replace(frame$few, is.na(frame$few), ""), leaves = "scalar", parallel_trees = 2),
+    classes = boosted(replace(frame$few, is.na(frame$few), ""), leaves = "scalar",
+                      parallel_trees = 2),
     factors = boosted(data.frame(data[c("classes", "binary")])),
     quantiles = boosted(cbind(a = costs, b = -costs), quantiles = 4:7 / 11),
     lognormal = boosted(costs + 1, loss = gbt_loss("distribution", family = "lognormal")),

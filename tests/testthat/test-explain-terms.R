@@ -45,7 +45,8 @@ test_that("the tables, read by hand, give the prediction", {
     effects <- vapply(tables, function(table) {
       variables <- attr(table, "variables")
       suffixes <- if (length(variables) == 2) 1:2 else ""
-      table$effect[Reduce(`&`, Map(holds, list(table), new_rows[i, variables, drop = FALSE], suffixes))]
+      row <- new_rows[i, variables, drop = FALSE]
+      table$effect[Reduce(`&`, Map(holds, list(table), row, suffixes))]
     }, 0)
     expect_equal(sum(effects) + attr(tables, "constant"), predict(fit, new_rows[i, ]))
   }

@@ -93,7 +93,7 @@ test_that("targets of unlike spread get their own trees, and tiny data still fit
 })
 
 test_that("pilots choose among unlike settings, unless the user shapes the trees", {
-  withr::local_seed(1)
+  withr::local_seed(2)
   x <- matrix(runif(3000), 600)
   depth_of <- function(y, ...) gbt_train(x, y, seed = 1, ...)$settings$tree_depth
   noisy <- x[, 1] + x[, 2] + runif(600)

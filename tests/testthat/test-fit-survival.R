@@ -16,7 +16,7 @@ forms <- c(Surv(stop, event) ~ 1, Surv(start, stop, event) ~ 1, Surv(stop, event
 
 with_terms <- function(form, terms) update(form, paste("~ . +", terms))
 
-test_on_devices("strata and start times give coxph()'s likelihood and concordance", function(device) {
+test_on_devices("strata and entries give coxph()'s likelihood and concordance", function(device) {
   for (form in forms) {
     train <- function(...) {
       gbt_train(with_terms(form, "a + b"), patients, weights = w, trees = 3, learn_rate = 0.5,
@@ -42,7 +42,8 @@ test_that("stumps on one indicator reach coxph()'s coefficient", {
 
 test_that("a stratum's own level of risk, however far off, changes nothing", {
   fit <- function(size) {
-    plain_fit(Surv(stop, event) ~ a + strata(site), patients, offset = size * (patients$site == "z"),
+    plain_fit(Surv(stop, event) ~ a + strata(site), patients,
+              offset = size * (patients$site == "z"),
               trees = 2, tree_depth = 2)$ensemble$value
   }
   expect_equal(fit(60), fit(0))
@@ -61,7 +62,8 @@ test_that("Cox's curves are survfit()'s", {
       expect_equal(unname(curves[i, ]), expected[rank(times)])
     }
     for (rows in 0:1) {
-      expect_identical(dim(predict(fit, patients[rows, ], type = "survival", times = 3)), c(rows, 1L))
+      expect_identical(dim(predict(fit, patients[rows, ], type = "survival", times = 3)),
+                       c(rows, 1L))
     }
   }
 })
@@ -146,5 +148,6 @@ test_that("survival outcomes that cannot be fitted are refused", {
   expect_refusal(gbt_train(stratified, transform(patients, site = NA)), "must be known")
   fit <- plain_fit(stratified, patients, trees = 2)
   expect_refusal(predict(fit, patients, type = "survival"), "`times` must be")
-  expect_refusal(predict(fit, patients, type = "survival", times = 1, trees = 1), "no other `trees`")
+  expect_refusal(predict(fit, patients, type = "survival", times = 1, trees = 1),
+                 "no other `trees`")
 })

@@ -81,7 +81,8 @@ test_that("several targets are calibrated apart", {
 test_that("too few rows, and models that cannot be calibrated, are refused", {
   fit <- gbt_calibrate(quick("y"), held[1:9, ])
   expect_true(all(is.finite(predict(fit, held, type = "interval", level = 0.9))))
-  expect_refusal(predict(fit, held, type = "interval", level = 0.95), "at least 19 calibration rows")
+  expect_refusal(predict(fit, held, type = "interval", level = 0.95),
+                 "at least 19 calibration rows")
   expect_refusal(predict(fit, held, type = "quantile", quantiles = 0.01), "at least 99")
   expect_refusal(predict(fit, held, type = "interval", trees = 3), "no other `trees`")
   expect_refusal(predict(quick("class"), held, type = "set"), "gbt_calibrate()")
@@ -94,7 +95,8 @@ test_that("too few rows, and models that cannot be calibrated, are refused", {
 test_that("quantile models give the levels that they hold, and a forest any", {
   for (fit in list(quick("y", quantiles = c(0.05, 0.5, 0.95)),
                    quick("y", quantiles = c(0.05, 0.5, 0.95), fit = gbt_forest))) {
-    expect_identical(unname(predict(fit, held, type = "interval")), unname(predict(fit, held)[, -2]))
+    expect_identical(unname(predict(fit, held, type = "interval")),
+                     unname(predict(fit, held)[, -2]))
   }
   bounds <- predict(fit, held, type = "interval", level = 0.5)
   expect_lt(abs(mean(bounds[, 1] <= held$y & held$y <= bounds[, 2]) - 0.5), 0.05)

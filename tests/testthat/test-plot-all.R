@@ -76,6 +76,7 @@ test_that("plots speak of the event, and show levels, pairs and calibration", {
     expect_match(drawings[2], "SHAP interaction.*L00")
     expect_match(drawn_text(plot(gbt_terms(fit))), " by ")
   }
-  linear <- plain_fit(x, data$number, control = gbt_control(linear_leaves = TRUE), tree_depth = 3)
+  linear <- plain_fit(x["skewed"], data$number, tree_depth = 2,
+                      control = gbt_control(linear_leaves = TRUE))
   expect_match(drawn_text(plot(linear, tree = 1)), "slope")
 })
