@@ -69,6 +69,23 @@ test_on_devices("an altered model works or is an error", function(device) {
   }
 })
 
+test_that("so does one that gives curves, intervals, terms or a file", {
+  skip_if_not_installed("survival")
+  withr::local_seed(1)
+  times <- survival::Surv(data$weights, data$binary)
+  curves <- function(fit) predict(fit, data$x[1:9, ], type = "survival", times = 1)
+  intervals <- function(fit) predict(fit, data$x[1:9, ], type = "interval")
+  shallow <- function(y, ...) plain_fit(data$x, y, ..., trees = 2, tree_depth = 2)
+  cases <- list(
+    list(shallow(times), curves), list(small_forest(data$x, times, min_n = 200), curves),
+    list(gbt_calibrate(shallow(data$number, loss = "distribution"), data$x, data$number), intervals)
+  )
+  for (case in cases) {
+    endings <- fuzz(case[[1]], copies = copies / 3, list(case[[2]], gbt_terms, gbt_export))
+    expect_gt(min(endings), copies / 15)
+  }
+})
+
 test_that("altered binned data works or is an error", {
   withr::local_seed(1)
   binned <- gbt_data(data$x, data$number, weights = data$weights, page_rows = 200)
