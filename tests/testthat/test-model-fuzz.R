@@ -72,7 +72,7 @@ test_on_devices("an altered model works or is an error", function(device) {
 test_that("so does one that gives curves, intervals, terms or a file", {
   skip_if_not_installed("survival")
   withr::local_seed(1)
-  times <- survival::Surv(data$weights, data$binary)
+  times <- survival::Surv(data$weights, data$number > median(data$number))
   curves <- function(fit) predict(fit, data$x[1:9, ], type = "survival", times = 1)
   intervals <- function(fit) predict(fit, data$x[1:9, ], type = "interval")
   shallow <- function(y, ...) plain_fit(data$x, y, ..., trees = 2, tree_depth = 2)
