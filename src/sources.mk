@@ -5,18 +5,18 @@ COMMON_OBJECTS = backend/backend.o base/cluster.o base/fault.o base/job.o base/m
   boost/booster.o boost/candidate.o boost/concordance.o boost/cox.o boost/fit.o boost/gradients.o \
   boost/intercept.o boost/metrics.o boost/monitor.o boost/ranking.o boost/resident.o \
   boost/schedule.o cpu/backend.o cpu/bin.o cpu/curve.o cpu/gradient.o cpu/histogram.o \
-  cpu/leaves.o cpu/linear_leaves.o cpu/measure.o cpu/ordered.o cpu/pages.o cpu/partition.o \
-  cpu/plan.o cpu/predict.o cpu/screen.o cpu/shap.o cpu/simd_trees.o cpu/small_node.o cpu/sparse.o \
-  cpu/split.o cpu/stable_partition.o cpu/step.o cpu/subtree.o data/binning.o data/cuts.o \
-  data/first_values.o data/interval_weights.o data/ordering.o data/row_hash.o data/sample.o \
-  data/sparse.o data/store.o data/table.o forest/collect_points.o forest/forest.o \
-  forest/grow_forest.o forest/level_smoothing.o forest/out_of_bag.o forest/permutation.o \
-  forest/quantile_levels.o init.o model/binned_model.o model/few_rows.o model/node_sums.o \
-  model/outcome.o model/predictor.o model/shap.o model/voting.o r/arithmetic.o r/cluster.o \
-  r/data.o r/floats.o r/forest.o r/guard.o r/hooks.o r/info.o r/labels.o r/levels.o r/model.o \
-  r/predict.o r/probe.o r/rows.o r/settings.o r/tables.o r/train.o r/view.o tree/best_first.o \
-  tree/constraints.o tree/finisher.o tree/grow.o tree/hist_cache.o tree/hist_merge.o \
-  tree/leaf_fit.o tree/linear_leaves.o tree/quantiser.o tree/split_merge.o
+  cpu/leaves.o cpu/linear_leaves.o cpu/measure.o cpu/merge.o cpu/ordered.o cpu/pages.o \
+  cpu/partition.o cpu/plan.o cpu/predict.o cpu/screen.o cpu/shap.o cpu/simd_trees.o \
+  cpu/small_node.o cpu/sparse.o cpu/split.o cpu/stable_partition.o cpu/step.o cpu/subtree.o \
+  data/binning.o data/cuts.o data/first_values.o data/interval_weights.o data/ordering.o \
+  data/row_hash.o data/sample.o data/sparse.o data/store.o data/table.o forest/collect_points.o \
+  forest/forest.o forest/grow_forest.o forest/level_smoothing.o forest/out_of_bag.o \
+  forest/permutation.o forest/quantile_levels.o init.o model/binned_model.o model/few_rows.o \
+  model/node_sums.o model/outcome.o model/predictor.o model/shap.o model/voting.o r/arithmetic.o \
+  r/cluster.o r/data.o r/floats.o r/forest.o r/guard.o r/hooks.o r/info.o r/labels.o r/levels.o \
+  r/model.o r/predict.o r/probe.o r/rows.o r/settings.o r/tables.o r/train.o r/view.o \
+  tree/best_first.o tree/constraints.o tree/finisher.o tree/grow.o tree/hist_cache.o \
+  tree/hist_merge.o tree/leaf_fit.o tree/linear_leaves.o tree/quantiser.o tree/split_merge.o
 CUDA_OBJECTS = cuda/backend.o cuda/bin.o cuda/curve.o cuda/gradient.o cuda/histogram.o \
   cuda/leaves.o cuda/linear_leaves.o cuda/measure.o cuda/merge.o cuda/ordered.o cuda/pager.o \
   cuda/pages.o cuda/partition.o cuda/predict.o cuda/resident.o cuda/resident_kernel.o \
@@ -129,6 +129,8 @@ cpu/linear_leaves.o: cpu/linear_leaves.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/linear_leaves.c -o $@
 cpu/measure.o: cpu/measure.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/measure.c -o $@
+cpu/merge.o: cpu/merge.c $(CPU_HEADERS)
+	$(COMPILE_C) -c cpu/merge.c -o $@
 cpu/ordered.o: cpu/ordered.c $(CPU_HEADERS)
 	$(COMPILE_C) -c cpu/ordered.c -o $@
 cpu/pages.o: cpu/pages.c $(CPU_HEADERS)

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "../maths/portable.h"
-#include "packed_sums.h"
 
 double *cluster_summed_bytes(void) {
   static double bytes;
@@ -26,32 +25,6 @@ bool cluster_sum_counts(Job *job, uint32_t *counts, int64_t count) {
 
 bool cluster_maxima(Job *job, int64_t *values, int64_t count) {
   return reduce(job, MOST_OF_INT64, values, count);
-}
-
-// Most sums need under half of their 64 bits, so the ranks agree on widths and send them packed.
-bool cluster_share_sums(Job *job, int64_t *values, const int32_t *shares) {
-  int32_t ranks = job->comm->size, own = job->comm->rank, *words = NULL;
-  int64_t blocks = 0, own_block = 0, written = 0, *widths = NULL;
-  for (int32_t rank = 0; rank < ranks; rank++) blocks += divide_up(shares[rank], PACKED_BLOCK);
-  RESERVE(job, widths, blocks);
-  RESERVE(job, words, ranks);
-  for (int64_t rank = 0, at = 0, block = 0; rank < ranks; at += shares[rank++]) {
-    find_widths(values + at, shares[rank], ranks, widths + block);
-    block += divide_up(shares[rank], PACKED_BLOCK);
-  }
-  TRY(cluster_maxima(job, widths, blocks));
-  for (int64_t rank = 0, at = 0, block = 0; rank < ranks; at += shares[rank++]) {
-    if (rank == own) own_block = block;
-    words[rank] = (int32_t)pack_sums(values + at, shares[rank], widths + block, values + written);
-    written += words[rank];
-    block += divide_up(shares[rank], PACKED_BLOCK);
-  }
-  *cluster_summed_bytes() += (double)written * sizeof *values;
-  TRY(job->comm->share_sums(job, values, words));
-  unpack_sums(values, shares[own], widths + own_block, words[own]);
-  job_free(job, widths);
-  job_free(job, words);
-  return true;
 }
 
 // Each rank's start, and the total.

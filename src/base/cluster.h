@@ -7,13 +7,30 @@
 
 typedef enum { SUM_OF_INT64, SUM_OF_INT32, MOST_OF_INT64 } Reduction;
 
-// All fail, on every rank, if any rank has withdrawn.
+// Words on their way to or from another rank.
+typedef struct {
+  uint64_t *words;
+  int32_t count;  // when receiving, the most that may come
+  int32_t rank;
+  uint64_t request;
+} Message;
+
 struct Comm {
   int32_t rank;
   int32_t size;
+  // These fail, on every rank, if any rank has withdrawn.
   bool (*reduce)(Job *job, Reduction reduction, void *values, int64_t count);
-  bool (*share_sums)(Job *job, int64_t *values, const int32_t *shares);
   bool (*broadcast)(Job *job, int32_t root, void *bytes, int64_t count);
+  // Once they have agreed, the ranks must complete all their messages, even if the job fails. They
+  // must give the same `tag`.
+  bool (*agree_to_messages)(Job *job, int64_t tag);
+
+  // Messages from one rank arrive in order.
+  void (*start_sending)(Message *message);
+  void (*start_receiving)(Message *message);
+  bool (*is_complete)(Message *message);
+  // Messages may stand still between calls to the comm, so long work calls this now and then.
+  void (*advance)(void);
 };
 
 // These replace each value with that of all the ranks. Sums wrap around.
@@ -21,10 +38,6 @@ bool cluster_sum(Job *job, int64_t *values, int64_t count);
 bool cluster_sum_counts(Job *job, uint32_t *counts, int64_t count);
 bool cluster_maxima(Job *job, int64_t *values, int64_t count);
 static inline bool cluster_max(Job *job, int64_t *value) { return cluster_maxima(job, value, 1); }
-
-// Sums values that are the ranks' `shares`, one after another. Each gets only its own, at the
-// start.
-bool cluster_share_sums(Job *job, int64_t *values, const int32_t *shares);
 
 // Where a rank's items lie among those of all.
 typedef struct {

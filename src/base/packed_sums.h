@@ -1,20 +1,19 @@
-// Several signed numbers in each 64-bit word. Words then add up, with wrap-around, as their numbers
-// do, provided that each number's field has room for its total.
+// Sums in no more bits than they need. Each block of them has a word that gives the width of its
+// fields, and the low bits that are 0 in them all; its fields follow.
 #ifndef GBT_BASE_PACKED_SUMS_H
 #define GBT_BASE_PACKED_SUMS_H
 
 #include <stdint.h>
 
-// A block of numbers has one width of field. That is 0 if they are all 0.
 enum { PACKED_BLOCK = 128 };
 
-// For each block, the bits that the sum of `terms` numbers as large as its own would need.
-void find_widths(const int64_t *values, int64_t count, int32_t terms, int64_t *widths);
+// The words that `count` sums may need, and two that are touched beyond them.
+static inline int64_t packed_room(int64_t count) { return count + count / PACKED_BLOCK + 3; }
 
-// Gives the number of `words`, which may start at or before the `values`.
-int64_t pack_sums(const int64_t *values, int64_t count, const int64_t *widths, int64_t *words);
+// Gives the number of `words`.
+int64_t pack_sums(const int64_t *sums, int64_t count, uint64_t *words);
 
-// Replaces the `words` at the start of `values` with their numbers.
-void unpack_sums(int64_t *values, int64_t count, const int64_t *widths, int64_t words);
+// Totals wrap around.
+void add_packed_sums(const uint64_t *words, int64_t count, int64_t *totals);
 
 #endif

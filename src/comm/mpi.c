@@ -10,7 +10,7 @@
 enum { MOST_AT_ONCE = 1 << 28, REASON_BYTES = 960 };
 
 // The kinds of exchange after the reductions. There is a broadcast for each root.
-enum { SHARED_SUMS = MOST_OF_INT64 + 1, BROADCASTS };
+enum { MESSAGES = MOST_OF_INT64 + 1, BROADCASTS };
 
 // What a rank is about to do, unless it is an exchange, which is never negative.
 enum { WITHDRAWS = -1, ENDS = -2 };
@@ -62,10 +62,34 @@ static bool reduce(Job *job, Reduction reduction, void *values, int64_t count) {
   return true;
 }
 
-static bool share_sums(Job *job, int64_t *values, const int32_t *shares) {
-  TRY(agree_to(job, SHARED_SUMS, shares[0]));
-  MPI_Reduce_scatter(MPI_IN_PLACE, values, shares, MPI_UINT64_T, MPI_SUM, ranks);
-  return true;
+static bool agree_to_messages(Job *job, int64_t tag) { return agree_to(job, MESSAGES, tag); }
+
+_Static_assert(sizeof(MPI_Request) <= sizeof(uint64_t), "A Message must hold its request.");
+
+static MPI_Request *request_of(Message *message) {
+  return (MPI_Request *)(void *)&message->request;
+}
+
+static void start_sending(Message *message) {
+  MPI_Isend(message->words, message->count, MPI_UINT64_T, message->rank, 0, ranks,
+            request_of(message));
+}
+
+static void start_receiving(Message *message) {
+  MPI_Irecv(message->words, message->count, MPI_UINT64_T, message->rank, 0, ranks,
+            request_of(message));
+}
+
+static bool is_complete(Message *message) {
+  int is_done = 0;
+  MPI_Test(request_of(message), &is_done, MPI_STATUS_IGNORE);
+  return is_done;
+}
+
+// No message has this tag, so the probe finds none, and makes progress instead.
+static void advance(void) {
+  int is_found = 0;
+  MPI_Iprobe(MPI_ANY_SOURCE, 1, ranks, &is_found, MPI_STATUS_IGNORE);
 }
 
 static bool broadcast(Job *job, int32_t root, void *bytes, int64_t count) {
@@ -101,7 +125,13 @@ bool comm_start(Job *job) {
   MPI_Comm_dup(MPI_COMM_WORLD, &ranks);
   // The handler that Rmpi sets would let a failed exchange pass for a result.
   MPI_Comm_set_errhandler(ranks, MPI_ERRORS_ARE_FATAL);
-  world = (Comm){.reduce = reduce, .share_sums = share_sums, .broadcast = broadcast};
+  world = (Comm){.reduce = reduce,
+                 .broadcast = broadcast,
+                 .agree_to_messages = agree_to_messages,
+                 .start_sending = start_sending,
+                 .start_receiving = start_receiving,
+                 .is_complete = is_complete,
+                 .advance = advance};
   MPI_Comm_rank(ranks, &world.rank);
   MPI_Comm_size(ranks, &world.size);
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, leave, &key, NULL);

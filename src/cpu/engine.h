@@ -53,6 +53,12 @@ typedef struct {
   int32_t end;
 } Span;
 
+// Adjacent builds of a step.
+typedef struct {
+  int32_t begin;
+  int32_t end;
+} Builds;
+
 typedef struct {
   Span span;
   int32_t build;
@@ -184,7 +190,9 @@ struct Engine {
   int32_t slots;
   int64_t *histograms;    // [slot]; null until a step needs one
   int64_t *small_totals;  // [build][channel]
-  ExchangeChunk exchange;
+  HistMerge merge;
+  int32_t built;  // on a cluster, the builds so far
+  int32_t searched;
   int32_t small_rows;
   int32_t span_width;
   int64_t part_size;
@@ -348,7 +356,9 @@ bool cpu_prepare_partitions(Engine *engine);
 void cpu_partition_page(Engine *engine);
 
 // plan.c: for the current page.
-bool cpu_plan_step(Engine *engine);
+bool cpu_plan_step(Engine *engine, Builds builds);
+bool cpu_run_tasks(Engine *engine, Builds builds, bool clears, bool searches);
+bool cpu_search_with_ranks(Engine *engine);
 
 // histogram.c: sums a task's rows into `histogram`, the span's. If it may, and they fit, it leaves
 // them as 32-bit pairs, [feature][PAIR_STRIDE], which it returns: that halves their memory traffic.

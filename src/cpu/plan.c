@@ -16,17 +16,17 @@ enum {
   NARROW_SPAN = 4
 };
 
-static double count_rows(const Engine *engine) {
+static double count_rows(const Engine *engine, Builds builds) {
   const Step *step = engine->step;
   Page page = current_training_blocks(engine);
-  CLEAR(engine->page_rows, step->build_count);
+  CLEAR(engine->page_rows + builds.begin, builds.end - builds.begin);
   for (int32_t b = page.first_block; b < page.end_block; b++) {
-    for (int32_t i = 0; i < step->build_count; i++) {
+    for (int32_t i = builds.begin; i < builds.end; i++) {
       engine->page_rows[i] += node_segments(engine, b, step->builds[i].nodes[BUILT].node)->count;
     }
   }
   double total = 0;
-  for (int32_t i = 0; i < step->build_count; i++) {
+  for (int32_t i = builds.begin; i < builds.end; i++) {
     engine->built_rows[i] += engine->page_rows[i];
     total += engine->page_rows[i];
   }
@@ -119,12 +119,12 @@ static bool plan_small_node(Engine *engine, int32_t build, double limit) {
   return true;
 }
 
-static bool plan_builds(Engine *engine, double limit) {
+static bool plan_builds(Engine *engine, Builds builds, double limit) {
   Plan *plan = &engine->plan;
   int64_t sampled = sampled_places(engine->training);
   plan->build_count = plan->search_count = plan->merge_count = plan->part_count = 0;
   plan->cost = 0;
-  for (int32_t build = 0; build < engine->step->build_count; build++) {
+  for (int32_t build = builds.begin; build < builds.end; build++) {
     if (is_small(engine, build)) {
       TRY(plan_small_node(engine, build, limit));
       continue;
@@ -165,18 +165,18 @@ static void put_long_tasks_first(Plan *plan, double shortest) {
   if (count > 1) qsort(plan->builds, count, sizeof *plan->builds, by_falling_cost);
 }
 
-bool cpu_plan_step(Engine *engine) {
+bool cpu_plan_step(Engine *engine, Builds builds) {
   Plan *plan = &engine->plan;
   const Training *training = engine->training;
   int64_t sampled = sampled_places(training);
   double features = (double)(sampled > 0 ? sampled : training->binning.dense);
-  plan->cells = count_rows(engine) * features * training->shape.channels / 2;
+  plan->cells = count_rows(engine, builds) * features * training->shape.channels / 2;
   double limit = DBL_MAX;
-  TRY(plan_builds(engine, limit));
+  TRY(plan_builds(engine, builds, limit));
   // The cuts add to the cost, and so to the limit that they should have had.
   for (int32_t pass = 0; pass < 2 && engine->job->threads > 1; pass++) {
     limit = task_limit(engine, plan->cost);
-    TRY(plan_builds(engine, limit));
+    TRY(plan_builds(engine, builds, limit));
   }
   put_long_tasks_first(plan, limit / 8);
   RESERVE(engine->job, engine->parts, plan->part_count * engine->part_size);

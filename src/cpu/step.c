@@ -10,6 +10,7 @@ static int64_t *built_sums(const Engine *engine, const SearchTask *search) {
 static void run_build(void *context, int64_t index, int32_t thread) {
   const Engine *engine = context;
   const BuildTask *task = &engine->plan.builds[index];
+  if (engine->job->comm && thread == 0) engine->job->comm->advance();
   if (task->part != NONE) {
     cpu_build_histogram(engine, task, engine->parts + task->part * engine->part_size, REPLACES,
                         thread);
@@ -46,9 +47,8 @@ KERNEL void run_merge(void *context, int64_t index, int32_t thread) {
 }
 SIMD_TASK(run_merge);
 
-static bool pick_splits(Engine *engine) {
-  int32_t builds = engine->step->build_count;
-  for (int32_t searched_node = 0; searched_node < 2 * builds; searched_node++)
+static void pick_splits(Engine *engine, Builds builds) {
+  for (int32_t searched_node = 2 * builds.begin; searched_node < 2 * builds.end; searched_node++)
     engine->splits[searched_node] = no_split();
   for (int32_t i = 0; i < engine->plan.search_count; i++) {
     const SearchTask *task = &engine->plan.searches[i];
@@ -57,8 +57,11 @@ static bool pick_splits(Engine *engine) {
       if (split_beats(&task->best[which], best)) *best = task->best[which];
     }
   }
+}
+
+static bool finish_splits(Engine *engine) {
   if (engine->training->sparse.count > 0) TRY(cpu_search_sparse(engine));
-  for (int32_t searched_node = 0; searched_node < 2 * builds; searched_node++)
+  for (int32_t searched_node = 0; searched_node < 2 * engine->step->build_count; searched_node++)
     cpu_finish_split(engine, searched_node);
   return true;
 }
@@ -82,26 +85,35 @@ static bool reserve_search_results(Engine *engine) {
   return true;
 }
 
-static bool run_tasks(Engine *engine, bool clears, bool searches) {
-  int64_t searched_count = 2LL * engine->step->build_count;
+bool cpu_run_tasks(Engine *engine, Builds builds, bool clears, bool searches) {
+  int64_t searched_count = 2LL * (builds.end - builds.begin);
   const Plan *plan = &engine->plan;
   engine->clears = clears;
   engine->searches = searches;
-  TRY(cpu_plan_step(engine));
+  TRY(cpu_plan_step(engine, builds));
   double cells =
       plan->cells + (double)(searches * searched_count * histogram_size(engine->training));
   parallel_for(engine->job, plan->build_count, cells, run_build, engine);
   parallel_for(engine->job, plan->merge_count, cells, run_merge_for[engine->isa], engine);
-  return !searches || pick_splits(engine);
+  if (searches) pick_splits(engine, builds);
+  return true;
 }
 
-// The last page of training rows is searched too, unless other ranks have more.
+// The last page of training rows is searched too.
+static bool build_page(Engine *engine) {
+  Builds all = {0, engine->step->build_count};
+  bool is_last = engine->page.end_block >= engine->training_blocks;
+  if (all.end == 0) return true;
+  TRY(is_last && engine->job->comm
+          ? cpu_search_with_ranks(engine)
+          : cpu_run_tasks(engine, all, engine->page.first_block == 0, is_last));
+  return !is_last || finish_splits(engine);
+}
+
 static bool step_page(Engine *engine, Page page) {
   engine->page = page;
   cpu_partition_page(engine);
-  if (engine->step->build_count == 0 || page.first_block >= engine->training_blocks) return true;
-  return run_tasks(engine, page.first_block == 0,
-                   page.end_block >= engine->training_blocks && !engine->job->comm);
+  return page.first_block >= engine->training_blocks || build_page(engine);
 }
 
 static bool step_pages(Engine *engine) {
@@ -114,33 +126,6 @@ static bool step_pages(Engine *engine) {
   return true;
 }
 
-static bool merge_histograms(Engine *engine) {
-  Job *job = engine->job;
-  ExchangeChunk *chunk = &engine->exchange;
-  RESERVE(job, chunk->sums, EXCHANGE_SUMS);
-  RESERVE(job, chunk->pieces, EXCHANGE_PIECES);
-  RESERVE(job, chunk->own_pieces, EXCHANGE_PIECES);
-  TRY(start_exchange(job, chunk));
-  while (next_exchange_chunk(job, engine->training, engine->step, chunk)) {
-    for (const ExchangePiece *piece = chunk->pieces; piece < chunk->pieces + chunk->count;
-         piece++) {
-      COPY(chunk->sums + piece->at, engine->histograms + piece->start, piece->size);
-    }
-    TRY(sum_exchange_chunk(job, chunk));
-    for (const ExchangePiece *own = chunk->own_pieces; own < chunk->own_pieces + chunk->own_count;
-         own++) {
-      COPY(engine->histograms + own->start, chunk->sums + own->at, own->size);
-    }
-  }
-  return true;
-}
-
-static bool search_with_ranks(Engine *engine) {
-  engine->page = (Page){0, 0};
-  if (engine->training_blocks == 0) TRY(run_tasks(engine, true, false));
-  return merge_histograms(engine) && run_tasks(engine, false, true);
-}
-
 bool cpu_step(Engine *engine, Step *step) {
   engine->step = step;
   TRY(cpu_prepare_partitions(engine) && reserve_search_results(engine));
@@ -148,6 +133,8 @@ bool cpu_step(Engine *engine, Step *step) {
   step->splits = engine->splits;
   step->middles = engine->middles;
   step->level_sets = engine->level_sets;
-  return step_pages(engine) &&
-         (!engine->job->comm || step->build_count == 0 || search_with_ranks(engine));
+  TRY(step_pages(engine));
+  // A rank with no rows still searches its features.
+  engine->page = (Page){0, 0};
+  return engine->training_blocks > 0 || build_page(engine);
 }

@@ -135,7 +135,7 @@ void GpuEngine::step(Step &step) {
     route_page(builds);
     if (builds.count > 0) build_histograms(builds);
   }
-  if (job->comm) merge_histograms(step);
+  if (job->comm) merge_with_ranks(step);
   if (builds.count > 0) search(builds, step);
 }
 

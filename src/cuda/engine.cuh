@@ -239,7 +239,8 @@ class GpuEngine {
   void build_histograms(const StepBuilds &builds);
 
   // merge.cu
-  void merge_histograms(const Step &step);
+  void merge_with_ranks(const Step &step);
+  bool move_chunk(const ExchangeChunk &chunk, bool adds);
 
   // split.cu
   void prepare_search();
@@ -322,7 +323,7 @@ class GpuEngine {
   int64_t most_rows_ = 0;
   Buffer<int32_t> chunk_starts_;
   Buffer<int64_t> histograms_;
-  ExchangeChunk exchange_{};
+  HistMerge merge_{};
   Pinned<int64_t> exchange_sums_;
   Pinned<ExchangePiece> exchange_pieces_;
   int histogram_blocks_ = 0;  // that the device runs at once

@@ -6,31 +6,42 @@ namespace {
 
 constexpr int THREADS = 256;
 
-// A block takes a piece. The list and the chunk are in pinned memory.
-__global__ void move_pieces(const ExchangePiece *pieces, int64_t *histograms, int64_t *chunk,
-                            bool is_back) {
+// A block takes a piece. The list and the sums are in pinned memory.
+__global__ void move_pieces(const ExchangePiece *pieces, int64_t *histograms, int64_t *sums,
+                            bool adds) {
   const ExchangePiece piece = pieces[blockIdx.x];
-  int64_t *own = histograms + piece.start, *packed = chunk + piece.at;
+  int64_t *own = histograms + piece.start, *others = sums + piece.at;
   for (int32_t i = threadIdx.x; i < piece.size; i += THREADS) {
-    (is_back ? own : packed)[i] = (is_back ? packed : own)[i];
+    if (adds) {
+      own[i] += others[i];
+    } else {
+      others[i] = own[i];
+    }
   }
 }
 
 }  // namespace
 
-void GpuEngine::merge_histograms(const Step &step) {
-  exchange_.sums = exchange_sums_.reserve(EXCHANGE_SUMS);
-  exchange_.pieces = exchange_pieces_.reserve(2 * EXCHANGE_PIECES);
-  exchange_.own_pieces = exchange_.pieces + EXCHANGE_PIECES;
-  require(start_exchange(job, &exchange_));
-  while (next_exchange_chunk(job, &training_, &step, &exchange_)) {
-    stream_.launch(move_pieces, exchange_.count, THREADS, 0, exchange_.pieces, fit_.histograms,
-                   exchange_.sums, false);
-    stream_.wait();
-    require(sum_exchange_chunk(job, &exchange_));
-    stream_.launch(move_pieces, exchange_.own_count, THREADS, 0, exchange_.own_pieces,
-                   fit_.histograms, exchange_.sums, true);
-  }
+bool GpuEngine::move_chunk(const ExchangeChunk &chunk, bool adds) {
+  return chunk.count == 0 || guarded(job, [&] {
+           stream_.launch(move_pieces, chunk.count, THREADS, 0, chunk.pieces, fit_.histograms,
+                          chunk.sums, adds);
+           stream_.wait();
+         });
+}
+
+void GpuEngine::merge_with_ranks(const Step &step) {
+  int64_t ranks = job->comm->size;
+  merge_.chunk.sums = exchange_sums_.reserve(ranks * share_sums(job));
+  merge_.chunk.pieces = exchange_pieces_.reserve(ranks * share_pieces(job));
+  merge_.engine = this;
+  merge_.read = [](void *engine, const ExchangeChunk *chunk) {
+    return static_cast<GpuEngine *>(engine)->move_chunk(*chunk, false);
+  };
+  merge_.add = [](void *engine, const ExchangeChunk *chunk) {
+    return static_cast<GpuEngine *>(engine)->move_chunk(*chunk, true);
+  };
+  require(merge_histograms(job, &training_, &step, &merge_));
 }
 
 }  // namespace gbt

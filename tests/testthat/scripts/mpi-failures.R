@@ -33,9 +33,9 @@ note("interrupt", fit(callback = on_last(function(iter, history) {
 })))
 found$stopped <- max(fit(callback = on_last(function(iter, history) "stop"))$history$iter)
 
-# Fails each of the last rank's allocations in turn.
+# Fails the last rank's allocations in turn, some of them while sums are in flight.
 found$faults <- character()
-for (nth in seq(1, 5000, by = 7)) {
+for (nth in seq_len(5000)) {
   if (is_last) native("probe_fault", list(nth = nth))
   note("fault", fit(trees = 1, tree_depth = 2, seed = 1))
   native("probe_fault", list(nth = 0))

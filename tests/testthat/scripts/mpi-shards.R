@@ -30,6 +30,18 @@ compare("sparse cuts", function(take, cluster, ...) {
 compare("few columns to a node", function(take, cluster, ...) {
   gbt_train(take(as.matrix(d[rep(c(1, 2, 6), 6)])), take(d$y), trees = 3, mtry = 2, ...)
 })
+# More chunks than can be in flight, with features that span chunks and some of two bins.
+set.seed(1)
+wide <- data.frame(matrix(stats::rnorm(rows * 250), rows),
+                   matrix(stats::rbinom(rows * 900, 1, 0.5), rows),
+                   id = factor(sample(1500, rows, replace = TRUE)))
+compare("many chunks of sums", function(take, cluster, ...) {
+  lapply(list(d$y, outer(d$y, 1:50, function(y, i) sin(i * y))), function(y) {
+    gbt_train(take(wide[if (is.matrix(y)) c(1:3, 1151) else TRUE]), take(y), preset = "xgboost",
+              trees = 2, tree_depth = 7, leaves = "vector", ...,
+              threads = if (is.null(cluster)) 1 else 1 + cluster$rank %% 2)
+  })
+})
 compare("cross-validation", function(take, cluster, ...) {
   gbt_cv(take(data$x), take(data$classes), folds = 3, trees = 5, weights = take(d$w), ...)
 })
