@@ -1,6 +1,12 @@
 # Where and how a batch of boosted fits trains, from rough estimates of its time. None of it changes
 # a model. docs/benchmarks.md has the measurements.
 
+# Before the cuts are made, a number is taken to fill all its bins.
+column_bins <- function(request) {
+  cut_counts <- request$cuts$counts %||% (request$settings$max_bins - 1)
+  ifelse(request$levels > 0, request$levels, cut_counts + 1)
+}
+
 # Whether a GPU could take the fit through whole rounds without the host: src/backend/resident.h.
 may_reside <- function(request) {
   settings <- request$settings
@@ -16,9 +22,8 @@ may_reside <- function(request) {
     request$metrics %in% in_c$metrics[in_c$is_summed],
     !is.finite(settings$max_leaves %||% Inf), vapply(tables, is_in_memory, NA)
   )
-  bins <- max(request$levels, (request$cuts$counts %||% (settings$max_bins - 1)) + 1)
   leaf_values <- 2^settings$tree_depth * sum(request$objective$widths) * settings$parallel_trees
-  all(is_plain, bins < 256, settings$tree_depth <= 12, leaf_values <= 2^15,
+  all(is_plain, column_bins(request) < 256, settings$tree_depth <= 12, leaf_values <= 2^15,
       2^settings$tree_depth * settings$mtry <= 2^20, table_rows(tables[[1]]) <= 2^25)
 }
 
@@ -34,14 +39,14 @@ round_costs <- function(request) {
   trees <- settings$parallel_trees * if (settings$leaves == "scalar") outputs else 1
   own_cells <- table_cells(table)
   cells <- (own_cells + 10 * rows) * sums
-  bins <- min(own_cells, length(request$levels) * settings$max_bins) * sums
+  bins <- min(own_cells, sum(column_bins(request))) * sums
   searched <- bins * min(2^settings$tree_depth, settings$max_leaves, rows / 8)
   # Ranking weighs many pairs for each row.
   if (request$objective$loss == "rank") cells <- cells + 30 * rows
   is_screened <- trees == sums && is.null(request$directions)
   doubles <- rows * sums * (if (request$objective$loss == "squared") 30 else 200) +
     searched * settings$mtry / length(request$levels) * if (is_screened) 20 else 120
-  levels <- min(settings$tree_depth, 12) + 2
+  levels <- min(settings$tree_depth, 12) + 2 + 3 * settings$linear_leaves
   c(cpu = (cells + searched) * 3e-9, waits = levels * 3.7e-5, passes = cells * 1.3e-11,
     work = cells * 2e-11 + searched * 1e-11, latency = trees * levels * 2.5e-5,
     doubles = doubles, bytes = rows * (40 + 48 * outputs) + 64e6)

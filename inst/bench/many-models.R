@@ -6,10 +6,11 @@
 #
 #   Rscript many-models.R cpu|cuda [parts=cv,trees,ames] [libraries=gbt,xgboost] [threads=2]
 #                                  [runs=3] [rounds=100] [rows=3000] [models=128] [trials=50]
-#                                  [peers=r|python]
+#                                  [peers=r|python] [device=auto]
 #
 # In `cv` the peers always run in R, on the CPU. gbt's times include the fit of the best setting to
-# all the rows, which the peers are spared.
+# all the rows, which the peers are spared. On a GPU, `ames` leaves the choice of device to gbt,
+# unless `device` is given.
 
 here <- dirname(sub("--file=", "", grep("^--file=", commandArgs(), value = TRUE)))
 bench <- new.env()
@@ -156,8 +157,8 @@ time_trees <- function() {
 time_ames <- function() {
   ames <- modeldata::ames
   fit <- function(learner, ...) {
-    learner(log10(Sale_Price) ~ ., ames, ..., seed = 1, device = device, threads = threads,
-            verbose = FALSE)
+    learner(log10(Sale_Price) ~ ., ames, ..., seed = 1, threads = threads, verbose = FALSE,
+            device = bench$option("device", if (device == "cuda") "auto" else device))
   }
   trials <- numbers("trials", formals(gbt::gbt_tune)$trials)
   seconds <- bench$warm_medians(list(gbt_train = bench$timer(fit(gbt::gbt_train)),

@@ -9,7 +9,9 @@
 #define KERNEL static inline __attribute__((always_inline))
 
 // GCC on Windows cannot align its stack for AVX, so there the assembler must use unaligned moves.
-#if defined(__x86_64__) && (!defined(_WIN32) || defined(HAS_UNALIGNED_MOVES))
+// Unless it optimises, GCC there crashes on such code.
+#if defined(__x86_64__) && \
+    (!defined(_WIN32) || (defined(HAS_UNALIGNED_MOVES) && defined(__OPTIMIZE__)))
 #define HAS_X86_DISPATCH
 #define TARGET(features) __attribute__((target(features)))
 #else
