@@ -19,7 +19,7 @@ time_rounds <- function(cluster) {
   ends <- bytes <- numeric()
   note <- function(iter, history) {
     ends[iter] <<- as.numeric(Sys.time())
-    bytes[iter] <<- gbt:::native("probe_traffic")$summed_bytes
+    bytes[iter] <<- gbt:::native("probe_traffic")$sent_bytes
   }
   gbt::gbt_train(shard$x, shard$y, preset = "xgboost", trees = rounds, learn_rate = 0.1,
                  tree_depth = work$depth, seed = 1, device = bench$device(), verbose = FALSE,
@@ -32,6 +32,6 @@ joined <- time_rounds(cluster)
 # Each rank then fits its own shard while the others do: the time with nothing to exchange.
 apart <- if (cluster$size > 1) time_rounds(NULL) else joined
 if (cluster$rank == 0) {
-  cat(sprintf("%2d ranks: %7.1f ms a round, %5.1f MB summed by each; %7.1f ms apart\n",
+  cat(sprintf("%2d ranks: %7.1f ms a round, %5.1f MB sent by each; %7.1f ms apart\n",
               cluster$size, joined[["ms"]], joined[["mb"]], apart[["ms"]]))
 }

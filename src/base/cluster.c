@@ -4,14 +4,14 @@
 
 #include "../maths/portable.h"
 
-double *cluster_summed_bytes(void) {
+double *cluster_sent_bytes(void) {
   static double bytes;
   return &bytes;
 }
 
 static bool reduce(Job *job, Reduction reduction, void *values, int64_t count) {
   if (!job->comm) return true;
-  *cluster_summed_bytes() += (double)count * (reduction == SUM_OF_INT32 ? 4 : 8);
+  *cluster_sent_bytes() += (double)count * (reduction == SUM_OF_INT32 ? 4 : 8);
   return job->comm->reduce(job, reduction, values, count);
 }
 

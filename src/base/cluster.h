@@ -56,7 +56,7 @@ typedef int64_t (*MassThrough)(const void *context, uint64_t key);
 bool cluster_select(Job *job, MassThrough mass_through, const void *context, int64_t wanted,
                     uint64_t *key);
 
-// The bytes that this rank has put into sums since a benchmark last cleared them.
-double *cluster_summed_bytes(void);
+// The bytes of sums that this rank has sent since a benchmark last cleared them.
+double *cluster_sent_bytes(void);
 
 #endif

@@ -70,6 +70,7 @@ static MPI_Request *request_of(Message *message) {
   return (MPI_Request *)(void *)&message->request;
 }
 
+// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): is_complete() ends these requests
 static void start_sending(Message *message) {
   MPI_Isend(message->words, message->count, MPI_UINT64_T, message->rank, 0, ranks,
             request_of(message));
@@ -79,6 +80,7 @@ static void start_receiving(Message *message) {
   MPI_Irecv(message->words, message->count, MPI_UINT64_T, message->rank, 0, ranks,
             request_of(message));
 }
+// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 static bool is_complete(Message *message) {
   int is_done = 0;

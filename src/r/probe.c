@@ -31,8 +31,8 @@ DEFINE_ENTRY(probe_fault)
 static bool probe_traffic(Call *call) {
   *add_doubles(call, "passes", 1) = store_traffic()->passes;
   *add_doubles(call, "streamed_bytes", 1) = store_traffic()->streamed_bytes;
-  *add_doubles(call, "summed_bytes", 1) = *cluster_summed_bytes();
-  *cluster_summed_bytes() = 0;
+  *add_doubles(call, "sent_bytes", 1) = *cluster_sent_bytes();
+  *cluster_sent_bytes() = 0;
   *store_traffic() = (Traffic){0, 0};
   return true;
 }

@@ -101,7 +101,7 @@ static void start_chunk(Exchange *exchange) {
     int64_t *sums = merge->chunk.sums + rank * share_sums(job);
     if (!is_read) CLEAR(sums, merge->sizes[rank]);
     message->count = (int32_t)pack_sums(sums, merge->sizes[rank], message->words);
-    *cluster_summed_bytes() += (double)message->count * sizeof *message->words;
+    *cluster_sent_bytes() += (double)message->count * sizeof *message->words;
     comm->start_sending(message);
   }
 }
