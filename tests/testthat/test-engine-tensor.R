@@ -70,6 +70,8 @@ test_on_devices("training and prediction neither copy nor modify their input", f
     fit <- plain_fit(data, y, tree_depth = 2, validation = 0.1, device = device)
     predict(fit, data, device = device)
   }
+  # A first call loads the package's code, which is no copy of the input.
+  use(x[, 1:2])
   for (data in list(x, frame)) {
     start <- gc(reset = TRUE)["Vcells", "used"]
     use(data)
