@@ -33,7 +33,8 @@ draw_settings <- function(columns) {
 device_losses <- function(data) {
   positive <- data$number - min(data$number) + 0.1
   masked <- replace(data$targets, seq(1, length(data$targets), 7), NA)
-  list(
+  has_survival <- requireNamespace("survival", quietly = TRUE)
+  Filter(Negate(is.null), list(
     squared = list(y = data$number, metric = c("rmse", "mae")),
     wild = list(y = replace(data$number, c(3, 50, 51), c(1e6, -1e5, 3e4)), loss = "squared"),
     targets = list(y = data$targets),
@@ -47,6 +48,6 @@ device_losses <- function(data) {
     gamma = list(y = positive, loss = "gamma"),
     tweedie = list(y = positive * (data$x$count > 3), loss = "tweedie"),
     multinomial = list(y = data$classes, metric = c("error", "loss")),
-    aft = list(y = survival::Surv(positive, data$x$flag), loss = "aft")
-  )
+    aft = if (has_survival) list(y = survival::Surv(positive, data$x$flag), loss = "aft")
+  ))
 }

@@ -69,6 +69,7 @@ test_that("values with about a bin's share each leave no bin unused", {
 })
 
 test_that("a mass gives the same cuts from a table, a sparse matrix and batches", {
+  skip_if_not_installed("Matrix")
   withr::local_seed(4)
   rows <- 60000
   x <- sapply(c(a = 0.002, b = 0.006, c = 0.1), function(p) rbinom(rows, 1, p) * rnorm(rows))

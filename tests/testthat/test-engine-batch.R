@@ -55,6 +55,7 @@ scheduled_folds <- function(plans, ...) {
 }
 
 test_on_devices("a fit paused to make room goes on as if it had not been", function(device) {
+  skip_if_not_installed("survival")
   other_losses <- list(cox = list(y = losses_tried$aft$y, loss = "cox"))
   for (loss in c(losses_tried[c("huber", "poisson", "multinomial")], other_losses)) {
     plans <- lapply(1:4, function(fold) {

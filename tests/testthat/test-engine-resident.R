@@ -56,5 +56,6 @@ test_that("only fits that the kernel can take stay on the GPU", {
   expect_false(resides(control = gbt_control(max_bins = 256)))
   expect_false(resides(control = gbt_control(sampling = "gradient")))
   expect_false(resides(x = data.frame(id = factor(1:600 %% 256))))
+  skip_if_not_installed("Matrix")
   expect_false(resides(x = Matrix::Matrix(column(data$x$smooth), sparse = TRUE)))
 })
