@@ -206,6 +206,11 @@ static inline int32_t sampled_places(const Training *training) {
   return mtry <= training->binning.count / COLUMNS_PER_SAMPLED ? mtry + 1 : 0;
 }
 
+// The features that a build sums.
+static inline int64_t built_places(const Training *training) {
+  return sampled_places(training) > 0 ? sampled_places(training) : training->binning.dense;
+}
+
 static inline int32_t most_terms(const Training *training) {
   return (int32_t)min_i64(MOST_TERMS, min_i64(training->max_depth, training->binning.count));
 }

@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "../maths/portable.h"
-
 double *cluster_sent_bytes(void) {
   static double bytes;
   return &bytes;

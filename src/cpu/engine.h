@@ -357,8 +357,6 @@ void cpu_partition_page(Engine *engine);
 
 // plan.c: for the current page.
 bool cpu_plan_step(Engine *engine, Builds builds);
-bool cpu_run_tasks(Engine *engine, Builds builds, bool clears, bool searches);
-bool cpu_search_with_ranks(Engine *engine);
 
 // histogram.c: sums a task's rows into `histogram`, the span's. If it may, and they fit, it leaves
 // them as 32-bit pairs, [feature][PAIR_STRIDE], which it returns: that halves their memory traffic.
@@ -385,7 +383,11 @@ bool cpu_start_sparse(Engine *engine);
 void cpu_mark_rows(Engine *engine);
 bool cpu_search_sparse(Engine *engine);
 
+// merge.c
+bool cpu_search_with_ranks(Engine *engine);
+
 // step.c
+bool cpu_run_tasks(Engine *engine, Builds builds, bool clears, bool searches);
 bool cpu_step(Engine *engine, Step *step);
 
 // subtree.c

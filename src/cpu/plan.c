@@ -168,8 +168,7 @@ static void put_long_tasks_first(Plan *plan, double shortest) {
 bool cpu_plan_step(Engine *engine, Builds builds) {
   Plan *plan = &engine->plan;
   const Training *training = engine->training;
-  int64_t sampled = sampled_places(training);
-  double features = (double)(sampled > 0 ? sampled : training->binning.dense);
+  double features = (double)built_places(training);
   plan->cells = count_rows(engine, builds) * features * training->shape.channels / 2;
   double limit = DBL_MAX;
   TRY(plan_builds(engine, builds, limit));

@@ -134,14 +134,14 @@ static void finish_oldest(Exchange *exchange) {
 }
 
 bool merge_histograms(Job *job, const Training *training, const Step *step, HistMerge *merge) {
-  int64_t ranks = job->comm->size, sampled = sampled_places(training);
+  int64_t ranks = job->comm->size;
   if (ranks == 1 || step->build_count == 0) return true;
   int64_t chunks = step->build_count * histogram_size(training) / (ranks * share_sums(job)) + 1;
   Exchange exchange = {.job = job,
                        .training = training,
                        .step = step,
                        .merge = merge,
-                       .places = sampled > 0 ? sampled : training->binning.dense,
+                       .places = built_places(training),
                        .most_in_flight = min_i64(chunks, MOST_IN_FLIGHT)};
   int64_t messages = exchange.most_in_flight * ranks * DIRECTIONS;
   RESERVE(job, merge->cursors, ranks);
