@@ -51,6 +51,9 @@ test_that("a workflow with a recipe is tuned alike here and on workers", {
   here <- tune::tune_grid(flow, folds, grid = grid)
   expect_identical(tune::select_best(here, metric = "brier_class")$trees, 60)
   expect_length(unique(tune::show_best(here, metric = "brier_class")$mean), 4)
+  # This way to count cores runs scontrol, which fails where Slurm is installed but not set up.
+  withr::local_options(parallelly.availableCores.methods.excludes = "/proc/self/status")
+  withr::local_envvar(R_PARALLELLY_AVAILABLECORES_METHODS_EXCLUDES = "/proc/self/status")
   withr::defer(future::plan("sequential"))
   future::plan("multisession", workers = 2)
   expect_identical(tune::collect_metrics(tune::tune_grid(flow, folds, grid = grid)),
