@@ -39,43 +39,67 @@ c_operations <- function(inputs) {
     })
 }
 
-# The `words` of a set of the cells that go right at each split of labels, and the bit at which each
-# node's `starts`. The first word is an empty set.
-c_sets <- function(nodes, variables) {
-  listed <- which(lengths(nodes$cells) > 0)
-  sets <- lapply(listed, function(node) {
-    cells <- seq_len(8 * (length(variables[[nodes$variable[node]]]$keys) %/% 8 + 1)) - 1
-    packBits(cells %in% nodes$cells[[node]] != nodes$lists_left[node])
-  })
-  distinct <- unique(c(list(raw(4)), sets))
-  starts <- 8 * (cumsum(as.double(lengths(distinct))) - lengths(distinct))
-  if (max(starts) > 2^30) abort("The model's splits of factors are too large for a C file.")
-  bytes <- as.integer(unlist(distinct))
-  list(words = colSums(matrix(c(bytes, numeric(-length(bytes) %% 4)), 4) * 256^(0:3)),
-       starts = replace(numeric(length(nodes$variable)), listed, starts[match(sets, distinct)]))
+c_unsigned <- function(values) sprintf("uint%d_t", 8L * 2L^findInterval(max(values), 2^c(8, 16)))
+
+# For the splits of one variable of labels, each one's number among the distinct `tests`, and the
+# `bytes` of a row of bits for each cell, which say where it goes right. They must fit in `room` bits.
+label_turns <- function(cells, lists_left, levels, room) {
+  keys <- paste(lists_left, vapply(cells, toString, ""))
+  is_first <- !duplicated(keys)
+  unlisted <- c(lists_left[is_first], logical(-sum(is_first) %% 8))
+  if (length(unlisted) * (levels + 1) > room) {
+    abort("The model's splits of factors are too large for a C file.")
+  }
+  listing <- split(rep(seq_len(sum(is_first)), lengths(cells[is_first])),
+                   factor(unlist(cells[is_first]), 0:levels))
+  list(tests = match(keys, keys[is_first]) - 1, stride = length(unlisted),
+       bytes = unlist(lapply(listing, function(own) {
+         packBits(replace(unlisted, own, !unlisted[own]))
+       }), use.names = FALSE))
+}
+
+# The table `turns` of inst/export/model.c: its `words`, the length of its `run` of ones, the bit at
+# which each variable's rows have their `starts`, their `strides`, and each node's place in a row.
+c_turns <- function(nodes, variables) {
+  is_leaf <- is.na(nodes$variable)
+  tests <- replace(nodes$position, is_leaf, sequence(tabulate(nodes$tree[is_leaf])) - 1)
+  run <- 8 * ceiling(max(tests + 2, lengths(lapply(variables, `[[`, "cuts")) + 2, na.rm = TRUE) / 8)
+  bytes <- rep(as.raw(c(255, 0)), each = run / 8)
+  starts <- strides <- numeric(length(variables))
+  for (own in split(which(is.na(tests)), nodes$variable[is.na(tests)])) {
+    variable <- nodes$variable[own[1]]
+    starts[variable] <- 8 * length(bytes)
+    rows <- label_turns(nodes$cells[own], nodes$lists_left[own], length(variables[[variable]]$keys),
+                        2^30 - starts[variable])
+    tests[own] <- rows$tests
+    strides[variable] <- rows$stride
+    bytes <- c(bytes, rows$bytes)
+  }
+  list(words = colSums(matrix(c(as.integer(bytes), numeric(-length(bytes) %% 4)), 4) * 256^(0:3)),
+       run = run, starts = starts, strides = strides, tests = tests)
 }
 
 c_trees <- function(plan) {
   nodes <- plan$nodes
-  sets <- c_sets(nodes, plan$variables)
+  turns <- c_turns(nodes, plan$variables)
   is_leaf <- is.na(nodes$variable)
-  slots <- 2 * nodes$variable - (nodes$missing_left | is.na(nodes$position))
   count <- length(nodes$roots)
   walked <- pmin(seq_len(ceiling(count / trees_abreast) * trees_abreast), count)
   depths <- matrix(tree_depths(nodes)[walked], trees_abreast)
   sizes <- c(VARIABLES = length(plan$variables), TREES = count, ABREAST = trees_abreast,
-             WIDTH = ncol(nodes$values), HAS_SETS = length(sets$words) > 1,
-             IS_LINEAR = !is.null(plan$terms))
-  tests <- ifelse(is_leaf, nodes$leaf - 1, pmax(nodes$position, sets$starts, na.rm = TRUE))
+             WIDTH = ncol(nodes$values), RUN = turns$run, IS_LINEAR = !is.null(plan$terms))
   lefts <- replace(nodes$left - seq_along(is_leaf), is_leaf, 0)
-  slots[is_leaf] <- 0
+  slots <- replace(2 * nodes$variable - nodes$missing_left, is_leaf, 0)
   # The smaller the nodes, the more of them stay in the cache.
-  c(sprintf("typedef struct {\n  uint32_t test;\n  uint%d_t left, slot;\n} Node;",
-            if (max(lefts, slots) < 2^16) 16L else 32L),
+  c(sprintf("typedef struct {\n  %s test;\n  %s left;\n  %s slot;\n} Node;",
+            c_unsigned(c(turns$tests, 256)), c_unsigned(lefts), c_unsigned(slots)),
     sprintf("enum { %s };", toString(sprintf("%s = %.0f", names(sizes), sizes))),
-    c_array("Node", "nodes", sprintf("{%.0f,%.0f,%.0f}", tests, lefts, slots)),
-    c_array("uint32_t", "sets", sets$words), c_array("int32_t", "roots", nodes$roots[walked] - 1),
+    c_array("Node", "nodes", sprintf("{%.0f,%.0f,%.0f}", turns$tests, lefts, slots)),
+    c_array("uint32_t", "turns", turns$words), c_array("uint32_t", "row_starts", turns$starts),
+    c_array("uint32_t", "row_strides", turns$strides),
+    c_array("int32_t", "roots", nodes$roots[walked] - 1),
     c_array("int32_t", "depths", apply(depths, 2, max)),
+    c_array("int32_t", "first_leaves", match(seq_len(count), nodes$tree[is_leaf]) - 1),
     c_array("int32_t", "first_outputs", nodes$output - 1),
     c_array("double", "values", c_numbers(t(nodes$values))))
 }
@@ -127,9 +151,7 @@ c_source <- function(plan) {
   operations <- c_operations(plan$inputs)
   write <- function(codes) vapply(codes, written, "", operations)
   cells <- Map(c_cell, plan$variables, seq_along(plan$variables), list(operations))
-  has_keys <- vapply(plan$variables, function(variable) !is.null(variable$keys), NA)
-  tables <- c(c_trees(plan), c_lines(plan), c_array("uint8_t", "has_keys", has_keys + 0),
-              vapply(cells, `[[`, "", "table"))
+  tables <- c(c_trees(plan), c_lines(plan), vapply(cells, `[[`, "", "table"))
   template <- readLines(system.file("export", "model.c", package = "gbt", mustWork = TRUE))
   place <- match("/* TABLES */", template)
   steps <- do.call(c, plan$layers)

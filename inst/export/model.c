@@ -33,8 +33,10 @@ typedef struct {
   double fill, centre;
 } Term;
 
-/* A row moves on by a node's `left`, and by one more if its number's cell in `slot` is above `test`,
- * or its label's cell is in the set that starts at that bit. A leaf's `test` is its number. */
+/* A row moves on by a node's `left`, and by one more if the bit of `turns` at its `test`, counted
+ * from where its `slot` starts, is set. `turns` begins with RUN ones and RUN zeros, so a number's slot
+ * starts as many bits before the zeros as its cell. A label's starts at that label's own row of bits.
+ * A leaf's slot starts at the zeros, and its `test` is its number in the tree. */
 /* TABLES */
 
 static inline double larger(double a, double b) { return a < b ? b : a; }
@@ -122,16 +124,14 @@ static inline void add_leaf(int32_t leaf, const int32_t *cells, double *scores) 
 /* Each variable has two slots, for splits that send missing values left and right. Trees are walked
  * a few at a time, so that their loads overlap. */
 static void add_trees(const int32_t *cells, double *scores) {
-  struct {
-    uint32_t number, label, label_mask, unused;
-  } slots[2 * VARIABLES + 1] = {{0, 0, 0, 0}};
+  uint32_t starts[2 * VARIABLES + 1] = {RUN};
   for (int32_t slot = 1; slot <= 2 * VARIABLES; slot++) {
-    uint32_t cell = (uint32_t)cells[(slot - 1) / 2];
-    if (has_keys[(slot - 1) / 2]) {
-      slots[slot].label = cell;
-      slots[slot].label_mask = UINT32_MAX;
+    int32_t variable = (slot - 1) / 2;
+    uint32_t cell = (uint32_t)cells[variable];
+    if (row_strides[variable] > 0) {
+      starts[slot] = row_starts[variable] + cell * row_strides[variable];
     } else {
-      slots[slot].number = cell == 0 && slot % 2 == 0 ? UINT32_MAX : cell;
+      starts[slot] = cell == 0 && slot % 2 == 0 ? 0 : RUN - cell;
     }
   }
   for (int32_t first = 0; first < TREES; first += ABREAST) {
@@ -139,13 +139,12 @@ static void add_trees(const int32_t *cells, double *scores) {
     for (int32_t t = 0; t < ABREAST; t++) at[t] = nodes + roots[first + t];
     for (int32_t depth = depths[first / ABREAST]; depth > 0; depth--) {
       for (int32_t t = 0; t < ABREAST; t++) {
-        const Node node = *at[t];
-        uint32_t bit = (node.test & slots[node.slot].label_mask) + slots[node.slot].label;
-        uint32_t is_in_set = HAS_SETS ? sets[bit / 32] >> bit % 32 & 1 : 0;
-        at[t] += node.left + (slots[node.slot].number > node.test) + is_in_set;
+        uint32_t bit = starts[at[t]->slot] + at[t]->test;
+        at[t] += at[t]->left + (turns[bit / 32] >> bit % 32 & 1);
       }
     }
     for (int32_t t = 0; t < ABREAST && first + t < TREES; t++)
-      add_leaf((int32_t)at[t]->test, cells, scores + first_outputs[first + t]);
+      add_leaf(first_leaves[first + t] + (int32_t)at[t]->test, cells,
+               scores + first_outputs[first + t]);
   }
 }

@@ -37,6 +37,19 @@ for (compiler in list(c("gcc", "-O2 -march=native"), c("clang", "-O1 -std=c99 -p
   })
 }
 
+test_that("a deep tree of many variables gets wider nodes", {
+  skip_on_cran()
+  skip_if(!nzchar(Sys.which("gcc")), "no gcc")
+  withr::local_seed(1)
+  rows <- data.frame(matrix(replace(rnorm(3000 * 140), sample(3000 * 140, 9000), NA), 3000),
+                     wide = factor(sample(300, 3000, TRUE)), few = gl(3, 1000))
+  fit <- plain_fit(rows, rnorm(3000), trees = 2, tree_depth = 24,
+                   control = gbt_control(max_bins = 1000))
+  expect_match(gbt_export(fit), "uint16_t left;\n  uint16_t slot;", fixed = TRUE)
+  rows[c("wide", "few")] <- lapply(rows[c("wide", "few")], as.character)
+  expect_identical(c(compiled_predictions(fit, rows, "response", "gcc")), predict(fit, rows))
+})
+
 test_that("the format follows the path, and a failure leaves the old file", {
   fit <- plain_fit(mpg ~ ., mtcars)
   withr::local_dir(withr::local_tempdir())
