@@ -50,9 +50,10 @@ predict_survival <- function(job, times, strata) {
   if (!model$outcome$loss %in% c("cox", "aft")) {
     abort("`type = \"survival\"` needs a Cox or AFT model, or a forest, of a `Surv` outcome.")
   }
-  if (!is_plain_numeric(times) || length(times) == 0 || anyNA(times)) {
+  if (!is_plain_numeric(times) || length(times) == 0) {
     abort("`times` must be the times at which to predict survival, not ", described(times), ".")
   }
+  if (anyNA(times)) abort("`times` must not have missing values.")
   rising <- sort(unique(as.double(times)))
   curves <- switch(if (is_forest(model)) "forest" else model$outcome$loss,
                    forest = job_values(job, "response", times = rising),

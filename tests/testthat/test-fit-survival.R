@@ -148,6 +148,7 @@ test_that("survival outcomes that cannot be fitted are refused", {
   expect_refusal(gbt_train(stratified, transform(patients, site = NA)), "must be known")
   fit <- plain_fit(stratified, patients, trees = 2)
   expect_refusal(predict(fit, patients, type = "survival"), "`times` must be")
+  expect_refusal(predict(fit, patients, type = "survival", times = c(1, NA)), "missing values")
   expect_refusal(predict(fit, patients, type = "survival", times = 1, trees = 1),
                  "no other `trees`")
 })
