@@ -1,9 +1,10 @@
 # Judges accuracy on the public data of corpus.R, as loss over a peer's.
 #
-#   Rscript accuracy.R default|tune|peers|tuned_peers [part=develop|aside] [tasks=ames,wage]
-#                      [threads=2]
+#   Rscript accuracy.R default|changes|tune|peers|tuned_peers [part=develop|aside]
+#                      [tasks=ames,wage] [threads=2]
 #
 #   default      gbt_train() beside CatBoost, whose losses are read from peer-losses.csv
+#   changes      the same with one kind of tree, and then with each of its defaults changed in turn
 #   tune         gbt_tune() beside CatBoost, and beside gbt_train()
 #   peers        fits each peer at its defaults again, and prints the rows of peer-losses.csv
 #   tuned_peers  gbt_tune() beside peers that get as many trials, on one held-out quarter
@@ -22,6 +23,7 @@ corpus <- corpus[bench$option("tasks", names(Filter(function(one) one$part == pa
 stored <- utils::read.csv(file.path(here, "peer-losses.csv"))
 stored <- stored[stored$library == "catboost", ]
 catboost <- stored[match(names(corpus), stored$task), ]
+kinds <- vapply(corpus, `[[`, "", "kind")
 
 # Tasks by `loss` and `seconds`. Each is shown as it ends.
 judge_all <- function(label, learn, ...) {
@@ -36,7 +38,7 @@ judge_all <- function(label, learn, ...) {
 report <- function(title, ratios) {
   names(ratios) <- names(corpus)
   cat("\n", title, "\n", sep = "")
-  print(do.call(rbind, lapply(split(ratios, vapply(corpus, `[[`, "", "kind")), function(own) {
+  print(do.call(rbind, lapply(split(ratios, kinds), function(own) {
     ends <- if (length(own) > 1) exp(stats::t.test(log(own))$conf.int) else c(NA, NA)
     worst <- utils::head(sort(own, decreasing = TRUE), 5)
     data.frame(tasks = length(own), mean = exp(mean(log(own))), low = ends[1], high = ends[2],
@@ -50,6 +52,27 @@ beside_catboost <- function(label, ...) {
   report(paste(label, "over CatBoost at its defaults"), own$loss / catboost$loss)
   cat(sprintf("%.0f s, and CatBoost %.0f s\n", sum(own$seconds), sum(catboost$seconds)))
   invisible(own$loss)
+}
+
+changes <- list(
+  one_kind = list(), linear_leaves = list(control = gbt::gbt_control(linear_leaves = TRUE)),
+  no_pilots = list(trees = 300), no_sampling = list(sample_size = 1, mtry = Inf),
+  no_cat_smooth = list(control = gbt::gbt_control(cat_smooth = 0)),
+  no_level_cost = list(control = gbt::gbt_control(level_cost = 0)),
+  no_split_noise = list(control = gbt::gbt_control(split_noise = 0)),
+  no_leaf_smooth = list(control = gbt::gbt_control(leaf_smooth = 0))
+)
+
+# Giving `max_leaves` its own default keeps the pilots to one kind of tree.
+change_defaults <- function() {
+  variants <- c(list(defaults = list()), lapply(changes, c, max_leaves = Inf))
+  results <- Map(judge_all, names(variants), lapply(variants, do.call, what = bench$gbt_learner))
+  print(do.call(rbind, lapply(results, function(own) {
+    rise <- own$loss / results$one_kind$loss
+    data.frame(t(exp(tapply(log(own$loss / catboost$loss), kinds, mean))),
+               seconds = sum(own$seconds), most_hurt = names(corpus)[which.max(rise)],
+               by = max(rise))
+  })), digits = 3)
 }
 
 tuning_gain <- function() {
@@ -73,7 +96,7 @@ beside_tuned_peers <- function() {
   report("Over the best tuned peer of each task", own / do.call(pmin, peers))
 }
 
-modes <- c("default", "tune", "peers", "tuned_peers")
+modes <- c("default", "changes", "tune", "peers", "tuned_peers")
 switch(match.arg(commandArgs(trailingOnly = TRUE)[1], modes), tune = tuning_gain(),
        default = beside_catboost("gbt_train"), peers = refit_peers(),
-       tuned_peers = beside_tuned_peers())
+       changes = change_defaults(), tuned_peers = beside_tuned_peers())
