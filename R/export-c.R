@@ -42,7 +42,7 @@ c_operations <- function(inputs) {
 c_unsigned <- function(values) sprintf("uint%d_t", 8L * 2L^findInterval(max(values), 2^c(8, 16)))
 
 # For the splits of one variable of labels, each one's number among the distinct `tests`, and the
-# `bytes` of a row of bits for each cell, which say where it goes right. They must fit in `room` bits.
+# `bytes` of a row of bits for each cell, which say where it goes right. `room` limits the bits.
 label_turns <- function(cells, lists_left, levels, room) {
   keys <- paste(lists_left, vapply(cells, toString, ""))
   is_first <- !duplicated(keys)
