@@ -156,10 +156,10 @@ static int by_falling_cost(const void *a, const void *b) {
 
 static void put_long_tasks_first(Plan *plan, double shortest) {
   size_t count = 0;
-  for (BuildTask *task = plan->builds; task < plan->builds + plan->build_count; task++) {
-    if (task->cost < shortest) continue;
-    BuildTask found = *task;
-    *task = plan->builds[count];
+  for (int64_t task = 0; task < plan->build_count; task++) {
+    if (plan->builds[task].cost < shortest) continue;
+    BuildTask found = plan->builds[task];
+    plan->builds[task] = plan->builds[count];
     plan->builds[count++] = found;
   }
   if (count > 1) qsort(plan->builds, count, sizeof *plan->builds, by_falling_cost);

@@ -22,6 +22,11 @@ bool model_requires(Job *job, bool holds, const char *part) {
   return holds || job_fail(job, "The model is damaged: its `%s` is not valid.", part);
 }
 
+// An empty array is null, to which C lets not even 0 be added.
+static const int32_t *levels_from(const EnsembleView *model, int64_t start) {
+  return start > 0 ? model->levels + start : model->levels;
+}
+
 static int32_t highest_level(const int32_t *listed, int32_t count) {
   return count > 0 ? listed[count - 1] : 0;
 }
@@ -44,7 +49,7 @@ static bool find_tree_end(Packer *packer, int32_t tree) {
     int32_t count = model->level_count[split];
     if (count < 0) continue;
     TRY(model_requires(packer->job, count <= model->levels_length - end.level, "level_count"));
-    int32_t highest = highest_level(model->levels + end.level, count);
+    int32_t highest = highest_level(levels_from(model, end.level), count);
     TRY(model_requires(packer->job, highest >= 0, "levels"));
     plan.level_word += highest / 32 + 1;
     end.level += count;
@@ -107,7 +112,7 @@ static bool list_inputs(Packer *packer) {
 // These return the damaged part, or null.
 static const char *pack_levels(const Packer *packer, TreePlan *at, int32_t count, int32_t levels,
                                PackedNode *node) {
-  const int32_t *listed = packer->model->levels + at->start.level;
+  const int32_t *listed = levels_from(packer->model, at->start.level);
   uint32_t *set = packer->predictor->level_sets + at->level_word;
   int32_t highest = highest_level(listed, count);
   if (highest > levels) return "levels";
