@@ -90,7 +90,8 @@ c_trees <- function(plan) {
              WIDTH = ncol(nodes$values), RUN = turns$run, IS_LINEAR = !is.null(plan$terms))
   lefts <- replace(nodes$left - seq_along(is_leaf), is_leaf, 0)
   slots <- replace(2 * nodes$variable - nodes$missing_left, is_leaf, 0)
-  # The smaller the nodes, the more of them stay in the cache.
+  # The smaller the nodes, the more of them stay in the cache. A test takes at least 16 bits, so
+  # that no node has the odd size of three bytes.
   c(sprintf("typedef struct {\n  %s test;\n  %s left;\n  %s slot;\n} Node;",
             c_unsigned(c(turns$tests, 256)), c_unsigned(lefts), c_unsigned(slots)),
     sprintf("enum { %s };", toString(sprintf("%s = %.0f", names(sizes), sizes))),
