@@ -5,7 +5,7 @@
 #
 # With `settings=equal` all have the workload's settings. With `loss` each has the leaves and the
 # fewest rounds that reach XGBoost's held-out loss at those settings. With `default` each has its
-# own defaults.
+# own defaults. At equal settings gbt also fits one round, which shows the time to read and bin.
 #
 # `libraries` may also name single set-ups, such as falcata_stochastic. `patience` limits each run
 # of a peer in Python.
@@ -151,12 +151,16 @@ run_workload <- function(name, threads) {
   rounds <- chosen_rounds(runners, work, data$test$y)
   measured <- Map(measure_run, runners, rounds, list(data$test$y))
   jobs <- Map(function(runner, run) function() runner$time(run$rounds), runners, measured)
-  seconds <- bench$take_turns(jobs[lengths(measured) > 0], bench$runs())
+  jobs <- jobs[lengths(measured) > 0]
+  has_one_round <- settings == "equal" && "gbt" %in% names(jobs)
+  if (has_one_round) jobs$one_round <- function() runners$gbt$time(1)
+  seconds <- bench$take_turns(jobs, bench$runs())
   say <- function(...) cat(sprintf("%-15s %2d threads  %-33s %s\n", name, threads, ...))
   for (setup in names(setups)) {
     say(setup, describe_run(seconds[[setup]], measured[[setup]]))
   }
   medians <- bench$medians(seconds)
+  if (has_one_round) say("gbt, one round", sprintf("%8.3f s", medians[["one_round"]]))
   fastest <- function(chosen) sort(medians[names(medians) %in% names(setups)[chosen]])[1]
   ratio <- fastest(!is_own) / fastest(is_own)
   if (!is.na(ratio)) say("times faster", sprintf("%8.2f than %s", ratio, names(ratio)))
