@@ -19,7 +19,7 @@ draw_ratios <- function(ratios, title, widest) {
 
 png("man/figures/speed.png", width = 1400, height = 560, res = 160)
 par(mfrow = c(1, 2), mar = c(0.5, 8, 1.5, 0.5), oma = c(0, 0, 2, 0))
-panels <- list("One H200" = read_ratios("^### One H200"),
+panels <- list("One H100" = read_ratios("^### One H100"),
                "Two CPU threads" = read_ratios("^### Two threads"))
 for (title in names(panels)) draw_ratios(panels[[title]], title, 1.2 * max(unlist(panels)))
 mtext("Training: times faster than the fastest peer", outer = TRUE, line = 0.5)
